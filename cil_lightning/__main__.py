@@ -1,0 +1,4 @@
+from cil_lightning.cli.train import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The training command. The only package that knows Hydra."""

@@ -1,0 +1,79 @@
+"""The command line before Hydra reads it, and Hydra's complaints about it afterwards."""
+
+import re
+from pathlib import Path
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import OmegaConf
+
+from cil_lightning.errors import suggest
+from cil_lightning.keys import flatten
+
+_PACKAGE = Path(__file__).parents[1]
+# Inside the package once installed; beside it in a checkout.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf" / "config.yaml").exists() else _PACKAGE.parent / "conf"
+GROUPS = ("method", "dataset", "backbone", "trainer", "logger", "experiment", "class_order")
+PATH_KEYS = ("dataset.root", "output_dir", "resume", "extend", "first_task", "cache_dir", "hydra.sweep.dir")
+
+
+def prepare(arguments: list[str]) -> list[str]:
+    """Let flags stand anywhere and paths hold any character, and make output_dir the folder of a sweep."""
+    flags, overrides = [], []
+    for argument in arguments:
+        takes_value = flags and flags[-1] in ("--config-dir", "-cd", "--config-path", "-cp")
+        is_override = ("=" in argument or argument.startswith("~")) and not argument.startswith("-") and not takes_value
+        (overrides if is_override else flags).append(argument)
+    sweeping = bool({"-m", "--multirun"} & set(flags)) or "hydra.mode=MULTIRUN" in overrides
+    prepared = []
+    for override in overrides:
+        key, _, value = override.partition("=")
+        if key in PATH_KEYS and _is_plain_path(value, sweeping):
+            key = "hydra.sweep.dir" if sweeping and key == "output_dir" else key
+            escaped = str(Path(value).expanduser()).replace("'", "\\'")
+            override = f"{key}='{escaped}'"
+        if key in ("output_dir", "resume") and value != "null" and not sweeping:
+            prepared.insert(0, "hydra.run.dir=.")  # or Hydra would leave an empty folder of its own
+        prepared.append(override)
+    return [*flags, *dict.fromkeys(prepared)]
+
+
+def _is_plain_path(value: str, sweeping: bool) -> bool:
+    if value in ("", "null") or value[0] in "'\"" or "${" in value:
+        return False
+    return not sweeping or "," not in value or Path(value).exists()
+
+
+def override_keys(overrides: list[str]) -> list[str]:
+    """The keys that were set, with `~` before those that were deleted."""
+    parsed = OverridesParser.create().parse_overrides(overrides)
+    return ["~" * override.is_delete() + override.key_or_group for override in parsed]
+
+
+def explain(error: HydraException, arguments: list[str]) -> str:
+    text = str(error).strip()
+    if isinstance(error, MissingConfigException) and error.missing_cfg_file and error.options:
+        group, _, name = error.missing_cfg_file.rpartition("/")
+        return f"There is no {group} '{name}'. {suggest(name, error.options)}"
+    if found := re.match(r"Could not (?:override|delete from config\.) '([^']+)'", text):
+        return f"There is no key '{found[1]}' here. {suggest(found[1], _known_keys(arguments, found[1]))}"
+    if isinstance(error, OverrideParseException):
+        return f"'{error.override}' is not a valid key=value. Put a value with special characters in inner quotes."
+    return " ".join([*text.splitlines()[:3], *str(error.__cause__ or "").splitlines()[:1]])
+
+
+def _known_keys(arguments: list[str], unknown: str) -> set[str]:
+    chosen = {"method": "fcs", "trainer": "default", "logger": "csv"}
+    chosen |= {key: value for key, _, value in (argument.partition("=") for argument in arguments) if key in GROUPS}
+    keys = {*GROUPS, *_keys_of(CONF / "config.yaml")}
+    for group, names in chosen.items():
+        for name in names.split(","):
+            prefix = f"{group}." if group in ("trainer", "logger", "backbone") else ""
+            keys |= {prefix + key for key in _keys_of(CONF / group / f"{name}.yaml")}
+    return {"train.epochs"} if unknown.endswith("max_epochs") else keys - {unknown, "defaults"}
+
+
+def _keys_of(file: Path) -> set[str]:
+    values = OmegaConf.to_container(OmegaConf.load(file)) if file.is_file() else {}
+    keys = flatten(values)  # type: ignore[arg-type]
+    return {key.rsplit(".", depth)[0] for key in keys for depth in range(key.count(".") + 1)}

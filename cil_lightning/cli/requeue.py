@@ -1,0 +1,31 @@
+"""Lets a requeued SLURM job find the folder of its earlier life, though the default folder is named by the clock."""
+
+import os
+from pathlib import Path
+
+from cil_lightning.store.files import digest
+from cil_lightning.store.run_folder import RunFolder
+
+
+def is_first_rank() -> bool:
+    return os.environ.get("RANK", os.environ.get("SLURM_PROCID", "0")) == "0"
+
+
+def _note(identity: object) -> Path | None:
+    job = os.environ.get("SLURM_JOB_ID")
+    # Under the working folder, which a new node shares.
+    return Path("outputs", ".slurm", f"{job}-{digest(identity)}") if job else None
+
+
+def earlier_life(identity: object) -> RunFolder | None:
+    note = _note(identity)
+    if note and int(os.environ.get("SLURM_RESTART_COUNT", 0)) and note.exists():
+        folder = RunFolder(note.read_text(encoding="utf-8"))
+        return folder if folder.config_file.exists() else None
+    return None
+
+
+def remember(identity: object, folder: RunFolder) -> None:
+    if (note := _note(identity)) and is_first_rank() and not folder.holds_run():
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.write_text(str(folder.path), encoding="utf-8")

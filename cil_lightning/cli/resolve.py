@@ -1,0 +1,80 @@
+"""Turns what Hydra composed into a run's settings, with everything implied written out."""
+
+from pathlib import Path
+from typing import Any
+
+from cil_lightning.errors import UserError, suggest
+from cil_lightning.keys import HARDWARE, OPERATIONAL, under
+from cil_lightning.settings import Settings
+
+COMMAND_KEYS = ("output_dir", "resume", "extend", "first_task", "trust_code")
+# A run that sets only these is still the published experiment.
+WITHIN_A_PRESET = (*OPERATIONAL, *HARDWARE, *COMMAND_KEYS, "seed", "dataset.format", "trainer.precision", "classifiers")
+
+
+def resolve(composed: dict[str, Any], overridden: list[str], origin: dict[str, Any]) -> Settings:
+    """`overridden` lists the keys set on the command line."""
+    values = {key: value for key, value in composed.items() if key not in COMMAND_KEYS}
+    for section in ("method", "dataset", "backbone", "memory", "train"):
+        if not isinstance(values.get(section), dict):
+            raise UserError(f"'{section}' is a section. Choose it by {section}=<name>, or set one of its keys.")
+    if stray := {"origin", "inherited"} & set(values):
+        raise UserError(f"'{stray.pop()}' is filled in by the run itself and cannot be set.")
+    preset = values.pop("preset", None) or {}
+    removed = _leave_out_plugins(values["method"], overridden)
+    _choose_budget(values["memory"], overridden)
+    _fill_epochs(values["train"])
+    _fit_backbone(values["backbone"], values["dataset"], overridden)
+    for section, key in ((values["dataset"], "root"), (values, "cache_dir")):
+        if section.get(key) is not None:
+            section[key] = str(Path(str(section[key])).expanduser().absolute())
+
+    variant = f"{values['method']['name']} without {' and '.join(removed)}" if removed else values["method"]["name"]
+    if figures := preset.get("published", {}).get(variant):
+        own = {"method", "experiment", "method.without", *(f"~method.plugins.{name}" for name in removed)}
+        departures = [key for key in overridden if key not in own and not under(key, WITHIN_A_PRESET)]
+        origin = origin | {"published": {"source": preset["source"], **figures}, "departures": departures}
+    return Settings.parse(values | {"origin": origin | {"overridden": overridden}})
+
+
+def _leave_out_plugins(method: dict[str, Any], overridden: list[str]) -> list[str]:
+    without = method.pop("without", None) or []
+    without = [without] if isinstance(without, str) else without
+    for name in without:
+        if name not in method["plugins"]:
+            raise UserError(f"method.without names '{name}', which is not a plugin. {suggest(name, method['plugins'])}")
+        del method["plugins"][name]
+    deleted = [key.split(".")[2] for key in overridden if key.startswith("~method.plugins.") and key.count(".") == 2]
+    return sorted([*without, *deleted])
+
+
+def _choose_budget(memory: dict[str, Any], overridden: list[str]) -> None:
+    asked = [key for key in ("size", "per_class") if f"memory.{key}" in overridden and memory.get(key) is not None]
+    if len(asked) == 2:
+        raise UserError("memory.size and memory.per_class are both set. Give a total or a number for each class.")
+    if asked == ["size"]:
+        memory["per_class"] = None
+    elif memory.get("per_class") is not None:
+        memory["size"] = None
+
+
+def _fill_epochs(train: dict[str, Any]) -> None:
+    if train.get("first_epochs") is None:
+        paper = train["first"].get("paper_epochs") or train["paper_epochs"]
+        train["first_epochs"] = paper if train.get("epochs") is None else train["epochs"]
+    if train.get("epochs") is None:
+        train["epochs"] = train["paper_epochs"]
+
+
+def _fit_backbone(backbone: dict[str, Any], dataset: dict[str, Any], overridden: list[str]) -> None:
+    if backbone["kind"] != "timm":
+        if backbone["name"] or backbone["pretrained"]:
+            raise UserError("backbone.name and backbone.pretrained belong to backbone=timm. Add it, or drop them.")
+        return
+    from cil_lightning.nets.pretrained import timm_description
+
+    model = timm_description(backbone["name"])
+    dataset["image_size"] = dataset["image_size"] or model.input_size[-1]
+    for key in ("mean", "std"):
+        if f"dataset.{key}" not in overridden:
+            dataset[key] = list(getattr(model, key))

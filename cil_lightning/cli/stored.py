@@ -1,0 +1,98 @@
+"""Settings for going on with a stored run, or extending it. A stored run is data: nothing in it is interpolated."""
+
+from typing import Any
+
+from cil_lightning.cli.arguments import GROUPS
+from cil_lightning.cli.resolve import COMMAND_KEYS
+from cil_lightning.errors import UserError
+from cil_lightning.keys import HARDWARE, OPERATIONAL, differences, under
+from cil_lightning.settings import Inherited, Settings
+from cil_lightning.store.run_folder import RunFolder
+
+# What an extension takes from its parent, whatever the new data set's own defaults are.
+PREPROCESSING = ("image_size", "usual_size", "fixed_size", "crop_fraction", "resize", "mean", "std")
+BUDGETS = ("memory.size", "memory.per_class")
+FREE_TO_RESUME = (*OPERATIONAL, *HARDWARE, "dataset.format")
+FREE_TO_EXTEND = (*OPERATIONAL, "trainer", "train", "seed", "split", "memory", "dataset")
+
+
+def resumed_settings(folder: RunFolder, asked: Settings, trusted: bool) -> Settings:
+    stored = _read(folder, trusted)
+    values = _merge(stored, asked, FREE_TO_RESUME, f"{folder.path} goes on with its saved configuration")
+    # A run from someone else must not make this machine fetch an address of their choosing.
+    values["dataset"]["download"] = asked.dataset.download and "dataset.download" in asked.origin.overridden
+    values["origin"]["code_dirs"] = [*asked.origin.code_dirs, *stored.origin.code_dirs]
+    return Settings.parse(values)
+
+
+def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Settings:
+    stored, results, overridden = _read(parent, trusted), parent.read_results(), asked.origin.overridden
+    if results["status"] != "finished":
+        raise UserError(f"{parent.path} is {results['status']}, not finished. Finish it with resume= first.")
+    if stored.split.validation or asked.split.validation:
+        raise UserError("extend= does not combine with split.validation: old and new figures would not compare.")
+    if not {"dataset", "dataset.root", "experiment"} & set(overridden):
+        raise UserError("extend= needs the new classes, such as dataset=custom dataset.root=<folder>.")
+    fixed = [f"dataset.{key}" for key in PREPROCESSING]
+    reason = f"An extension keeps the method, network and preprocessing of {parent.path}"
+    values = _merge(stored, asked, FREE_TO_EXTEND, reason, fixed)
+    if "dataset" in overridden or "experiment" in overridden:
+        values["dataset"] = asked.plain()["dataset"] | {key: values["dataset"][key] for key in PREPROCESSING}
+    values["split"] = {
+        key: getattr(asked.split, key) if f"split.{key}" in overridden else None for key in values["split"]
+    }
+    values["split"]["validation"] = 0
+    if "logger" not in overridden:
+        values["logger"] = asked.plain()["logger"]
+    code_dirs = [*asked.origin.code_dirs, *stored.origin.code_dirs]
+    values["origin"] = {"choices": stored.origin.choices, "overridden": overridden, "code_dirs": code_dirs}
+    values["origin"]["choices"] |= {"dataset": values["dataset"]["name"]}
+
+    tasks = sum(len(earlier.task_sizes) for earlier in stored.inherited)
+    classes = sum(results["task_sizes"][:tasks])
+    own = Inherited(
+        dataset=stored.dataset,
+        class_names=results["class_names"][classes:],
+        class_order=results["class_order"][classes:],
+        task_sizes=results["task_sizes"][tasks:],
+        test_fingerprints=parent.read_provenance()["test_fingerprints"][tasks:],
+    )
+    return Settings.parse(values | {"inherited": [*stored.inherited, own]})
+
+
+def _read(folder: RunFolder, trusted: bool) -> Settings:
+    stored = folder.read_settings()
+    targets = [str(options["_target_"]) for options in stored.method.plugins.values() if "_target_" in options]
+    if targets and not trusted:
+        raise UserError(
+            f"{folder.path} names code to import: {', '.join(targets)}. If you trust it, add trust_code=true."
+        )
+    return stored
+
+
+def _merge(
+    stored: Settings, asked: Settings, free: tuple[str, ...], reason: str, fixed: list[str] | None = None
+) -> dict[str, Any]:
+    """The stored values with the command line's free keys. Its other keys must agree with the stored ones."""
+    values, wanted, before, after = stored.plain(), asked.plain(), {}, {}
+    for key in (key.removeprefix("~") for key in asked.origin.overridden if key not in COMMAND_KEYS):
+        key = "method.plugins" if key == "method.without" else key
+        if key in GROUPS and key != "logger":
+            if not under(key, free):
+                before[key], after[key] = stored.origin.choices.get(key), asked.origin.choices.get(key)
+        elif under(key, free) and not under(key, fixed or []):
+            # A new budget also clears the other kind of budget.
+            for changed_key in BUDGETS if key in BUDGETS else [key]:
+                section, _, name = changed_key.rpartition(".")
+                _find(values, section)[name] = _find(wanted, changed_key)
+        elif not (under(key, ["memory"]) and stored.memory.size is None and stored.memory.per_class is None):
+            before[key], after[key] = _find(values, key), _find(wanted, key)
+    if changed := differences(before, after):
+        raise UserError(f"{reason}, but the command changes {'; '.join(changed)}. Drop that, or start a new run.")
+    return values
+
+
+def _find(values: Any, key: str) -> Any:
+    for part in filter(None, key.split(".")):
+        values = values.get(part) if isinstance(values, dict) else None
+    return values

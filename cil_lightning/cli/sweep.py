@@ -1,0 +1,87 @@
+"""What the jobs of a sweep share: its folder, its GPUs, the rule against tuning on the test set, and its table."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import cycle
+from pathlib import Path
+from typing import Any, ClassVar
+
+from filelock import FileLock, Timeout
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.experimental.callback import Callback
+from omegaconf import DictConfig, OmegaConf
+
+from cil_lightning.errors import UserError
+from cil_lightning.settings import Settings
+
+# A job whose output_dir lies outside the sweep's folder leaves this note of where it went.
+POINTER = "run_folder.txt"
+
+
+class SweepCallback(Callback):
+    """Hydra builds this itself, so the command learns the sweep's folder from the class."""
+
+    folder: ClassVar[Path | None] = None
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        searching = not config.hydra.sweeper._target_.endswith(".BasicSweeper")
+        if searching and not (config.split.validation or config.sweep.tune_on_test):
+            # Hydra turns any Exception of a callback into a warning.
+            raise SystemExit(
+                "Error: this search would tune on the test set. Hold out training images with split.validation=0.1, "
+                "or say that you mean it with sweep.tune_on_test=true."
+            )
+        SweepCallback.folder = Path(config.hydra.sweep.dir).absolute()
+
+
+def sweep_locations(folder: Path) -> list[Path]:
+    return [folder, *(Path(note.read_text(encoding="utf-8")) for note in sorted(folder.rglob(POINTER)))]
+
+
+def swept_keys(folder: Path) -> set[str]:
+    """Hydra tells a job its own overrides only; the sweep's are in the file that it writes first."""
+    file = folder / "multirun.yaml"
+    if not file.exists():
+        return set()
+    hydra = OmegaConf.load(file).hydra
+    written = [*hydra.overrides.task, *(f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items())]
+    return {one.key_or_group for one in OverridesParser.create().parse_overrides(written) if one.is_sweep_override()}
+
+
+def parallel_jobs(jobs_per_gpu: int) -> int:
+    import torch
+
+    from cil_lightning.engine.hardware import cores
+
+    return torch.cuda.device_count() * jobs_per_gpu or cores()
+
+
+@contextmanager
+def gpu_slot(folder: Path, gpus: int, jobs_per_gpu: int) -> Iterator[int]:
+    """Wait for a free place and yield its GPU. Every GPU gets one job before any gets two."""
+    slots = [(gpu, folder / f".gpu{gpu}-{place}.lock") for place in range(jobs_per_gpu) for gpu in range(gpus)]
+    for gpu, file in cycle(slots):
+        try:
+            lock = FileLock(file).acquire(timeout=0)
+        except Timeout:
+            time.sleep(0.02)
+            continue
+        with lock:
+            yield gpu
+        return
+
+
+@contextmanager
+def placed(settings: Settings, folder: Path | None) -> Iterator[Settings]:
+    """The settings with the GPU that this job may use, when jobs run side by side."""
+    import torch
+
+    jobs, gpus, trainer = settings.sweep.jobs_per_gpu, torch.cuda.device_count(), settings.trainer
+    if not (folder and jobs and gpus) or trainer.accelerator == "cpu":
+        yield settings
+        return
+    if trainer.devices != 1:
+        raise UserError("sweep.jobs_per_gpu gives each job one GPU. Drop trainer.devices, or use the default launcher.")
+    with gpu_slot(folder, gpus, jobs) as gpu:
+        yield settings.model_copy(update={"trainer": trainer.model_copy(update={"devices": [gpu]})})

@@ -1,0 +1,133 @@
+"""python -m cil_lightning [-m] [key=value ...]"""
+
+import os
+import shlex
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from cil_lightning.cli import arguments, requeue, sweep
+from cil_lightning.cli.resolve import resolve
+from cil_lightning.cli.stored import extended_settings, resumed_settings
+from cil_lightning.engine.interrupts import Interrupted
+from cil_lightning.errors import UserError, notice, short_errors
+from cil_lightning.reporting.summary import run_summary
+from cil_lightning.settings import Settings
+from cil_lightning.store.run_folder import RunFolder
+
+OmegaConf.register_new_resolver("parallel_jobs", sweep.parallel_jobs, replace=True)
+
+
+def main() -> None:
+    sys.argv[1:] = arguments.prepare(sys.argv[1:])
+    # Hydra then raises its errors, instead of printing them in its own words.
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    sweep.SweepCallback.folder = None
+    with short_errors():
+        try:
+            hydra.main(str(arguments.CONF), "config", version_base="1.3")(_hydra_job)()
+        except HydraException as error:
+            raise UserError(arguments.explain(error, sys.argv[1:])) from None
+        except OmegaConfBaseException as error:
+            raise UserError(" ".join(str(error).split())) from None
+        except Interrupted as stop:
+            sys.exit(stop.exit_code)
+        except KeyboardInterrupt:
+            sys.exit(130)
+        finally:
+            _summarise_sweep()
+
+
+def _hydra_job(config: DictConfig) -> float | None:
+    about = HydraConfig.get()
+    own_folder = Path(about.runtime.output_dir)
+    try:
+        return _train(config, about, own_folder)
+    except Exception as error:
+        if about.mode == RunMode.MULTIRUN:
+            notice(f"Job {about.job.num} failed: {error}")
+        raise
+    finally:
+        if own_folder != Path.cwd():
+            with suppress(OSError):
+                own_folder.rmdir()  # only if nothing was put there
+
+
+def _train(config: DictConfig, about: Any, own_folder: Path) -> float | None:
+    values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+    overrides = list(about.overrides.task)
+    sweep_folder = Path(about.runtime.cwd, about.sweep.dir) if about.mode == RunMode.MULTIRUN else None
+    asked = _settings(values, overrides, about, sweep_folder)
+    stored = {key: RunFolder(str(values[key])) for key in ("resume", "extend", "first_task") if values[key] is not None}
+    if len(stored) > 1:
+        raise UserError(f"{' and '.join(stored)} cannot be combined. Give one of them.")
+    folder = RunFolder(str(values["output_dir"] or own_folder))
+    trusted, identity = values["trust_code"] is True, [overrides, about.job.get("num")]
+
+    if "resume" in stored:
+        if values["output_dir"] and folder.path != stored["resume"].path:
+            raise UserError("resume= goes on in the run's own folder. Drop output_dir, or move the folder first.")
+        folder, settings = stored["resume"], resumed_settings(stored["resume"], asked, trusted)
+    elif earlier := requeue.earlier_life(identity):
+        folder, settings, stored = earlier, earlier.read_settings(), {"resume": earlier}
+    else:
+        settings = extended_settings(stored["extend"], asked, trusted) if "extend" in stored else asked
+        requeue.remember(identity, folder)
+    if sweep_folder and not folder.path.is_relative_to(sweep_folder):
+        (own_folder / sweep.POINTER).write_text(str(folder.path), encoding="utf-8")
+
+    if "resume" in stored and folder.results_file.exists() and folder.read_results()["status"] == "finished":
+        notice(f"{folder.path} has already finished.")
+    else:
+        from cil_lightning.engine.job import Job, run_job
+
+        with sweep.placed(settings, sweep_folder) as settings:
+            command = _command(overrides, asked)
+            job = Job(settings, folder, command, "resume" in stored, stored.get("extend"), stored.get("first_task"))
+            folder = run_job(job)
+    results = folder.read_results()
+    if requeue.is_first_rank():
+        print(run_summary(results, settings), flush=True)
+    return results["classifiers"][results["headline"]][settings.sweep.objective]
+
+
+def _settings(values: dict[str, Any], overrides: list[str], about: Any, sweep_folder: Path | None) -> Settings:
+    added = [source.path for source in about.runtime.config_sources if source.provider == "command-line"]
+    choices = {group: name for group, name in about.runtime.choices.items() if group in arguments.GROUPS and name}
+    keys = arguments.override_keys(overrides)
+    settings = resolve(values, keys, {"choices": choices | {"method": values["method"]["name"]}, "code_dirs": added})
+    if sweep_folder is None:
+        return settings
+    if settings.sweep.share_first_task:
+        settings.origin.shared_first_tasks = str(sweep_folder / ".first_tasks")
+        Path(settings.origin.shared_first_tasks).mkdir(parents=True, exist_ok=True)
+    swept = sweep.swept_keys(sweep_folder) - {"method"}
+    varied = [override for override, key in zip(overrides, keys, strict=True) if key in swept]
+    settings.logger.name = settings.logger.name or " ".join([settings.method.name, *varied])
+    settings.logger.group = settings.logger.group or "/".join(sweep_folder.parts[-2:])
+    return settings
+
+
+def _command(overrides: list[str], settings: Settings) -> str:
+    """The command that repeats this one job."""
+    added = [part for folder in settings.origin.code_dirs for part in ("--config-dir", folder)]
+    return shlex.join(["python", "-m", "cil_lightning", *added, *overrides])
+
+
+def _summarise_sweep() -> None:
+    folder = sweep.SweepCallback.folder
+    if folder and folder.is_dir() and requeue.is_first_rank():
+        from cil_lightning.reporting.comparison import compare
+        from cil_lightning.reporting.tables import terminal_text
+
+        locations = sweep.sweep_locations(folder)
+        print(f"\n{terminal_text(compare(locations))}")
+        print(f"\nFor figures and a page: python -m cil_lightning.report {shlex.join(map(str, locations))}")

@@ -1,0 +1,1 @@
+"""Decision rules over the features of a trained network."""

@@ -1,0 +1,34 @@
+"""What every decision rule offers, and the head as one."""
+
+from typing import TYPE_CHECKING
+
+from torch import Tensor, nn
+
+from cil_lightning.nets.network import Network
+
+if TYPE_CHECKING:
+    from cil_lightning.core.learner import Learner
+
+
+class Classifier(nn.Module):
+    @property
+    def turns(self) -> int:
+        """How many rotations of an image it reads, the upright one first."""
+        return 1
+
+    def fit(self, learner: "Learner") -> None:
+        """Take in the task that has just been trained."""
+
+    def forward(self, features: Tensor, network: Network) -> Tensor:
+        """turns×N×d features → N×classes scores, on the scale of log-probabilities."""
+        raise NotImplementedError
+
+
+class CorrectedHead(Classifier):
+    def forward(self, features: Tensor, network: Network) -> Tensor:
+        return network.correction(network.class_logits(features[0]))
+
+
+class UncorrectedHead(Classifier):
+    def forward(self, features: Tensor, network: Network) -> Tensor:
+        return network.class_logits(features[0])

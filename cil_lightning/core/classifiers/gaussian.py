@@ -1,0 +1,142 @@
+"""A low-rank Gaussian for each class and rotation. docs/gaussian.md gives the equations."""
+
+from typing import Annotated, Literal
+
+import torch
+import torch.nn.functional as F
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import Tensor
+
+from cil_lightning.core.classifiers.base import Classifier
+from cil_lightning.core.learner import Learner
+from cil_lightning.nets.network import Network
+from cil_lightning.ops import gaussians
+from cil_lightning.ops.moments import Moments
+
+
+class Gaussian(Classifier):
+    shared: Tensor  # d×d: the mean class covariance of the first task
+    whitener: Tensor  # d×d: makes the shared part of every covariance the identity
+    centre: Tensor  # d: subtracted first, which keeps float32 distances accurate
+    means: Tensor  # rotations×C×d, whitened
+    factors: Tensor  # rotations×C×rank×d, whitened, with orthogonal rows
+    counts: Tensor  # C
+    first_classes: Tensor  # how many classes lend their covariance
+
+    def __init__(
+        self,
+        rank: NonNegativeInt = 32,
+        rotations: Annotated[int, Field(ge=1, le=4)] | Literal["auto"] = "auto",
+        class_weight: NonNegativeFloat = 0.5,
+        ridge: PositiveFloat = 1.0,
+        prior_images: NonNegativeFloat = 100,
+        lenders: PositiveInt = 5,
+        root: bool = True,
+    ) -> None:
+        super().__init__()
+        self.rank, self.rotations, self.class_weight, self.ridge = rank, rotations, class_weight, ridge
+        self.prior_images, self.lenders, self.root = prior_images, lenders, root
+        for name in ("shared", "whitener", "centre", "means", "factors", "counts", "first_classes"):
+            self.register_buffer(name, torch.empty(0))
+
+    @property
+    def turns(self) -> int:
+        return len(self.means)
+
+    def embed(self, features: Tensor) -> Tensor:
+        return F.normalize(gaussians.signed_root(features) if self.root else features, dim=-1)
+
+    def forward(self, features: Tensor, network: Network) -> Tensor:
+        scores = []
+        for turn in range(self.turns):
+            points = (self.embed(features[turn]) - self.centre) @ self.whitener
+            distances, volumes = gaussians.distances_and_log_determinants(points, self.means[turn], self.factors[turn])
+            # A mean of n images is itself uncertain, which widens the class by 1 + 1/n.
+            scores.append(-(distances / (1 + 1 / self.counts) + volumes) / 2)
+        return torch.stack(scores).sum(0)
+
+    def fit(self, learner: Learner) -> None:
+        task, first = learner.task, not learner.task.old_classes
+        learned_turns = task.network.head.views if learner.backbone_changes else 1
+        turns = self.turns or (learned_turns if self.rotations == "auto" else self.rotations)
+        points = [self.embed(learner.reader.shard(task.new_images, turn)) for turn in range(turns)]
+        labels = task.new_images.labels[learner.peers.share()].to(task.device)
+        groups = [rows[labels == label] for rows in points for label in range(task.old_classes, task.classes)]
+        if first:
+            self._fit_shared(learner, groups)
+            self.first_classes = torch.tensor(task.classes, device=task.device)
+        elif learner.backbone_changes:
+            self._follow_backbone(learner, points)
+
+        rank = min(self.rank, task.network.width)
+        counts, means, factors = [], [], []
+        for rows in groups:
+            count, mean, covariance = _moments(learner, [(rows - self.centre) @ self.whitener])
+            counts.append(count)
+            means.append(mean.float())
+            factors.append(gaussians.leading_factor(self.class_weight * covariance, rank, count).float())
+        self.counts = torch.cat([self.counts, self.counts.new_tensor(counts[: task.new_classes])])
+        self.means = torch.cat([self.means, torch.stack(means).unflatten(0, (turns, -1))], dim=1)
+        self.factors = torch.cat([self.factors, torch.stack(factors).unflatten(0, (turns, -1))], dim=1)
+        shrunk = [self._shrunk_factor(label) for label in range(task.old_classes, task.classes)]
+        self.factors[:, task.old_classes :] = torch.stack(shrunk, dim=1)
+
+    def _fit_shared(self, learner: Learner, groups: list[Tensor]) -> None:
+        width = learner.network.width
+        total = torch.zeros(width, width, dtype=torch.float64, device=learner.device)
+        means, spread_groups = [], 0
+        for rows in groups:
+            count, mean, covariance = _moments(learner, [rows])
+            total += covariance
+            means.append(mean)
+            spread_groups += count > 1
+        self._set_shared(total / max(spread_groups, 1), torch.stack(means).mean(0))
+
+    def _set_shared(self, shared: Tensor, centre: Tensor) -> None:
+        identity = torch.eye(len(shared), dtype=shared.dtype, device=shared.device)
+        # The floor holds for constant features, and for a first task with one image a class.
+        ridge = (self.ridge * shared.diagonal().mean()).clamp_min(1e-4 / len(shared))
+        lower = torch.linalg.cholesky(shared + ridge * identity)
+        self.whitener = torch.linalg.solve_triangular(lower, identity, upper=False).T.contiguous().float()
+        self.shared, self.centre = shared.float(), centre.float()
+
+    def _shrunk_factor(self, label: int) -> Tensor:
+        """Few images misjudge a class's directions, so it borrows those of the first-task classes most like it.
+
+        Only first-task classes lend, which makes the result independent of the order of later tasks.
+        """
+        first, own = int(self.first_classes), self.factors[:, label].double()
+        likeness = (F.normalize(self.means[:, :first], dim=2) * F.normalize(self.means[:, label, None], dim=2)).sum(
+            (0, 2)
+        )
+        lenders = [other for other in likeness.argsort(descending=True).tolist() if other != label][: self.lenders]
+        freedom = float(self.counts[label]) - 1
+        if not (self.prior_images and self.rank):
+            return own.float()
+        trust = freedom / (freedom + self.prior_images)
+        borrowed = self.factors[:, lenders].flatten(1, 2).double() * ((1 - trust) / max(len(lenders), 1)) ** 0.5
+        return gaussians.compress(torch.cat([own * trust**0.5, borrowed], dim=1), own.shape[1]).float()
+
+    def _follow_backbone(self, learner: Learner, points: list[Tensor]) -> None:
+        """Carry every statistic through the affine map that best explains how the new images' features moved."""
+        task = learner.task
+        pairs = [
+            torch.cat([self.embed(learner.reader.shard_of(task.teacher, task.new_images, turn)), after], dim=1)
+            for turn, after in enumerate(points)
+        ]
+        count, mean, covariance = _moments(learner, pairs)
+        matrix, shift, residual = gaussians.affine_drift(mean, covariance, len(self.shared), count)
+        unwhiten = torch.linalg.inv(self.whitener.double())
+        self._set_shared(matrix.T @ self.shared.double() @ matrix + residual, self.centre.double() @ matrix + shift)
+        carry = unwhiten @ matrix @ self.whitener.double()
+        self.means = (self.means.double() @ carry).float()
+        self.factors = gaussians.compress(self.factors.double() @ carry, min(self.rank, task.network.width)).float()
+
+
+def _moments(learner: Learner, parts: list[Tensor]) -> tuple[int, Tensor, Tensor]:
+    """Of this rank's rows and all other ranks' together."""
+    moments = Moments(parts[0].shape[1], learner.device)
+    for part in parts:
+        for rows in part.split(1024):
+            moments.add(rows)
+    return moments.finish(learner.peers.sum)

@@ -1,0 +1,35 @@
+"""The other processes of a run, as far as the core needs to know them."""
+
+import torch
+from torch import Tensor
+
+
+class Peers:
+    """A process alone. The engine substitutes a distributed one."""
+
+    rank = 0
+    size = 1
+
+    def sum(self, values: Tensor) -> Tensor:
+        """The sum over all processes, without gradient."""
+        return values
+
+    def share(self) -> slice:
+        """This process's rows of any sequence: each row goes to exactly one process, with no padding."""
+        return slice(self.rank, None, self.size)
+
+    def assemble(self, shard: Tensor, rows: int) -> Tensor:
+        """The inverse of `share`."""
+        if self.size == 1:
+            return shard
+        whole = shard.new_zeros(rows, *shard.shape[1:])
+        whole[self.share()] = shard
+        return self.sum(whole)
+
+    def sum_for_loss(self, values: Tensor) -> Tensor:
+        """The sum over all processes, with a gradient that is right once DDP has averaged it."""
+        if self.size == 1:
+            return values
+        with torch.no_grad():
+            total = self.sum(values.detach())
+        return total + self.size * (values - values.detach())

@@ -1,0 +1,101 @@
+"""Saving and restoring modules whose tensors grow, and whose state may sit in plain attributes."""
+
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from typing import Any
+
+import torch
+from lightning_utilities import apply_to_collection
+from torch import Tensor, nn
+
+from cil_lightning.errors import UserError
+
+_MODULE_INTERNALS = frozenset(vars(nn.Module()))
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if type(value) is dict:
+        yield from leaves(list(value.items()))
+    elif type(value) in (list, tuple, set):
+        for item in value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def is_plain(value: Any) -> bool:
+    return all(isinstance(x, Tensor) or x is None or type(x) in (bool, int, float, str) for x in leaves(value))
+
+
+def attributes(module: nn.Module) -> dict[str, Any]:
+    return {name: value for name, value in vars(module).items() if name not in _MODULE_INTERNALS}
+
+
+class Attributes:
+    """Tracks a plugin's plain attributes. Those still as constructed are settings, and are not saved."""
+
+    def __init__(self, plugin: nn.Module) -> None:
+        self.plugin = plugin
+        self._built = {name: deepcopy(v) if is_plain(v) else v for name, v in attributes(plugin).items()}
+
+    def changed(self) -> dict[str, Any]:
+        changed = {}
+        for name, value in attributes(self.plugin).items():
+            built = self._built.get(name, ...)
+            if is_plain(value):
+                if any(isinstance(leaf, Tensor) for leaf in leaves([value, built])) or value != built:
+                    changed[name] = value
+            elif value is not built:
+                raise UserError(
+                    f"{type(self.plugin).__name__}.{name} cannot be checkpointed. Keep state in tensors, modules, "
+                    "numbers and strings, or in lists and dicts of tensors, numbers and strings."
+                )
+        return changed
+
+    def reset(self) -> None:
+        for name in self.changed():
+            if name in self._built:
+                setattr(self.plugin, name, deepcopy(self._built[name]))
+            else:
+                delattr(self.plugin, name)
+
+    def state(self) -> dict[str, Any]:
+        values = self.changed()
+        on_device = [name for name in values if any(isinstance(x, Tensor) and x.is_cuda for x in leaves(values[name]))]
+        return {"values": values, "on_device": on_device}
+
+    def load(self, state: Mapping[str, Any], device: torch.device) -> None:
+        for name, value in state["values"].items():
+            if name in state["on_device"]:
+                value = apply_to_collection(value, Tensor, lambda tensor: tensor.to(device))
+            setattr(self.plugin, name, value)
+
+
+def load_resized(module: nn.Module, state: Mapping[str, Any], device: torch.device) -> None:
+    """`load_state_dict`, after giving each tensor its stored shape and adding buffers that training registered."""
+    try:
+        for key, stored in state.items():
+            path, _, name = key.rpartition(".")
+            owner = module.get_submodule(path)
+            present = getattr(owner, name, None)
+            if name == "_extra_state" or (present is not None and present.shape == stored.shape):
+                continue
+            room = torch.empty_like(stored, device=device)
+            if isinstance(present, nn.Parameter):
+                setattr(owner, name, nn.Parameter(room, present.requires_grad))
+            else:
+                owner.register_buffer(name, room)
+        module.load_state_dict(state)
+    except (AttributeError, RuntimeError) as error:
+        raise UserError(
+            f"The checkpoint does not fit the run's configuration: {error}\n"
+            "Was a file replaced, or does a plugin attach modules outside `__init__` and `begin_task`?"
+        ) from error
+
+
+def size_in_bytes(value: Any) -> int:
+    return sum(leaf.nbytes for leaf in leaves(value) if isinstance(leaf, Tensor))
+
+
+def size_in_numbers(value: Any) -> int:
+    return sum(leaf.numel() for leaf in leaves(value) if isinstance(leaf, Tensor))

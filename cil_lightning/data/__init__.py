@@ -1,0 +1,1 @@
+"""From files to tasks of images, and their augmentation."""

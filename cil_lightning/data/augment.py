@@ -1,0 +1,51 @@
+"""Training augmentation, in batches on the device, with each image's own random parameters."""
+
+import torch
+from torch import Tensor, nn
+
+from cil_lightning.data.images import to_unit_range
+from cil_lightning.ops import colour, geometry
+from cil_lightning.ops.fusion import fusable
+from cil_lightning.settings import Dataset
+
+
+class Augmentation(nn.Module):
+    fill: Tensor
+
+    def __init__(self, dataset: Dataset) -> None:
+        super().__init__()
+        options = dataset.augment
+        self.size, self.pad, self.flip = dataset.view_size, options.pad, options.flip
+        self.resized_crop, self.brightness = options.resized_crop, options.brightness
+        fill = torch.tensor(dataset.mean) if options.pad_with_mean else torch.zeros(3)
+        self.register_buffer("fill", fill.view(1, 3, 1, 1), persistent=False)
+        self.policy: nn.Module = nn.Identity()
+        if options.auto_augment:
+            from cil_lightning.data.auto_augment import AutoAugment
+
+            self.policy = AutoAugment(self.size)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """Stored uint8 pixels → cropped images in [0, 1]."""
+        return self.policy(_augment(self, pixels))
+
+
+@fusable
+def _augment(options: Augmentation, pixels: Tensor) -> Tensor:
+    images = to_unit_range(pixels)
+    if options.resized_crop:
+        images = geometry.resized_crop(images, options.size, 0.08, flip=False)
+    images = geometry.centre_crop(images, options.size)
+    if options.pad or options.flip:
+        images = geometry.shift_and_flip(images - options.fill, options.pad, options.flip) + options.fill
+    if change := options.brightness:
+        images = colour.brightness(images, geometry.uniform(images, 1 - change, 1 + change, 1, 1, 1))
+    return images
+
+
+@fusable
+def strong_view(pixels: Tensor, size: int) -> Tensor:
+    """The second view of contrastive learning, with MoCo's strengths."""
+    images = geometry.resized_crop(to_unit_range(pixels), size, 0.2, flip=True)
+    images = torch.where(geometry.uniform(images, 0, 1, 1, 1, 1) < 0.2, colour.grey(images), images)
+    return colour.jitter(images, 0.4)

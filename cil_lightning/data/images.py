@@ -1,0 +1,70 @@
+"""A labelled selection of images that copies no pixels until they are asked for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+class Images:
+    """Rows of one or more N×S×S×3 uint8 arrays. Labels are positions in the class order."""
+
+    def __init__(self, arrays: Sequence[np.ndarray], places: Tensor, labels: Tensor) -> None:
+        self._arrays, self._places, self.labels = tuple(arrays), places, labels
+        self.feature_cache: dict[Any, Tensor] = {}
+
+    @classmethod
+    def of(cls, pixels: np.ndarray | Tensor, labels: Tensor, rows: np.ndarray | None = None) -> "Images":
+        chosen = torch.arange(len(pixels)) if rows is None else torch.as_tensor(rows, dtype=torch.long)
+        array = pixels.numpy() if isinstance(pixels, Tensor) else pixels
+        return cls([array], torch.stack([torch.zeros_like(chosen), chosen], dim=1), labels.long())
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, index: Tensor | slice) -> "Images":
+        return Images(self._arrays, self._places[index], self.labels[index])
+
+    def __add__(self, other: "Images") -> "Images":
+        shifted = other._places + torch.tensor([len(self._arrays), 0])
+        places, labels = torch.cat([self._places, shifted]), torch.cat([self.labels, other.labels])
+        return Images(self._arrays + other._arrays, places, labels)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self), *self._arrays[0].shape[1:])
+
+    def pixels(self) -> Tensor:
+        """A copy of all the pixels, on the host."""
+        pixels = np.empty(self.shape, np.uint8)
+        sources, rows = self._places.numpy().T
+        for source in np.unique(sources):
+            pixels[sources == source] = self._arrays[source][rows[sources == source]]
+        return torch.from_numpy(pixels)
+
+    def counts(self, classes: int) -> Tensor:
+        return self.labels.bincount(minlength=classes)
+
+    def rows_of(self, label: int) -> Tensor:
+        return (self.labels == label).nonzero()[:, 0]
+
+    def places_in_class(self) -> Tensor:
+        """For each image, how many of its class come before it."""
+        order = self.labels.argsort(stable=True)
+        counts = self.labels.bincount()
+        places = torch.empty_like(order)
+        places[order] = torch.arange(len(self)) - (counts.cumsum(0) - counts)[self.labels[order]]
+        return places
+
+    def first_per_class(self, count: int) -> "Images":
+        return self[self.places_in_class() < count]
+
+    def shuffled(self) -> "Images":
+        return self[torch.randperm(len(self))]
+
+
+def to_unit_range(pixels: Tensor) -> Tensor:
+    """N×S×S×3 uint8 → N×3×S×S in [0, 1], channels last."""
+    return pixels.permute(0, 3, 1, 2) / 255

@@ -1,0 +1,1 @@
+"""Runs an experiment. The only package that knows Lightning and ranks."""

@@ -1,0 +1,155 @@
+"""Replays a whole step as one CUDA graph, after trial steps that show it can be and that leave no trace."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from cil_lightning.core.state import leaves
+from cil_lightning.engine.stepper import Stepper
+
+StepFunction = Callable[[Tensor, Tensor, Tensor], dict[str, Tensor]]
+aten = torch.ops.aten
+
+
+class NotCapturable(Exception):
+    """Says what the step does that a replay would not repeat."""
+
+
+class CudaGraphs:
+    """The only calls to CUDA that capturing makes."""
+
+    def __init__(self) -> None:
+        # One stream for the whole run: each new one would keep its own library workspaces.
+        self._stream = torch.cuda.Stream()
+
+    def warm_up(self, run: Callable[[], object]) -> None:
+        self._stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self._stream):
+            for _ in range(3):
+                run()
+            # A failed capture is hard to recover from, so any wait for the device is found beforehand.
+            with warnings.catch_warnings(action="ignore"):
+                torch.cuda.set_sync_debug_mode("error")
+            try:
+                run()
+            finally:
+                torch.cuda.set_sync_debug_mode("default")
+        torch.cuda.current_stream().wait_stream(self._stream)
+
+    def record(self, run: Callable[[], object]) -> Callable[[], None]:
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, stream=self._stream):
+            run()
+        return graph.replay
+
+
+def capture(stepper: Stepper, example: tuple[Tensor, ...], graphs: CudaGraphs) -> StepFunction:
+    """A function like `stepper` whose results are overwritten by its next call. Raises NotCapturable."""
+    inputs = [tensor.clone() for tensor in example]
+    outputs: dict[str, Tensor] = {}
+
+    def run() -> None:
+        outputs.update(stepper(*inputs))
+
+    with _undone(stepper):
+        _inspect(stepper, inputs)
+        try:
+            graphs.warm_up(run)
+            stepper.optimizer.zero_grad()
+            replay = graphs.record(run)
+        except RuntimeError as error:
+            raise NotCapturable(f"its capture failed ({str(error).partition(chr(10))[0]})") from error
+
+    def step(*batch: Tensor) -> dict[str, Tensor]:
+        for fixed, tensor in zip(inputs, batch, strict=True):
+            fixed.copy_(tensor)
+        replay()
+        return outputs
+
+    return step
+
+
+class _Trace(TorchDispatchMode):
+    """Lists the operations of a step with their shapes and Python arguments, and notes any that need the host."""
+
+    def __init__(self, device: torch.device) -> None:
+        super().__init__()
+        self.device = device
+        self.operations: list[object] = []
+        self.fault: str | None = None
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        values = tree_leaves([args, kwargs])
+        tensors = [value for value in (*values, *tree_leaves(result)) if isinstance(value, Tensor)]
+        described = [value.shape if isinstance(value, Tensor) else repr(value) for value in values]
+        self.operations.append((func, described))
+        masks = func in (aten.index.Tensor, aten.index_put_.default) and any(
+            index is not None and index.dtype == torch.bool for index in args[1]
+        )
+        if torch.Tag.data_dependent_output in func.tags:
+            self.fault = self.fault or "it reads a value back from the device, as .item() does"
+        elif masks or (torch.Tag.dynamic_output_shape in func.tags and func is not aten.index.Tensor):
+            self.fault = self.fault or f"a shape depends on the data, in {func}"
+        elif any(tensor.device.type != self.device.type and tensor.numel() > 1 for tensor in tensors):
+            self.fault = self.fault or f"it uses a tensor on the host, in {func}"
+        return result
+
+
+def _inspect(stepper: Stepper, inputs: list[Tensor]) -> None:
+    """Two plain steps must do the same, stay on the device, and change nothing but tensors in place."""
+    learner, traces = stepper.learner, []
+    before = list(leaves(_bindings(stepper)))
+    for trial in range(2):
+        learner.reseed("trial", trial)
+        with _Trace(learner.device) as trace:
+            learner.losses(*inputs)
+        if trace.fault:
+            raise NotCapturable(trace.fault)
+        traces.append(trace.operations)
+    if traces[0] != traces[1]:
+        raise NotCapturable("it differs from one call to the next, as with Python's or NumPy's random numbers")
+    after = list(leaves(_bindings(stepper)))
+    if len(before) != len(after) or not all(map(_same, before, after)):
+        raise NotCapturable("a plugin assigns to an attribute in it; update a buffer in place instead")
+
+
+def _bindings(stepper: Stepper) -> list[object]:
+    learner = stepper.learner
+    return [[tracked.changed() for tracked in learner.attributes.values()], list(learner.plugin_modules.buffers())]
+
+
+def _same(old: object, new: object) -> bool:
+    return old is new or (not isinstance(old, Tensor) and not isinstance(new, Tensor) and old == new)
+
+
+@contextmanager
+def _undone(stepper: Stepper) -> Iterator[None]:
+    """Restore every value in place, since a graph holds addresses. Random streams are seeded anew for each step."""
+    learner, state = stepper.learner, stepper.optimizer.state
+    plugins = deepcopy(learner.plugin_state())
+    attributes = [value for value in leaves(_bindings(stepper)) if isinstance(value, Tensor)]
+    moments = [value for entry in state.values() for value in entry.values()]
+    tensors = [*stepper.parameters, *learner.network.buffers(), *attributes, *moments]
+    saved = [(tensor, tensor.detach().clone()) for tensor in tensors]
+    try:
+        yield
+    except NotCapturable:
+        for tracked in learner.attributes.values():
+            tracked.reset()
+        learner.load_plugin_state(plugins)
+        raise
+    finally:
+        with torch.no_grad():
+            # Zeros are how Adam's and SGD's state starts.
+            for value in (value for entry in state.values() for value in entry.values()):
+                value.zero_()
+            for tensor, value in saved:
+                tensor.copy_(value)

@@ -1,0 +1,111 @@
+"""Saves and restores a run: model.pt after each task, and progress.pt within one."""
+
+import time
+from typing import Any
+
+import torch
+from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning_utilities import apply_to_collection
+
+from cil_lightning.core.state import load_resized
+from cil_lightning.engine.interrupts import Interrupted, Interrupts
+from cil_lightning.engine.module import IncrementalModule
+from cil_lightning.engine.ranks import Ranks
+from cil_lightning.errors import UserError
+from cil_lightning.store.results import tasks_done
+from cil_lightning.store.run_folder import Results, RunFolder
+from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
+
+# However slow the disk, saving by the clock takes at most about this share of the time.
+LARGEST_SHARE = 0.01
+MEASURED = ("test_counts", "train_seconds", "other_seconds", "classifiers", "parameters", "stored")
+
+
+class Checkpoints(Callback):
+    def __init__(self, folder: RunFolder, module: IncrementalModule, ranks: Ranks, interrupts: Interrupts) -> None:
+        self.folder, self.module, self.ranks, self.interrupts = folder, module, ranks, interrupts
+        self.interval = module.learner.settings.checkpoint_seconds
+        self.train_seconds = 0.0  # of the present task, over all its sittings
+        self._counted_until = self._due = 0.0
+
+    def restore_model(self, results: Results) -> None:
+        """The checkpoint's results take precedence, as results.json is written after it."""
+        stored = load_checkpoint(self.folder.model_file)
+        results.update(stored["measured"])
+        self.module.learner.restore(stored["learner"], results["task_sizes"][: tasks_done(results)])
+        self.module.steps_done = stored["steps_done"]
+
+    def save_model(self, results: Results) -> None:
+        if self.ranks.rank == 0:
+            learner = self.module.learner
+            content = {
+                "learner": learner.state(),
+                "class_names": results["class_names"][: learner.task.classes],
+                "measured": {key: results[key] for key in MEASURED},
+                "steps_done": self.module.steps_done,
+                "last_task_counts": learner.real_counts,
+            }
+            save_checkpoint(self.folder.model_file, content)
+            self.folder.write_results(results)
+            self.folder.progress_file.unlink(missing_ok=True)
+
+    def restore_progress(self) -> bool:
+        """Go on within the present task, if it was left part-way."""
+        learner, self.train_seconds = self.module.learner, 0.0
+        if not self.ranks.from_first(self.folder.progress_file.exists()):
+            return False
+        stored = load_checkpoint(self.folder.progress_file)
+        self.ranks.largest(0)  # No rank may replace the file while another still reads it.
+        if stored["task"] != learner.task.index:
+            return False
+        load_resized(learner.network, stored["network"], learner.device)
+        learner.load_plugin_state(stored["plugins"][self.ranks.rank % len(stored["plugins"])])
+        self.module.load_training_state(stored["training"])
+        self.train_seconds = stored["train_seconds"]
+        return True
+
+    def save_progress(self) -> None:
+        learner, started = self.module.learner, self._count_seconds()
+        if not torch.stack([parameter.isfinite().all() for parameter in learner.parameters()]).all():
+            raise UserError(diverged(learner.task.index))
+        # A plugin's state, such as a queue, may differ between ranks in the middle of a task.
+        plugins = self.ranks.gather(apply_to_collection(learner.plugin_state(), torch.Tensor, torch.Tensor.cpu))
+        if self.ranks.rank == 0:
+            content = {
+                "task": learner.task.index,
+                "network": learner.network.state_dict(),
+                "plugins": plugins,
+                "training": self.module.training_state(),
+                "train_seconds": self.train_seconds,
+            }
+            save_checkpoint(self.folder.progress_file, content)
+        self._counted_until = time.monotonic()
+        self._due = self._counted_until + max(self.interval, (self._counted_until - started) / LARGEST_SHARE)
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        # Lightning has just put in its own handler, which would exit with 0 and save nothing.
+        self.interrupts.deferring = True
+        self.interrupts.listen()
+        self._counted_until = time.monotonic()
+        self._due = self._counted_until + self.interval
+
+    def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any) -> None:
+        signal, due = self.ranks.largest(self.interrupts.received, time.monotonic() >= self._due)
+        if signal or due:
+            self.save_progress()
+        if signal:
+            self.interrupts.received = signal
+            raise Interrupted(signal)
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self.save_progress()
+        self.interrupts.stop_deferring()
+
+    def _count_seconds(self) -> float:
+        now = time.monotonic()
+        self.train_seconds += now - self._counted_until
+        return now
+
+
+def diverged(task: int) -> str:
+    return f"The loss stopped being finite in task {task + 1}. Lower train.lr, or set trainer.gradient_clip_val."

@@ -1,0 +1,112 @@
+"""Trains a first task once for all runs that agree in everything that shapes it."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock
+from pydantic_core import to_jsonable_python
+
+from cil_lightning.core.learner import Learner
+from cil_lightning.core.schedule import Schedule
+from cil_lightning.core.state import load_resized
+from cil_lightning.data.curriculum import Curriculum
+from cil_lightning.engine.assembly import plugin_recipes
+from cil_lightning.engine.hardware import Hardware, uses_bfloat16
+from cil_lightning.engine.ranks import Ranks
+from cil_lightning.errors import UserError
+from cil_lightning.keys import OPERATIONAL, differences, flatten, under
+from cil_lightning.settings import Settings
+from cil_lightning.store.files import atomic_file, digest
+from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
+
+Signature = dict[str, Any]
+
+
+def signature(settings: Settings, curriculum: Curriculum, hardware: Hardware, device: torch.device) -> Signature:
+    """Everything that shapes the first task's training, by the keys that set it."""
+    values = settings.plain()
+    schedule = asdict(Schedule.of_task(settings.train, 0))
+    shaping, uses_memory = {}, False
+    for name, (kind, options) in plugin_recipes(settings).items():
+        if (plugin := kind(**options)).shapes_first_task:
+            shaping[name] = {"class": kind.__qualname__, **to_jsonable_python(options, fallback=repr)}
+            uses_memory |= "memory" in plugin.needs
+    parts = {
+        "seed": settings.seed,
+        "dataset": values["dataset"] | {"images": curriculum.first_task_fingerprint, "format": None},
+        "backbone": values["backbone"],
+        "head": values["head"] | {"keep_old_rows": None},
+        "split": {
+            "base": curriculum.task_sizes[0],
+            "order": curriculum.class_order[: curriculum.task_sizes[0]],
+            "validation": settings.split.validation,
+        },
+        "train": schedule,
+        "method": {"plugins": {**shaping, "order": list(shaping)}},
+        "memory": values["memory"] if uses_memory else None,
+        "trainer": values["trainer"]
+        | {
+            "accelerator": device.type,
+            "devices": hardware.world_size,
+            "num_nodes": None,
+            "precision": "bf16-mixed" if uses_bfloat16(settings.trainer.precision, device) else "32-true",
+        },
+    }
+    return {key: value for key, value in flatten(parts).items() if not under(key, OPERATIONAL)}
+
+
+def check_source(source: RunFolder, wanted: Signature) -> None:
+    if not source.first_task_file.is_file():
+        raise UserError(f"first_task={source.path}: that folder holds no trained first task.")
+    if changed := differences(load_checkpoint(source.first_task_file)["signature"], wanted):
+        lines = "".join(f"\n  {line}" for line in changed)
+        raise UserError(
+            f"The first task of {source.path} was shaped differently:{lines}\nMatch these, or drop first_task."
+        )
+
+
+def copy(source: Path, target: Path) -> None:
+    with source.open("rb") as stream, atomic_file(target) as destination:
+        shutil.copyfileobj(stream, destination)
+
+
+class FirstTask:
+    """first_task.pt holds the weights before `end_task`, so each run builds its own memory and statistics from them."""
+
+    def __init__(self, folder: RunFolder, learner: Learner, ranks: Ranks, signature: Signature) -> None:
+        self.file, self.learner, self.ranks, self.signature = folder.first_task_file, learner, ranks, signature
+        shelf = learner.settings.origin.shared_first_tasks
+        self._shared = Path(shelf, f"{digest(signature)}.pt") if shelf and ranks.rank == 0 else None
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Of the jobs that share a first task, one trains it while the others wait."""
+        shared = self._shared if self._shared and self._shared.parent.is_dir() else None
+        with FileLock(shared.with_suffix(".lock")) if shared else nullcontext():
+            if shared and shared.exists() and not self.file.exists():
+                copy(shared, self.file)
+            yield
+            if shared and not shared.exists():
+                copy(self.file, shared)
+
+    def load(self) -> tuple[int, float] | None:
+        """If the task has been trained, take its weights and return its steps and seconds."""
+        if not self.ranks.from_first(self.file.exists()):
+            return None
+        stored = load_checkpoint(self.file)
+        load_resized(self.learner.network, stored["network"], self.learner.device)
+        self.learner.load_plugin_state(stored["plugins"])
+        return stored["steps"], stored["seconds"]
+
+    def save(self, steps: int, seconds: float) -> None:
+        if self.ranks.rank == 0 and not self.file.exists():
+            state = self.learner.plugin_state()
+            plugins = {name: state[name] for name, plugin in self.learner.plugins.items() if plugin.shapes_first_task}
+            content = {"signature": self.signature, "network": self.learner.network.state_dict(), "plugins": plugins}
+            save_checkpoint(self.file, {**content, "steps": steps, "seconds": seconds})

@@ -1,0 +1,90 @@
+"""Which devices a run uses, and how they are set up."""
+
+import ctypes
+import os
+import platform
+from dataclasses import dataclass
+
+import torch
+
+from cil_lightning.errors import UserError
+from cil_lightning.settings import Settings
+
+
+@dataclass(frozen=True)
+class Hardware:
+    gpus: list[int]  # of this node; empty on the CPU
+    processes: int  # on this node
+    nodes: int
+
+    @property
+    def world_size(self) -> int:
+        return self.processes * self.nodes
+
+    def device(self, local_rank: int) -> torch.device:
+        return torch.device("cuda", self.gpus[local_rank % len(self.gpus)]) if self.gpus else torch.device("cpu")
+
+
+def choose_hardware(settings: Settings, launched: bool = False) -> Hardware:
+    """`launched` says that torchrun or SLURM started this process, and may have bound it to one GPU."""
+    trainer, present = settings.trainer, torch.cuda.device_count()
+    devices = trainer.devices
+    if trainer.accelerator == "cpu" or (trainer.accelerator == "auto" and not present):
+        if isinstance(devices, list):
+            raise UserError(f"trainer.devices={devices} names GPUs, but the run is on the CPU. Give a number instead.")
+        hardware = Hardware([], 1 if devices in ("auto", -1) else int(devices), trainer.num_nodes)
+    elif launched and present == 1 and "SLURM_PROCID" in os.environ and isinstance(devices, int):
+        hardware = Hardware([0], devices, trainer.num_nodes)
+    else:
+        gpus = (
+            devices if isinstance(devices, list) else list(range(present if devices in ("auto", -1) else int(devices)))
+        )
+        if not gpus or max(gpus) >= present or len(set(gpus)) < len(gpus):
+            raise UserError(
+                f"trainer.devices={devices} asks for GPUs that do not exist: this machine has {present}. "
+                "Lower trainer.devices, or set trainer.accelerator=cpu."
+            )
+        hardware = Hardware(gpus, len(gpus), trainer.num_nodes)
+    batch, ranks = settings.train.batch_size, hardware.world_size
+    if batch % ranks or batch < 2 * ranks:
+        raise UserError(
+            f"train.batch_size={batch} cannot be shared out among {ranks} devices, which each need the same number "
+            f"of images and at least two. Try train.batch_size={max(2, round(batch / ranks)) * ranks}."
+        )
+    return hardware
+
+
+def uses_bfloat16(precision: str | int, device: torch.device) -> bool:
+    if precision != "auto":
+        return str(precision).startswith("bf16")
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def set_up(settings: Settings, hardware: Hardware, device: torch.device) -> None:
+    if settings.speed.threads:
+        torch.set_num_threads(settings.speed.threads)
+    elif hardware.processes > 1:
+        torch.set_num_threads(max(1, min(cores(), (os.cpu_count() or 1) // hardware.processes)))
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    elif platform.libc_ver()[0] == "glibc":
+        # By default each step's activations go back to the system and are faulted in again.
+        mmap_threshold, trim_threshold = -3, -1
+        for option in (mmap_threshold, trim_threshold):
+            ctypes.CDLL(None).mallopt(option, 2**30)
+
+
+def describe(hardware: Hardware) -> dict[str, object]:
+    return {
+        "platform": platform.platform(),
+        "cpu": f"{platform.machine()}, {torch.backends.cpu.get_cpu_capability()}",
+        "cores": cores(),
+        "gpus": [torch.cuda.get_device_name(index) for index in hardware.gpus],
+        "processes": hardware.world_size,
+    }

@@ -1,0 +1,179 @@
+"""One run from start to end: check everything, claim the folder, train here or in workers, and record how it ended."""
+
+import shlex
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+import torch
+
+from cil_lightning.data.curriculum import Curriculum, build_curriculum
+from cil_lightning.engine import first_task, provenance
+from cil_lightning.engine.assembly import complete
+from cil_lightning.engine.hardware import Hardware, choose_hardware
+from cil_lightning.engine.interrupts import Interrupted, Interrupts
+from cil_lightning.engine.launch import run_workers
+from cil_lightning.engine.ranks import Placement, Ranks, external_placement, join
+from cil_lightning.errors import UserError, notice
+from cil_lightning.nets.network import build_backbone
+from cil_lightning.settings import Settings
+from cil_lightning.store.results import new_results, set_status
+from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.store.tensors import load_checkpoint
+
+
+@dataclass
+class Job:
+    settings: Settings
+    folder: RunFolder
+    command: str
+    resume: bool = False
+    parent: RunFolder | None = None  # the run that this one extends
+    first_task: RunFolder | None = None
+
+
+def run_job(job: Job) -> RunFolder:
+    """Under torchrun or SLURM every rank calls this, and all use the first one's folder."""
+    placement = external_placement()
+    settings = _fit_launcher(job.settings, placement)
+    hardware = choose_hardware(settings, placement is not None)
+    ranks = join(placement, bool(hardware.gpus))
+    with ExitStack() as stack:
+        with _on_first_rank(ranks):
+            if ranks.rank == 0:
+                curriculum = _open(job, settings, hardware, stack)
+        job.folder = RunFolder(ranks.from_first(str(job.folder.path)))
+        settings = job.folder.read_settings()
+        interrupts = stack.enter_context(Interrupts().listening())
+        with _recording_outcome(job.folder, settings, ranks, interrupts):
+            if placement is None and hardware.processes > 1:
+                run_workers(job.folder, hardware, interrupts)
+            else:
+                from cil_lightning.engine.loop import TaskLoop
+
+                curriculum = curriculum if ranks.rank == 0 else build_curriculum(settings)
+                TaskLoop(settings, curriculum, job.folder, hardware, ranks, interrupts).run()
+    ranks.largest(0)  # The results are final before any rank reads them.
+    return job.folder
+
+
+def _fit_launcher(settings: Settings, placement: Placement | None) -> Settings:
+    trainer = settings.trainer
+    if placement is None:
+        if trainer.num_nodes > 1:
+            raise UserError("trainer.num_nodes above 1 needs torchrun or SLURM's srun to start the processes.")
+        return settings
+    if trainer.devices in (1, "auto", -1) and placement.size % trainer.num_nodes == 0:
+        trainer = trainer.model_copy(update={"devices": placement.size // trainer.num_nodes})
+    devices = len(trainer.devices) if isinstance(trainer.devices, list) else trainer.devices
+    if devices != placement.size / trainer.num_nodes:
+        raise UserError(
+            f"The launcher started {placement.size} processes, but trainer.devices={trainer.devices} and "
+            f"trainer.num_nodes={trainer.num_nodes}. Make their product match."
+        )
+    return settings.model_copy(update={"trainer": trainer})
+
+
+@contextmanager
+def _on_first_rank(ranks: Ranks) -> Iterator[None]:
+    """The first rank's refusal is every rank's."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        ranks.from_first(str(error))
+        raise
+    if refusal := ranks.from_first(""):
+        raise UserError(refusal)
+
+
+def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) -> Curriculum:
+    """Nothing is written until every check has passed."""
+    folder = job.folder
+    if job.resume:
+        stack.enter_context(folder.locked())
+    _refuse_occupied(job)
+    curriculum = build_curriculum(settings)
+    settings = complete(settings, curriculum)
+    _check_backbone(settings, needs_weights=not (job.parent or folder.model_file.exists()))
+    sitting = provenance.sitting(job.command, hardware)
+    results = new_results(settings, curriculum.class_order, curriculum.class_names, curriculum.task_sizes)
+    if job.resume:
+        record = folder.read_provenance()
+        if record["data_fingerprint"] != curriculum.fingerprint:
+            raise UserError(
+                f"The data in {settings.dataset.root} has changed since {folder.path} began: images or classes were "
+                "added, removed or altered. Restore it, point dataset.root at a copy, or start a new run."
+            )
+        record["resumed"].append(sitting)
+    else:
+        fingerprints = {"data_fingerprint": curriculum.fingerprint, "test_fingerprints": curriculum.test_fingerprints}
+        record = {"run_id": uuid.uuid4().hex[:16], **sitting, **fingerprints, "resumed": []}
+        if job.first_task:
+            wanted = first_task.signature(settings, curriculum, hardware, hardware.device(0))
+            first_task.check_source(job.first_task, wanted)
+    if source := folder if job.resume else job.parent:
+        if source.model_file.exists() or job.parent or _claims_tasks(folder):
+            results |= load_checkpoint(source.model_file)["measured"]
+        if job.resume and folder.progress_file.exists():
+            load_checkpoint(folder.progress_file)
+
+    if not job.resume:
+        stack.enter_context(folder.locked())
+        _refuse_occupied(job)
+        if job.parent:
+            first_task.copy(job.parent.model_file, folder.model_file)
+        if job.first_task:
+            first_task.copy(job.first_task.first_task_file, folder.first_task_file)
+    folder.write_provenance(record)
+    folder.write_settings(settings)
+    folder.write_results(results)
+    for line in [*curriculum.notices, f"Run folder: {folder.path}"]:
+        notice(line)
+    return curriculum
+
+
+def _claims_tasks(folder: RunFolder) -> bool:
+    return folder.results_file.exists() and bool(folder.read_results().get("test_counts"))
+
+
+def _refuse_occupied(job: Job) -> None:
+    if not job.resume and job.folder.holds_run():
+        raise UserError(
+            f"{job.folder.path} already holds a run. Choose another output_dir, or go on with it by resume=."
+        )
+
+
+def _check_backbone(settings: Settings, needs_weights: bool) -> None:
+    """Also downloads pretrained weights, once for all ranks."""
+    size = settings.dataset.network_size
+    backbone, _ = build_backbone(settings.backbone, size, needs_weights)
+    try:
+        with torch.no_grad():
+            backbone.eval()(torch.zeros(1, 3, size, size))
+    except (RuntimeError, AssertionError, ValueError) as error:
+        raise UserError(
+            f"The backbone does not take images of {size} pixels ({error}). Change dataset.image_size."
+        ) from None
+    norms = {type(layer) for layer in backbone.modules() if isinstance(layer, torch.nn.BatchNorm2d)}
+    if settings.trainer.sync_batchnorm and norms - {torch.nn.BatchNorm2d}:
+        raise UserError("trainer.sync_batchnorm does not cover this backbone's own kind of batch norm. Turn it off.")
+
+
+@contextmanager
+def _recording_outcome(folder: RunFolder, settings: Settings, ranks: Ranks, interrupts: Interrupts) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A rank that was told to stop may first see its peer's connection close.
+        stop = error if isinstance(error, Interrupted) else interrupts.received and Interrupted(interrupts.received)
+        if ranks.rank == 0:
+            with suppress(OSError):
+                set_status(folder, "interrupted" if stop else "failed", None if stop else str(error) or repr(error))
+            if stop:
+                own_code = any("_target_" in options for options in settings.method.plugins.values())
+                argument = shlex.quote(f"resume={folder.path}") + " trust_code=true" * own_code
+                notice(f"Interrupted. To go on: python -m cil_lightning {argument}")
+        if stop:
+            raise stop from None
+        raise

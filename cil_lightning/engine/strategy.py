@@ -1,0 +1,76 @@
+"""Lightning's strategy for a process that has already been started and has joined its peers."""
+
+import torch
+from lightning.pytorch.plugins import LayerSync
+from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning.pytorch.strategies import DDPStrategy, SingleDeviceStrategy, Strategy
+from torch import Tensor, nn
+from torch.distributed.nn.functional import all_reduce
+
+from cil_lightning.engine.hardware import Hardware
+from cil_lightning.engine.ranks import Ranks
+
+
+class JoinedEnvironment(LightningEnvironment):
+    def __init__(self, ranks: Ranks, hardware: Hardware) -> None:
+        super().__init__()
+        self._ranks, self._per_node = ranks, hardware.processes
+
+    @property
+    def creates_processes_externally(self) -> bool:
+        return True
+
+    def local_rank(self) -> int:
+        return self._ranks.rank % self._per_node
+
+    def node_rank(self) -> int:
+        return self._ranks.rank // self._per_node
+
+
+def build_strategy(ranks: Ranks, hardware: Hardware, device: torch.device) -> Strategy:
+    if ranks.size == 1:
+        return SingleDeviceStrategy(device)
+    return DDPStrategy(
+        parallel_devices=[device] * hardware.processes,
+        cluster_environment=JoinedEnvironment(ranks, hardware),
+        # A plugin's module may sit out a task, and must not have to say so.
+        find_unused_parameters=True,
+        # Training never reads running statistics; the first rank's are copied after the fit.
+        broadcast_buffers=False,
+    )
+
+
+class GlobalBatchNorm(nn.BatchNorm2d):
+    """Statistics over all ranks. Unlike torch's SyncBatchNorm it also runs on CPUs."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not self.training:
+            return super().forward(inputs)
+        values, ranks = inputs.float(), torch.distributed.get_world_size()
+        mean = all_reduce(values.mean((0, 2, 3))) / ranks
+        centred = values - mean[:, None, None]
+        variance = all_reduce(centred.square().mean((0, 2, 3))) / ranks
+        if self.track_running_stats:
+            assert self.running_mean is not None and self.running_var is not None and self.momentum is not None
+            count = ranks * inputs[:, 0].numel()
+            self.running_mean.lerp_(mean.detach(), self.momentum)
+            self.running_var.lerp_(variance.detach() * count / (count - 1), self.momentum)
+        scale = self.weight * (variance + self.eps).rsqrt()
+        return (centred * scale[:, None, None] + self.bias[:, None, None]).to(inputs.dtype)
+
+
+class GlobalBatchNorms(LayerSync):
+    """Changes the layers' class in place, which keeps their parameters and their names in checkpoints."""
+
+    def apply(self, model: nn.Module) -> nn.Module:
+        return _recast(model, nn.BatchNorm2d, GlobalBatchNorm)
+
+    def revert(self, model: nn.Module) -> nn.Module:
+        return _recast(model, GlobalBatchNorm, nn.BatchNorm2d)
+
+
+def _recast(model: nn.Module, old: type[nn.Module], new: type[nn.Module]) -> nn.Module:
+    for layer in model.modules():
+        if type(layer) is old:
+            layer.__class__ = new
+    return model

@@ -1,0 +1,112 @@
+"""Weights & Biases: one W&B run for each run folder. No failure of W&B ever ends the training."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import wandb
+
+from cil_lightning.engine.loggers import RunLogger
+from cil_lightning.errors import notice
+from cil_lightning.settings import Settings
+from cil_lightning.store.run_folder import Results, RunFolder
+
+STEP = "trainer/global_step"
+# W&B cuts tables at 200,000 rows.
+MOST_CONFUSION_CELLS = 200_000
+
+
+class WandbLogger(RunLogger):
+    def __init__(self, settings: Settings, folder: RunFolder) -> None:
+        self.run: Any = None
+        self._logged_until = -1
+        offline = settings.logger.offline or os.environ.get("WANDB_MODE") == "offline"
+        if not offline:
+            with self._guarded("logging offline instead; `wandb sync` can upload it later"):
+                self._start(settings, folder, None)
+        if self.run is None:
+            with self._guarded("going on without it"):
+                self._start(settings, folder, "offline")
+
+    def log_metrics(self, metrics: dict[str, float], step: int) -> None:
+        # After a kill, the steps since the last checkpoint are trained again but were already sent.
+        if self.run is not None and (step > self._logged_until or "task" in metrics):
+            with self._guarded("going on without it"):
+                self.run.log({**metrics, STEP: step})
+
+    def close(self, results: Results) -> None:
+        if (run := self.run) is None:
+            return
+        with self._guarded("results.json is complete"):
+            if results["classifiers"]:
+                self._log_summary(results)
+        with self._guarded("results.json is complete"):
+            run.finish(exit_code=int(results["status"] != "finished"))
+
+    def _start(self, settings: Settings, folder: RunFolder, mode: Any) -> None:
+        options = settings.logger
+        run = wandb.init(
+            id=folder.read_provenance()["run_id"],
+            resume=None if mode else "allow",
+            mode=mode,
+            dir=folder.path,
+            project=options.project,
+            entity=options.entity,
+            group=options.group,
+            name=options.name or settings.method.name,
+            tags=options.tags,
+            config=settings.plain(),
+            reinit="create_new",
+            settings=wandb.Settings(
+                init_timeout=options.timeout_seconds,
+                login_timeout=options.timeout_seconds,
+                finish_timeout=options.timeout_seconds,
+                console="off",
+            ),
+        )
+        run.define_metric("train/*", step_metric=STEP)
+        for scored_on in ("test", "validation"):
+            run.define_metric(f"{scored_on}/*", step_metric="task")
+        self.run, self._logged_until = run, run.summary.get(STEP, -1) if run.resumed else -1
+
+    def _log_summary(self, results: Results) -> None:
+        scores, names = results["classifiers"][results["headline"]], results["class_names"]
+        accuracies = [
+            [after + 1, task + 1, value]
+            for after, row in enumerate(scores["accuracy_matrix"])
+            for task, value in enumerate(row)
+        ]
+        cells = [
+            [names[true], names[predicted], count]
+            for true, row in enumerate(scores["confusion_matrix"])
+            for predicted, count in enumerate(row)
+            if count
+        ]
+        confusion = wandb.Table(["Actual", "Predicted", "nPredictions"], cells[:MOST_CONFUSION_CELLS])
+        fields = {column: column for column in confusion.columns}
+        self.run.log(
+            {
+                "accuracy_matrix": wandb.Table(["after_task", "task", "accuracy"], accuracies),
+                "confusion_matrix": wandb.plot_table("wandb/confusion_matrix/v1", confusion, fields),
+            }
+        )
+        self.run.summary.update(
+            {
+                "status": results["status"],
+                "last_accuracy": scores["last_accuracy"],
+                "average_accuracy": scores["average_accuracy"],
+                "last_forgetting": scores["forgetting"][-1],
+                "minutes": (sum(results["train_seconds"]) + sum(results["other_seconds"])) / 60,
+                "stored_bytes": results["stored"]["bytes"],
+                "parameters": results["parameters"],
+            }
+        )
+
+    @contextmanager
+    def _guarded(self, consequence: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.run = None
+            notice(f"W&B failed ({error}); {consequence}.")

@@ -1,0 +1,45 @@
+"""Errors that are shown as a short message, and helpers that word them."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from importlib import import_module
+from types import ModuleType
+
+
+class UserError(Exception):
+    """Something that the user can mend. The message gives the cause and the cure."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known word, or else lists them."""
+    known = sorted(known)
+    if nearest := get_close_matches(word, known, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {some(known, 30)}." if known else ""
+
+
+def some(names: Iterable[object], most: int = 10) -> str:
+    texts = [str(name) for name in names]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
+
+
+def notice(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise UserError(f'{module} is not installed. In the checkout, run: pip install ".[{extra}]"') from error
+
+
+@contextmanager
+def short_errors() -> Iterator[None]:
+    """End a command without a traceback when the fault lies in its input or its files."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,49 @@
+"""Dotted keys of a configuration, and which of them make an experiment."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+# Where and how a run is carried out. These never change what it learns.
+OPERATIONAL = (
+    "cache_dir",
+    "checkpoint_seconds",
+    "dataset.download",
+    "dataset.md5",
+    "dataset.root",
+    "dataset.url",
+    "format_version",
+    "logger",
+    "origin",
+    "speed",
+    "sweep",
+    "trainer.benchmark",
+    "trainer.deterministic",
+    "trainer.enable_progress_bar",
+    "trainer.log_every_n_steps",
+    "trainer.profiler",
+    "trainer.strategy",
+)
+HARDWARE = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes")
+
+
+def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        if isinstance(value, Mapping) and value:
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def under(key: str, sections: Iterable[str]) -> bool:
+    return f"{key}.".startswith(tuple(f"{section}." for section in sections))
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """`key (old there, new here)` for each key of two flat mappings whose values differ."""
+    return [
+        f"{key} ({old.get(key, 'absent')} there, {new.get(key, 'absent')} here)"
+        for key in sorted(old.keys() | new.keys())
+        if old.get(key, "absent") != new.get(key, "absent")
+    ]

@@ -1,0 +1,1 @@
+"""Backbones, the head, and the network that joins them."""

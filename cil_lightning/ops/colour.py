@@ -1,0 +1,41 @@
+"""Batched colour changes of N×3×H×W images in [0, 1]. Factors are N×1×1×1."""
+
+import math
+
+from torch import Tensor
+
+from cil_lightning.ops.geometry import uniform
+
+
+def grey(images: Tensor) -> Tensor:
+    return 0.299 * images[:, :1] + 0.587 * images[:, 1:2] + 0.114 * images[:, 2:]
+
+
+def blend(images: Tensor, other: Tensor, factor: Tensor) -> Tensor:
+    return (other + factor * (images - other)).clamp(0, 1)
+
+
+def brightness(images: Tensor, factor: Tensor) -> Tensor:
+    return (images * factor).clamp(0, 1)
+
+
+def contrast(images: Tensor, factor: Tensor) -> Tensor:
+    return blend(images, grey(images).mean((1, 2, 3), keepdim=True), factor)
+
+
+def saturation(images: Tensor, factor: Tensor) -> Tensor:
+    return blend(images, grey(images), factor)
+
+
+def hue(images: Tensor, turns: Tensor) -> Tensor:
+    """Rotate colours about the grey axis (Rodrigues' formula)."""
+    angle = 2 * math.pi * turns
+    axis = images.mean(1, keepdim=True)
+    across = (images.roll(1, 1) - images.roll(-1, 1)) / math.sqrt(3)
+    return (axis + (images - axis) * angle.cos() + across * angle.sin()).clamp(0, 1)
+
+
+def jitter(images: Tensor, strength: float) -> Tensor:
+    for change in (brightness, contrast, saturation):
+        images = change(images, uniform(images, 1 - strength, 1 + strength, 1, 1, 1))
+    return hue(images, uniform(images, -strength, strength, 1, 1, 1))

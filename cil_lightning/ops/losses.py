@@ -1,0 +1,26 @@
+"""Losses with one value a row. The step weighs and averages them."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from cil_lightning.ops.fusion import fusable
+
+
+def distillation(logits: Tensor, teacher_logits: Tensor, temperature: float) -> Tensor:
+    """Cross-entropy to the teacher's softened outputs, over the teacher's classes, with no T² factor."""
+    old = teacher_logits.shape[1]
+    return -((teacher_logits / temperature).softmax(1) * (logits[:, :old] / temperature).log_softmax(1)).sum(1)
+
+
+@fusable
+def contrast(
+    queries: Tensor, labels: Tensor, keys: Tensor, key_labels: Tensor, key_weights: Tensor, temperature: float
+) -> Tensor:
+    """Mean over positives p of log(1 + Σ over negatives n of exp(s_n − s_p)). Query i's own key i counts twice."""
+    similarity = F.normalize(queries, dim=1) @ F.normalize(keys, dim=1).T / temperature
+    same = labels[:, None] == key_labels[None]
+    positives = (same + torch.eye(len(queries), len(keys), device=queries.device)) * key_weights
+    # A finite mask keeps the gradient defined for a query with no negative.
+    negatives = similarity.masked_fill(same | (key_weights == 0), -1e9).logsumexp(1, keepdim=True)
+    return (positives * F.softplus(negatives - similarity)).sum(1) / positives.sum(1).clamp_min(1)

@@ -1,0 +1,29 @@
+"""Incremental metrics from counts. None stands for a figure with no image behind it."""
+
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+
+def percent(correct: float, total: float) -> float | None:
+    return 100 * correct / total if total else None
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def harmonic_mean(old: float | None, new: float | None) -> float | None:
+    if old is None or new is None:
+        return None
+    return 2 * old * new / (old + new) if old + new else 0.0
+
+
+def forgetting(matrix: Sequence[Sequence[float | None]]) -> float | None:
+    """F_t for the last row: the plain mean over earlier tasks of their best earlier accuracy minus the present one."""
+    drops = []
+    for task, now in enumerate(matrix[-1][:-1]):
+        earlier = [accuracy for row in matrix[task:-1] if (accuracy := row[task]) is not None]
+        if now is not None and earlier:
+            drops.append(max(earlier) - now)
+    return mean(drops)

@@ -1,0 +1,48 @@
+"""One idea a file. A method in conf/method composes them by these names."""
+
+from cil_lightning.core.plugin import Plugin
+from cil_lightning.plugins.balanced_finetuning import BalancedFinetuning
+from cil_lightning.plugins.bias_correction import BiasCorrection
+from cil_lightning.plugins.calibration import Calibration
+from cil_lightning.plugins.contrast import Contrast
+from cil_lightning.plugins.distillation import Distillation
+from cil_lightning.plugins.expansion import Expansion
+from cil_lightning.plugins.feature_distillation import FeatureDistillation
+from cil_lightning.plugins.feature_translation import FeatureTranslation
+from cil_lightning.plugins.frozen_backbone import FrozenBackbone
+from cil_lightning.plugins.il2m import Il2m
+from cil_lightning.plugins.joint import Joint
+from cil_lightning.plugins.medoids import Medoids
+from cil_lightning.plugins.mixed_pairs import MixedPairs
+from cil_lightning.plugins.post_scaling import PostScaling
+from cil_lightning.plugins.prototype_augmentation import PrototypeAugmentation
+from cil_lightning.plugins.replay import Replay
+from cil_lightning.plugins.resampling import Resampling
+from cil_lightning.plugins.reset import Reset
+from cil_lightning.plugins.reweighting import Reweighting
+from cil_lightning.plugins.rotations import Rotations
+from cil_lightning.plugins.weight_aligning import WeightAligning
+
+PLUGINS: dict[str, type[Plugin]] = {
+    "balanced_finetuning": BalancedFinetuning,
+    "bias_correction": BiasCorrection,
+    "calibration": Calibration,
+    "contrast": Contrast,
+    "distillation": Distillation,
+    "expansion": Expansion,
+    "feature_distillation": FeatureDistillation,
+    "feature_translation": FeatureTranslation,
+    "frozen_backbone": FrozenBackbone,
+    "il2m": Il2m,
+    "joint": Joint,
+    "medoids": Medoids,
+    "mixed_pairs": MixedPairs,
+    "post_scaling": PostScaling,
+    "prototype_augmentation": PrototypeAugmentation,
+    "replay": Replay,
+    "resampling": Resampling,
+    "reset": Reset,
+    "reweighting": Reweighting,
+    "rotations": Rotations,
+    "weight_aligning": WeightAligning,
+}

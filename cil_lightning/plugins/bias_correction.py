@@ -1,0 +1,63 @@
+"""The bias-correction layer (BiC, Wu et al., CVPR 2019): new logits become α·o + β, fitted on held-out images."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
+
+import torch
+import torch.nn.functional as F
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from cil_lightning.core.plugin import Outline, Plugin
+from cil_lightning.core.task import Plan, Task
+from cil_lightning.errors import UserError
+
+
+class BiasCorrection(Plugin):
+    needs = ("memory", "old_images")
+    supplies = ("correction",)
+    shapes_first_task = False
+
+    def __init__(
+        self,
+        held_out: Annotated[float, Field(gt=0, lt=1)] = 0.1,
+        paper_epochs: PositiveInt = 140,
+        lr: PositiveFloat = 0.01,
+        drops: Sequence[PositiveInt] = (70, 100),
+        shift_penalty: NonNegativeFloat = 0.1,
+    ) -> None:
+        super().__init__()
+        self.held_out, self.paper_epochs, self.lr, self.drops = held_out, paper_epochs, lr, drops
+        self.shift_penalty = shift_penalty
+
+    def check(self, outline: Outline) -> None:
+        old = sum(outline.task_sizes[:-1])
+        if old and outline.memory.quota(old) < 2:
+            raise UserError(f"bias_correction needs two exemplars a class. Set memory.size={2 * old} or more.")
+
+    def plan(self, task: Task, plan: Plan) -> None:
+        if task.old_classes:
+            count = max(1, int(self.held_out * task.memory.quota(task.old_classes)))
+            # Every class keeps an image to train on.
+            limits = (plan.images.counts(task.classes) - 1).clamp(max=count)
+            held = plan.images.places_in_class() < limits[plan.images.labels]
+            plan.held_out, plan.images = plan.images[held], plan.images[~held]
+
+    def end_task(self, task: Task) -> None:
+        held_out, network = task.plan.held_out, task.network
+        if not len(held_out):
+            return
+        new = torch.arange(task.classes, device=task.device) >= task.old_classes
+        alpha, beta = (nn.Parameter(torch.tensor([start], device=task.device)) for start in (1.0, 0.0))
+
+        def examples() -> tuple[Tensor, Tensor]:
+            return network.correction(network.class_logits(task.augmented_features(held_out))), held_out.labels
+
+        def loss(logits: Tensor, labels: Tensor) -> Tensor:
+            corrected = torch.where(new, alpha * logits + beta, logits)
+            return F.cross_entropy(corrected, labels) + self.shift_penalty * beta.square().sum() / 2
+
+        schedule = task.schedule.second_stage(self.paper_epochs, 1, self.drops)
+        task.minimise([alpha, beta], replace(schedule, optimizer="adam", lr=self.lr, weight_decay=0), examples, loss)
+        network.correction.apply_affine(torch.where(new, alpha, 1.0), torch.where(new, beta, 0.0))

@@ -1,0 +1,35 @@
+"""The feature calibration network (FCS, Li et al., CVPR 2024): L = mean ‖T(f_old(x)) − f(x)‖."""
+
+from pydantic import NonNegativeFloat
+from torch import Tensor, nn
+
+from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.step import Step
+from cil_lightning.core.task import Task
+
+
+class Calibration(Plugin):
+    needs = ("prototypes",)
+    shapes_first_task = False
+
+    def __init__(self, weight: NonNegativeFloat = 1) -> None:
+        super().__init__()
+        self.weight = weight
+
+    def begin_task(self, task: Task) -> None:
+        if task.old_classes:
+            self.transport = nn.Linear(task.network.width, task.network.width)
+            nn.init.eye_(self.transport.weight)
+            nn.init.zeros_(self.transport.bias)
+            task.prototypes.follow(self.transport)
+
+    def loss(self, step: Step) -> dict[str, Tensor]:
+        if not step.task.old_classes:
+            return {}
+        distances = (self.transport(step.teacher_features) - step.features).norm(dim=1)
+        return {"calibration": self.weight * step.mean(distances)}
+
+    def end_task(self, task: Task) -> None:
+        # The core has already moved the prototypes through T.
+        if task.old_classes:
+            del self.transport

@@ -1,0 +1,26 @@
+"""Logit distillation (LwF, Li and Hoiem, ECCV 2016): CE + KD, or adaptively (K/C)·CE + (O/C)·KD."""
+
+from pydantic import NonNegativeFloat, PositiveFloat
+from torch import Tensor
+
+from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.step import Step
+from cil_lightning.ops import losses
+
+
+class Distillation(Plugin):
+    shapes_first_task = False
+
+    def __init__(self, weight: NonNegativeFloat = 1, temperature: PositiveFloat = 2, adaptive: bool = False) -> None:
+        super().__init__()
+        self.weight, self.temperature, self.adaptive = weight, temperature, adaptive
+
+    def loss(self, step: Step) -> dict[str, Tensor]:
+        task, weight = step.task, self.weight
+        if not task.old_classes:
+            return {}
+        if self.adaptive:
+            step.weigh_cross_entropy(task.new_classes / task.classes)
+            weight *= task.old_classes / task.classes
+        values = losses.distillation(step.logits, step.teacher_logits, self.temperature)
+        return {"distillation": weight * step.mean(values)}

@@ -1,0 +1,36 @@
+"""DER's expandable representation (Yan et al., CVPR 2021): a new backbone a task, with an auxiliary head."""
+
+import torch.nn.functional as F
+from pydantic import NonNegativeFloat
+from torch import Tensor, nn
+
+from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.step import Step
+from cil_lightning.core.task import Task
+
+
+class Expansion(Plugin):
+    supplies = ("growing_features",)
+    rules_out = ("frozen_backbone", "prototypes")
+    shapes_first_task = False
+
+    def __init__(self, auxiliary_weight: NonNegativeFloat = 1) -> None:
+        super().__init__()
+        self.auxiliary_weight = auxiliary_weight
+
+    def begin_task(self, task: Task) -> None:
+        if task.old_classes:
+            task.network.add_backbone()
+            self.auxiliary = nn.Linear(task.network.backbone_width, task.new_classes + 1)
+
+    def loss(self, step: Step) -> dict[str, Tensor]:
+        if not step.task.old_classes:
+            return {}
+        outputs = self.auxiliary(step.features[:, -self.auxiliary.in_features :])
+        # All old classes share output 0.
+        labels = (step.batch.classes - step.task.old_classes + 1).clamp_min(0)
+        return {"auxiliary": self.auxiliary_weight * step.mean(F.cross_entropy(outputs, labels, reduction="none"))}
+
+    def end_task(self, task: Task) -> None:
+        if task.old_classes:
+            del self.auxiliary

@@ -1,0 +1,43 @@
+"""IL2M (Belouadah and Popescu, ICCV 2019): where a new class wins, old logits scale by (P_c/Q_c)·(M_t/M_s(c))."""
+
+from typing import Annotated
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.task import Task
+from cil_lightning.data.images import Images
+
+
+class Il2m(Plugin):
+    needs = ("memory", "old_images")
+    supplies = ("correction",)
+    shapes_first_task = False
+    first_logits: Tensor  # P_c
+    first_confidence: Tensor  # M_s(c), kept for each class, so tasks may differ in size
+
+    def __init__(self, largest_factor: Annotated[float, Field(ge=1)] = 10) -> None:
+        super().__init__()
+        self.largest_factor = largest_factor
+        self.register_buffer("first_logits", torch.empty(0))
+        self.register_buffer("first_confidence", torch.empty(0))
+
+    def end_task(self, task: Task) -> None:
+        own, confidence = _mean_logits(task, task.new_images)
+        if task.old_classes:
+            now, _ = _mean_logits(task, task.memory.images)
+            factors = (self.first_logits / now) * (confidence / self.first_confidence)
+            # A ratio of raw logits means nothing unless all four are positive, and may be of any size.
+            sound = (self.first_logits > 0) & (now > 0) & (self.first_confidence > 0) & (confidence > 0)
+            bounded = factors.clamp(1 / self.largest_factor, self.largest_factor)
+            task.network.correction.rescue_old_classes(torch.where(sound, bounded, 1.0))
+        self.first_logits = torch.cat([self.first_logits, own])
+        self.first_confidence = torch.cat([self.first_confidence, confidence.expand(task.new_classes)])
+
+
+def _mean_logits(task: Task, images: Images) -> tuple[Tensor, Tensor]:
+    """Each class's mean logit on its own images, and the mean largest logit."""
+    logits, labels = task.network.class_logits(task.features(images)), images.labels.to(task.device)
+    return torch.stack([logits[labels == c, c].mean() for c in labels.unique()]), logits.amax(1).mean()

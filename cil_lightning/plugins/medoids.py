@@ -1,0 +1,29 @@
+"""K-medoids under-sampling (He et al., CVPRW 2021): each class keeps the medoids of its inherited features."""
+
+import numpy as np
+import torch
+
+from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.task import Plan, Task
+
+
+class Medoids(Plugin):
+    needs = ("old_images",)
+    shapes_first_task = False
+
+    def plan(self, task: Task, plan: Plan) -> None:
+        import kmedoids
+
+        if not task.old_classes:
+            return
+        count = int(plan.images.counts(task.classes).min())
+        kept = plan.images[:0]
+        for label in range(task.classes):
+            members = plan.images[plan.images.rows_of(label)]
+            if len(members) > count:
+                features = task.features(members).double()
+                distances = torch.cdist(features, features).fill_diagonal_(0).cpu().numpy()
+                found = kmedoids.fasterpam(distances, count, random_state=np.random.randint(2**31), n_cpu=1)
+                members = members[torch.from_numpy(found.medoids.astype(np.int64))]
+            kept += members
+        plan.images = kept

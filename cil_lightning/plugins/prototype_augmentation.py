@@ -1,0 +1,35 @@
+"""Prototype augmentation (PASS, Zhu et al., CVPR 2021): the head also classifies p = prototype + r · N(0, I)."""
+
+from typing import Literal
+
+import torch.nn.functional as F
+from pydantic import NonNegativeFloat
+from torch import Tensor
+
+from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.step import Step
+from cil_lightning.core.task import Task
+
+
+class PrototypeAugmentation(Plugin):
+    needs = ("prototypes",)
+    shapes_first_task = False
+
+    def __init__(self, weight: NonNegativeFloat = 10, radius: Literal["first_task", "all_tasks"] = "all_tasks") -> None:
+        super().__init__()
+        self.weight, self.radius = weight, radius
+        self.first_classes = 0
+
+    def loss(self, step: Step) -> dict[str, Tensor]:
+        task, head = step.task, step.task.network.head
+        if not task.old_classes:
+            return {}
+        features, labels = step.drawn_prototypes
+        outputs = head(task.prototypes.moved(features))[:, : task.classes * head.views]
+        # Every draw counts, even in a batch that is partly padding; DDP averages the ranks' equal shares.
+        return {"prototype": self.weight * F.cross_entropy(outputs, labels)}
+
+    def end_task(self, task: Task) -> None:
+        if self.radius == "first_task":
+            self.first_classes = self.first_classes or task.classes
+            task.prototypes.radius = task.prototypes.variances[: self.first_classes].mean().sqrt()

@@ -1,0 +1,54 @@
+"""Balances a task's training images once, before augmentation (He et al., CVPRW 2021). The memory is not touched."""
+
+from typing import Literal
+
+import torch
+from pydantic import PositiveInt
+
+from cil_lightning.core.plugin import Outline, Plugin
+from cil_lightning.core.task import Plan, Task
+from cil_lightning.data.images import Images
+from cil_lightning.errors import UserError
+
+Sampler = Literal["oversampling", "undersampling", "smote", "adasyn", "kmeans", "nearmiss", "smote_tomek", "smote_enn"]
+MOST_GIB = 16
+
+
+class Resampling(Plugin):
+    needs = ("old_images",)
+    shapes_first_task = False
+
+    def __init__(self, sampler: Sampler, neighbours: PositiveInt = 5, version: Literal[1, 2, 3] = 1) -> None:
+        super().__init__()
+        self.sampler, self.neighbours, self.version = sampler, neighbours, version
+
+    @property
+    def reads_pixels(self) -> bool:
+        return self.sampler not in ("oversampling", "undersampling")
+
+    def check(self, outline: Outline) -> None:
+        gib = len(outline.image_counts) * max(outline.image_counts) * outline.image_size**2 * 3 * 4 / 2**30
+        if self.reads_pixels and gib > MOST_GIB:
+            raise UserError(
+                f"{self.sampler} would hold {gib:.0f} GiB of pixels, past the limit of {MOST_GIB}. "
+                "Lower dataset.image_size, or use oversampling, undersampling or kmedoids."
+            )
+
+    def plan(self, task: Task, plan: Plan) -> None:
+        from cil_lightning.ops import resamplers
+
+        if not task.old_classes:
+            return
+        images, labels = plan.images, plan.images.labels.numpy()
+        if not self.reads_pixels:
+            plan.images = images[torch.from_numpy(resamplers.draw_rows(labels, more=self.sampler == "oversampling"))]
+            return
+        # Distances are those of normalised pixels, in which only the scale of each channel matters.
+        scale = 255 * task.network.std.flatten().cpu()
+        points = (images.pixels() / scale).flatten(1).numpy()
+        if self.sampler == "nearmiss":
+            plan.images = images[torch.from_numpy(resamplers.near_miss(points, labels, self.version, self.neighbours))]
+            return
+        points, labels = resamplers.synthesise(self.sampler, points, labels, self.neighbours)
+        pixels = torch.from_numpy(points).view(-1, *images.shape[1:]).mul_(scale).round_().clamp_(0, 255).byte()
+        plan.images = Images.of(pixels, torch.from_numpy(labels))

@@ -1,0 +1,21 @@
+"""Re-weighting (He et al., CVPRW 2021): an image's cross-entropy is multiplied by N / (C·n_y)."""
+
+from torch import Tensor
+
+from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.step import Step
+from cil_lightning.core.task import Plan, Task
+
+
+class Reweighting(Plugin):
+    needs = ("old_images",)
+    shapes_first_task = False
+
+    def plan(self, task: Task, plan: Plan) -> None:
+        counts = plan.images.counts(task.classes).to(task.device)
+        self.class_weights = counts.sum() / (task.classes * counts)
+
+    def loss(self, step: Step) -> dict[str, Tensor]:
+        if step.task.old_classes:
+            step.weigh_cross_entropy(self.class_weights[step.batch.classes])
+        return {}

@@ -1,0 +1,79 @@
+"""What a single run prints."""
+
+from itertools import accumulate
+
+from tabulate import tabulate
+
+from cil_lightning.settings import Settings
+from cil_lightning.store.results import tasks_done
+from cil_lightning.store.run_folder import Results
+
+CURVES = {
+    "Accuracy": "accuracy",
+    "F_t": "forgetting",
+    "Old": "old_accuracy",
+    "New": "new_accuracy",
+    "Top-5": "top5_accuracy",
+    "Class mean": "mean_class_accuracy",
+}
+WIDEST_MATRIX = 11
+
+
+def figure(value: float | None, absent: str = "–") -> str:
+    return absent if value is None else f"{value:.2f}"
+
+
+def size_text(count: float) -> str:
+    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size:
+            return f"{count / size:.1f} {unit}"
+    return f"{count:.0f} B"
+
+
+def task_line(results: Results) -> str:
+    scores = results["classifiers"][results["headline"]]
+    seconds = results["train_seconds"][-1] + results["other_seconds"][-1]
+    return (
+        f"Task {tasks_done(results)}/{len(results['task_sizes'])}: accuracy {figure(scores['last_accuracy'])}, "
+        f"forgetting {figure(scores['forgetting'][-1])}, {seconds:.1f} s"
+    )
+
+
+def run_summary(results: Results, settings: Settings) -> str:
+    scores, tasks = results["classifiers"][results["headline"]], tasks_done(results)
+    shown = tasks if tasks <= WIDEST_MATRIX else 0
+    rows = [
+        [task + 1, classes, *(figure(scores[key][task]) for key in CURVES.values())]
+        + [figure(value, "not scored") for value in scores["accuracy_matrix"][task][:shown]]
+        for task, classes in enumerate(accumulate(results["task_sizes"][:tasks]))
+    ]
+    headers = ["Task", "Classes", *CURVES, *(f"On {task + 1}" for task in range(shown))]
+    verdicts = [
+        [name, figure(one["last_accuracy"]), figure(one["average_accuracy"]), figure(one["forgetting"][-1])]
+        for name, one in results["classifiers"].items()
+    ]
+    title = f"{results['method']} on {results['dataset']}{', pretrained' if results['pretrained'] else ''}"
+    lines = [
+        f"\n{title}: {results['headline']}, % of {results['scored_on']} images",
+        tabulate(rows, headers, disable_numparse=True, stralign="right"),
+        "",
+        tabulate(verdicts, ["Classifier", "Last", "Average", "Forgetting"], disable_numparse=True, stralign="right"),
+        "",
+        _cost(results),
+    ]
+    if unscored := [str(task + 1) for task, count in enumerate(results["test_counts"]) if not count]:
+        lines.append(f"Not scored, for lack of test images: task {', '.join(unscored)}. Accuracy covers the others.")
+    if (published := settings.origin.published) is not None:
+        changed = f" This run changed {', '.join(settings.origin.departures)}." if settings.origin.departures else ""
+        ours = figure(scores["last_accuracy"])
+        lines.append(f"Last accuracy {ours}; published {figure(published.last)} ({published.source}).{changed}")
+    return "\n".join(lines)
+
+
+def _cost(results: Results) -> str:
+    stored = results["stored"]
+    parts = [
+        f"{key.removesuffix('_bytes')} {size_text(size)}" for key, size in stored.items() if "_bytes" in key and size
+    ]
+    besides = ", ".join(parts) or "nothing"
+    return f"Network: {results['parameters']:,} parameters. Stored besides: {besides}."

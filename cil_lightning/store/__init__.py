@@ -1,0 +1,1 @@
+"""What a run folder holds. Only `tensors` imports torch."""

@@ -1,0 +1,87 @@
+"""The files of one run. docs/runs.md describes them."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from cil_lightning.errors import UserError
+from cil_lightning.settings import Settings
+from cil_lightning.store.files import check_version, write_text
+
+CONFIG_VERSION = RESULTS_VERSION = PROVENANCE_VERSION = 1
+Results = dict[str, Any]
+
+
+class RunFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self.config_file = self.path / "config.yaml"
+        self.results_file = self.path / "results.json"
+        self.provenance_file = self.path / "provenance.json"
+        self.model_file = self.path / "model.pt"
+        self.progress_file = self.path / "progress.pt"
+        self.first_task_file = self.path / "first_task.pt"
+
+    def holds_run(self) -> bool:
+        files = (self.config_file, self.results_file, self.model_file, self.progress_file, self.first_task_file)
+        return any(file.exists() for file in files)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system releases the lock when its holder dies, however it dies."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise UserError(f"Another process is running in {self.path}. Wait for it, or stop it first.") from None
+        with lock:
+            yield
+
+    def read_config(self) -> dict[str, Any]:
+        """Read as plain data: `${...}` and `_target_` in a stored run are only text."""
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+        return self._read(self.config_file, lambda text: yaml.load(text, loader), CONFIG_VERSION)
+
+    def read_settings(self) -> Settings:
+        values = {key: value for key, value in self.read_config().items() if key != "format_version"}
+        try:
+            return Settings.parse(values)
+        except UserError as error:
+            raise UserError(f"{self.config_file} is damaged: {error}") from None
+
+    def read_results(self) -> Results:
+        return self._read(self.results_file, json.loads, RESULTS_VERSION)
+
+    def read_provenance(self) -> dict[str, Any]:
+        return self._read(self.provenance_file, json.loads, PROVENANCE_VERSION)
+
+    def write_settings(self, settings: Settings) -> None:
+        values = {"format_version": CONFIG_VERSION, **settings.plain()}
+        write_text(self.config_file, yaml.safe_dump(values, sort_keys=False, allow_unicode=True))
+
+    def write_results(self, results: Results) -> None:
+        _write_json(self.results_file, {"format_version": RESULTS_VERSION, **results})
+
+    def write_provenance(self, provenance: dict[str, Any]) -> None:
+        _write_json(self.provenance_file, {"format_version": PROVENANCE_VERSION, **provenance})
+
+    def _read(self, file: Path, parse: Callable[[str], Any], version: int) -> dict[str, Any]:
+        if not file.is_file():
+            raise UserError(f"{self.path} is not a run folder: it has no {file.name}.")
+        try:
+            content = parse(file.read_text(encoding="utf-8-sig"))
+        except (ValueError, yaml.YAMLError) as error:
+            raise UserError(f"{file} is damaged: {str(error).splitlines()[0]}") from None
+        return check_version(content, file, version)
+
+
+def _write_json(file: Path, content: dict[str, Any]) -> None:
+    text = json.dumps(content, indent=2)
+    # A list of numbers goes on one line, so that a matrix reads as one.
+    write_text(file, re.sub(r'\[\n[^][{}"]*\]', lambda numbers: json.dumps(json.loads(numbers[0])), text) + "\n")

@@ -1,0 +1,40 @@
+"""Checkpoint files: tensors and plain containers, versioned, checked, and loaded without running code."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from cil_lightning.errors import UserError
+from cil_lightning.store.files import atomic_file, check_version
+
+CHECKPOINT_VERSION = 1
+
+
+def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
+    try:
+        with atomic_file(path) as stream:
+            torch.save({"format_version": CHECKPOINT_VERSION, **content}, stream)
+    except (OSError, RuntimeError) as error:
+        # torch turns whatever stopped its writer, a signal too, into a RuntimeError.
+        cause = error.__context__ if isinstance(error, RuntimeError) and error.__context__ else error
+        if not isinstance(cause, Exception):
+            raise cause from None
+        raise UserError(f"{path} could not be written ({cause}). Earlier checkpoints are intact.") from error
+
+
+def load_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        # torch.load does not compare the archive's checksums.
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip() is not None:
+                raise zipfile.BadZipFile
+        content = torch.load(path, map_location="cpu", weights_only=True)
+    except (FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:
+        raise UserError(
+            f"{path} is damaged, or holds more than tensors and plain data. Restore a good copy."
+        ) from error
+    return check_version(content, path, CHECKPOINT_VERSION)

@@ -1,0 +1,122 @@
+# Later entries win: a data set adjusts a method's defaults, and a preset adjusts both.
+defaults:
+  - _self_
+  - backbone: lenet
+  - method: fcs
+  - dataset: digits
+  - trainer: default
+  - logger: csv
+  - experiment: null
+  - class_order: null
+  - override hydra/job_logging: disabled
+  - override hydra/help: manual
+
+seed: 0            # initialisation, shuffling, augmentation and exemplars; not the class order
+output_dir: null   # default: a new folder under outputs/ or multirun/
+resume: null       # go on with this run, in its folder
+extend: null       # add the data set's classes to this finished run
+first_task: null   # start from this run's first task
+trust_code: false  # let resume= and extend= import the plugins that a run names
+checkpoint_seconds: 60
+cache_dir: null    # decoded images; default: ~/.cache/cil_lightning
+
+method:
+  name: ???
+  without: []      # plugins to leave out
+  plugins: {}
+
+dataset:
+  name: ???
+  root: data
+  format: official  # official, folder or parquet
+  url: null
+  md5: null
+  download: true
+  classes: null     # read only these classes
+  image_size: null  # default: the timm model's own, or else usual_size
+  usual_size: 32
+  fixed_size: false # the originals are all of usual_size, and are enlarged only on the device
+  crop_fraction: 1  # testing sees this share of the stored image's side
+  resize: crop      # how other shapes become square: crop or stretch
+  mean: [0.485, 0.456, 0.406]
+  std: [0.229, 0.224, 0.225]
+  augment: {pad: 0, pad_with_mean: false, flip: false, brightness: 0, resized_crop: false, auto_augment: false}
+  test_fraction: 0.2  # held out where the data has no test split
+  skip_unreadable: false
+  image_column: null  # Parquet; default: img or image
+  label_column: null  # Parquet; default: fine_label, label, labels or class
+
+backbone:
+  kind: ???
+  name: null         # timm only
+  pretrained: false  # timm only
+  last_relu: true    # not timm
+  two_cils_layers: false  # batch-norm momentum, and ResNet-32's shortcuts and biases, as in that paper
+
+head:
+  bias: true
+  init: uniform      # uniform or glorot
+  keep_old_rows: true
+  temperature: 1     # logits are divided by it
+
+split:
+  base: null         # default: increment, or else half of the classes
+  increment: null    # default: the rest in up to five tasks
+  order: 1993        # a seed, a list of indices or names, or null for sorted order
+  max_tasks: null
+  shots: null        # training images of each class after the first task
+  validation: 0      # hold out this share of the training images, and score them instead of the test set
+
+memory:
+  size: 2000
+  per_class: null    # takes the place of size
+  selection: random  # random or herding
+
+# The schedule of "A Tale of Two CILs", supplement; a method from another paper brings its own.
+train:
+  epochs: null       # of every task; default: paper_epochs
+  first_epochs: null
+  batch_size: 128    # over all devices
+  optimizer: adam    # adam, adamw or sgd
+  lr: 0.001
+  momentum: 0.9
+  eps: 1.0e-7
+  weight_decay: 2.0e-4
+  decay_biases: false  # and batch norm
+  paper_epochs: 70
+  drops: [49, 63]    # the rate falls tenfold after these of paper_epochs, scaled to epochs
+  cosine: false      # in place of drops
+  first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null}
+
+# head, head_uncorrected, nearest_mean, gaussian, fecam. The second and third are added where they apply.
+classifiers:
+  head: {}
+headline: head
+
+speed:
+  capture: true      # replay the step as one CUDA graph
+  compile: auto      # auto: on a GPU, from 40,000 steps
+  threads: null      # of each process; default: its share of the cores
+  device_data_gib: 4 # a task with more pixels is fed from the host
+
+sweep:
+  share_first_task: false
+  jobs_per_gpu: null
+  objective: last_accuracy  # or average_accuracy
+  tune_on_test: false
+
+# Set by experiment=.
+preset: {}
+
+hydra:
+  output_subdir: null
+  run:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
+  sweep:
+    dir: multirun/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
+  job:
+    name: cil_lightning
+    chdir: false
+  callbacks:
+    sweep:
+      _target_: cil_lightning.cli.sweep.SweepCallback

@@ -1,0 +1,15 @@
+# @package _global_
+# scikit-learn's 1,797 handwritten digits of 8×8 pixels, for trying things in seconds.
+defaults:
+  - override /backbone: lenet
+
+dataset:
+  name: digits
+  root: null
+  usual_size: 8
+  fixed_size: true
+  mean: [0.305, 0.305, 0.305]
+  std: [0.376, 0.376, 0.376]
+split: {base: 4, increment: 2}
+memory: {size: 100}
+train: {epochs: 12}

@@ -1,0 +1,5 @@
+# @package _global_
+# DER under the survey's protocol.
+defaults:
+  - survey_cifar100
+  - override /method: der

@@ -1,0 +1,20 @@
+# @package _global_
+# The protocol of FCS (Li et al., CVPR 2024), for any method.
+memory:
+  size: null
+  # The paper's LwF keeps no exemplars.
+  per_class: ${oc.select:preset.exemplars.${method.name},20}
+  selection: herding
+train:
+  batch_size: 64
+  optimizer: adam
+  lr: 0.001
+  eps: 1.0e-8
+  weight_decay: 2.0e-4
+  decay_biases: true
+  paper_epochs: 101
+  drops: [45, 90]
+  cosine: false
+  first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null}
+preset:
+  exemplars: {lwf: 0}

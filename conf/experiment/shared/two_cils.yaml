@@ -1,0 +1,19 @@
+# @package _global_
+# The protocol of "A Tale of Two CILs" (He et al., CVPRW 2021), for any method.
+seed: 1993
+split: {base: 10, increment: 10}
+backbone:
+  two_cils_layers: true
+head: {init: glorot, keep_old_rows: false}
+memory: {size: 2000, selection: random}
+train:
+  batch_size: 128
+  optimizer: adam
+  lr: 0.001
+  eps: 1.0e-7
+  weight_decay: 2.0e-4
+  decay_biases: false
+  paper_epochs: 70
+  drops: [49, 63]
+  cosine: false
+  first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null}

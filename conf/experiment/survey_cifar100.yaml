@@ -1,0 +1,33 @@
+# @package _global_
+# The protocol of "Class-Incremental Learning: A Survey" (Zhou et al.), for any method.
+defaults:
+  - override /method: icarl
+  - override /dataset: cifar100
+  - override /backbone: resnet32
+
+split: {base: 10, increment: 10}
+backbone:
+  last_relu: true
+memory: {size: 2000, selection: herding}
+train:
+  batch_size: 128
+  optimizer: sgd
+  lr: 0.1
+  weight_decay: 2.0e-4
+  decay_biases: true
+  paper_epochs: ${oc.select:preset.epochs.${method.name},170}
+  drops: ${oc.select:preset.drops.${method.name},[80,120]}
+  cosine: false
+  first: {optimizer: null, lr: null, weight_decay: 5.0e-4, paper_epochs: 200, drops: [60, 120, 170]}
+preset:
+  adaptive_distillation: true
+  epochs: {replay: 70}
+  drops: {replay: [30, 50], wa: [60, 100, 140], bic: [60, 100, 140], der: [80, 120, 150]}
+  source: Zhou et al., survey
+  published:
+    finetune: {last: 9.09, average: 26.25}
+    replay: {last: 41.01, average: 59.31}
+    icarl: {last: 49.52, average: 64.42}
+    bic: {last: 50.79, average: 65.08}
+    wa: {last: 52.3, average: 67.09}
+    der: {last: 58.59, average: 69.74}

@@ -1,0 +1,8 @@
+# @package _global_
+# The paper runs class_order=cifar100_1 to _5.
+defaults:
+  - shared/two_cils_cifar100
+  - override /method: post_scaling
+  - override /dataset: cifar100
+  - override /backbone: lenet
+  - override /class_order: cifar100_1

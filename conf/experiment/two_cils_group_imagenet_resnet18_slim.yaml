@@ -1,0 +1,8 @@
+# @package _global_
+# The paper runs class_order=group_imagenet_1 to _3.
+defaults:
+  - shared/two_cils
+  - override /method: post_scaling
+  - override /dataset: group_imagenet
+  - override /backbone: resnet18_slim
+  - override /class_order: group_imagenet_1

@@ -1,0 +1,19 @@
+# @package _global_
+# The CIFAR-100 protocol cut down to minutes on a CPU.
+defaults:
+  - shared/two_cils_cifar100
+  - override /method: post_scaling
+  - override /dataset: cifar100
+  - override /backbone: lenet
+
+split: {order: null, max_tasks: 5}
+train: {epochs: 10}
+preset:
+  adaptive_distillation: true
+  finetuning_drops: []
+  source: a run of the authors' code
+  published:
+    post_scaling: {last: 44.44}
+    wa: {last: 38.1}
+    bic: {last: 36.38}
+    finetune: {last: 15.36}

@@ -1,0 +1,18 @@
+# @package _global_
+# FCS's first task, then a frozen backbone under per-class Gaussians. See docs/gaussian.md.
+method:
+  name: fcs_gaussian
+  plugins:
+    rotations: {}
+    mixed_pairs: {times: 4}
+    contrast:
+      weight: ${oc.select:preset.contrast_weight,0.1}
+      temperature: 0.07
+    frozen_backbone: {from_start: false, train_head: false}
+head:
+  temperature: 0.1
+train: {batch_size: 64, eps: 1.0e-8, decay_biases: true, paper_epochs: 101, drops: [45, 90]}
+classifiers:
+  head: null
+  gaussian: {rank: 32, rotations: auto, class_weight: 0.5, ridge: 1.0, prior_images: 100, lenders: 5, root: true}
+headline: gaussian
