@@ -186,7 +186,7 @@ class Logger(Section):
 
 class Sweep(Section):
     share_first_task: bool
-    jobs_per_gpu: PositiveInt | None
+    jobs_per_gpu: PositiveInt
     objective: Literal["last_accuracy", "average_accuracy"]
     tune_on_test: bool
 

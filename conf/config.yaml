@@ -6,8 +6,8 @@ defaults:
   - dataset: digits
   - trainer: default
   - logger: csv
-  - experiment: null
   - class_order: null
+  - experiment: null
   - override hydra/job_logging: disabled
   - override hydra/help: manual
 
@@ -101,7 +101,7 @@ speed:
 
 sweep:
   share_first_task: false
-  jobs_per_gpu: null
+  jobs_per_gpu: 1    # under hydra/launcher=local
   objective: last_accuracy  # or average_accuracy
   tune_on_test: false
 

@@ -57,6 +57,8 @@ def explain(error: HydraException, arguments: list[str]) -> str:
         return f"There is no {group} '{name}'. {suggest(name, error.options)}"
     if found := re.match(r"Could not (?:override|delete from config\.) '([^']+)'", text):
         return f"There is no key '{found[1]}' here. {suggest(found[1], _known_keys(arguments, found[1]))}"
+    if found := re.match(r"Ambiguous value for argument '(.+)'", text):
+        return f"'{found[1]}' gives several values. Add -m to sweep over them, or use [brackets] for a list."
     if isinstance(error, OverrideParseException):
         return f"'{error.override}' is not a valid key=value. Put a value with special characters in inner quotes."
     return " ".join([*text.splitlines()[:3], *str(error.__cause__ or "").splitlines()[:1]])

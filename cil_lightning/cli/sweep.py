@@ -74,14 +74,14 @@ def gpu_slot(folder: Path, gpus: int, jobs_per_gpu: int) -> Iterator[int]:
 
 @contextmanager
 def placed(settings: Settings, folder: Path | None) -> Iterator[Settings]:
-    """The settings with the GPU that this job may use, when jobs run side by side."""
+    """The settings with the GPU that this job may use, when jobs run side by side in `folder`."""
     import torch
 
     jobs, gpus, trainer = settings.sweep.jobs_per_gpu, torch.cuda.device_count(), settings.trainer
-    if not (folder and jobs and gpus) or trainer.accelerator == "cpu":
+    if not (folder and gpus) or trainer.accelerator == "cpu":
         yield settings
         return
     if trainer.devices != 1:
-        raise UserError("sweep.jobs_per_gpu gives each job one GPU. Drop trainer.devices, or use the default launcher.")
+        raise UserError("This launcher gives each job one GPU. Drop trainer.devices, or use the default launcher.")
     with gpu_slot(folder, gpus, jobs) as gpu:
         yield settings.model_copy(update={"trainer": trainer.model_copy(update={"devices": [gpu]})})

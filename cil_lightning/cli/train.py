@@ -89,7 +89,8 @@ def _train(config: DictConfig, about: Any, own_folder: Path) -> float | None:
     else:
         from cil_lightning.engine.job import Job, run_job
 
-        with sweep.placed(settings, sweep_folder) as settings:
+        side_by_side = about.launcher._target_.endswith(".JoblibLauncher")
+        with sweep.placed(settings, sweep_folder if side_by_side else None) as settings:
             command = _command(overrides, asked)
             job = Job(settings, folder, command, "resume" in stored, stored.get("extend"), stored.get("first_task"))
             folder = run_job(job)

@@ -66,7 +66,9 @@ def _decode_to(file: Path, listing: Listing, size: int, resize: str) -> dict[str
     faults, checksums = {}, []
     decoded = decode_all(listing.pictures(), size, resize)
     with atomic_file(file) as stream:
-        for row, pixels in enumerate(tqdm(decoded, "Decoding images", len(listing.classes), leave=False, delay=2, disable=None)):
+        for row, pixels in enumerate(
+            tqdm(decoded, "Decoding images", len(listing.classes), leave=False, delay=2, disable=None)
+        ):
             if isinstance(pixels, str):
                 faults[row] = pixels
             content = bytes(size * size * 3) if isinstance(pixels, str) else pixels.tobytes()

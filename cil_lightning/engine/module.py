@@ -86,6 +86,8 @@ class IncrementalModule(LightningModule):
         return self._stage_optimizer() if self.epoch < len(self.epochs) else None
 
     def train_dataloader(self) -> Batches:
+        if self.epoch == len(self.epochs):
+            return Batches(iter(()), 1)  # Lightning asks even when it will train no epoch, and warns at length 0.
         feed, learner = self.epochs[self.epoch][0].feed, self.learner
         seed = derive_seed(learner.settings.seed, learner.task.index, "shuffle", self.epoch)
         return Batches(feed.epoch(seed, self.batch), feed.steps - self.batch)

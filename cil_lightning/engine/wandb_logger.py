@@ -13,6 +13,7 @@ from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import Results, RunFolder
 
 STEP = "trainer/global_step"
+REPETITIONS = ("seed=", "split.order=", "class_order=")
 # W&B cuts tables at 200,000 rows.
 MOST_CONFUSION_CELLS = 200_000
 
@@ -46,6 +47,9 @@ class WandbLogger(RunLogger):
 
     def _start(self, settings: Settings, folder: RunFolder, mode: Any) -> None:
         options = settings.logger
+        name = options.name or settings.method.name
+        # The dashboard averages the runs of one variant.
+        variant = " ".join(word for word in name.split() if not word.startswith(REPETITIONS))
         run = wandb.init(
             id=folder.read_provenance()["run_id"],
             resume=None if mode else "allow",
@@ -54,9 +58,9 @@ class WandbLogger(RunLogger):
             project=options.project,
             entity=options.entity,
             group=options.group,
-            name=options.name or settings.method.name,
+            name=name,
             tags=options.tags,
-            config=settings.plain(),
+            config=settings.plain() | {"variant": variant},
             reinit="create_new",
             settings=wandb.Settings(
                 init_timeout=options.timeout_seconds,

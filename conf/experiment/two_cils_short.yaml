@@ -5,8 +5,9 @@ defaults:
   - override /method: post_scaling
   - override /dataset: cifar100
   - override /backbone: lenet
+  - override /class_order: cifar100_1
 
-split: {order: null, max_tasks: 5}
+split: {max_tasks: 5}
 train: {epochs: 10}
 preset:
   adaptive_distillation: true

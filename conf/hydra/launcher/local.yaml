@@ -1,11 +1,6 @@
-# @package _global_
 # Jobs side by side on one machine: sweep.jobs_per_gpu on each GPU, or one on each core if there is no GPU.
 defaults:
   - joblib
 
-sweep:
-  jobs_per_gpu: 1
-hydra:
-  launcher:
-    n_jobs: ${parallel_jobs:${sweep.jobs_per_gpu}}
-    batch_size: 1
+n_jobs: ${parallel_jobs:${sweep.jobs_per_gpu}}
+batch_size: 1

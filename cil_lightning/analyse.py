@@ -1,0 +1,54 @@
+"""Draws how two classes of a finished run lie about their boundary: a violin plot and a polar chart."""
+
+import argparse
+import json
+from pathlib import Path
+
+from cil_lightning.errors import UserError, short_errors, suggest
+from cil_lightning.store.run_folder import RunFolder
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m cil_lightning.analyse", description=__doc__)
+    parser.add_argument("run", type=Path, metavar="RUN")
+    parser.add_argument("classes", nargs="*", metavar="NEW OLD", help="pairs of names; default: the last and the first")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: RUN/analysis")
+    parser.add_argument("--data", type=Path, metavar="DIR", help="the data set's root, if it has moved")
+    options = parser.parse_args(arguments)
+    with short_errors():
+        folder = RunFolder(options.run)
+        results = folder.read_results()
+        if results["status"] != "finished":
+            raise UserError(f"{folder.path} is {results['status']}, not finished. Finish it with resume= first.")
+        out = options.out or folder.path / "analysis"
+        _draw(folder, _pairs(options.classes, results["class_names"]), out, options.data)
+        print(f"Figures and statistics.json: {out}")
+
+
+def _pairs(chosen: list[str], names: list[str]) -> list[tuple[int, int]]:
+    for name in chosen:
+        if name not in names:
+            raise UserError(f"The run has no class '{name}'. {suggest(name, names)}")
+    labels = [names.index(name) for name in chosen] or [len(names) - 1, 0]
+    pairs = list(zip(labels[::2], labels[1::2], strict=False))
+    if len(labels) % 2 or any(a == b for a, b in pairs):
+        raise UserError("Name the classes in pairs of two different ones.")
+    return pairs
+
+
+def _draw(folder: RunFolder, pairs: list[tuple[int, int]], out: Path, data_root: Path | None) -> None:
+    from cil_lightning.analysis import charts
+    from cil_lightning.analysis.features import read_features
+    from cil_lightning.reporting.style import print_style, save
+
+    run = read_features(folder, data_root)
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "statistics.json").write_text(json.dumps(charts.statistics(run)), encoding="utf-8")
+    with print_style():
+        for a, b in pairs:
+            save(charts.violin_plot(run, a, b), out / f"violin_{a}_{b}")
+            save(charts.polar_chart(run, a, b), out / f"polar_{a}_{b}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""A finished run's features of three sets: all training images, those of its last task, and the test images."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cil_lightning.core.features import FeatureReader
+from cil_lightning.core.peers import Peers
+from cil_lightning.data.curriculum import build_curriculum
+from cil_lightning.errors import UserError
+from cil_lightning.predictor import Predictor
+from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.store.tensors import load_checkpoint
+
+
+@dataclass
+class RunFeatures:
+    class_names: list[str]
+    old_classes: int
+    weights: np.ndarray  # divided by the head's temperature, like the biases
+    biases: np.ndarray
+    counts: np.ndarray  # of each class in the last task
+    sets: dict[str, list[np.ndarray]]  # each class's features
+
+
+def read_features(folder: RunFolder, data_root: Path | None) -> RunFeatures:
+    settings, results = folder.read_settings(), folder.read_results()
+    if settings.inherited:
+        raise UserError(f"{folder.path} extends another run, so it has no training images of the old classes.")
+    settings.dataset.download = False
+    if data_root:
+        settings.dataset.root = str(data_root.absolute())
+    curriculum = build_curriculum(settings)
+    if curriculum.fingerprint != folder.read_provenance()["data_fingerprint"]:
+        raise UserError(f"The data in {settings.dataset.root} is not the run's. Point --data at a copy of it.")
+    stored = load_checkpoint(folder.model_file)
+    network = Predictor(settings, stored, settings.headline).network
+    reader, classes = FeatureReader(network, Peers()), range(len(curriculum.class_names))
+
+    def by_class(tasks: list) -> list[np.ndarray]:
+        images = sum(tasks[1:], tasks[0])
+        features = reader.shard(images).numpy()
+        return [features[images.labels == label] for label in classes]
+
+    train, counts, picks = by_class(curriculum.train), stored["last_task_counts"], stored["learner"]["memory"]
+    picks = picks["_extra_state"]["picks"]
+    last_task = [
+        rows[: counts[label]] if counts[label] in (0, len(rows)) else rows[picks[label][: counts[label]].numpy()]
+        for label, rows in enumerate(train)
+    ]
+    head = network.head
+    return RunFeatures(
+        curriculum.class_names,
+        sum(results["task_sizes"][:-1]),
+        head.class_weights.double().numpy() / head.options.temperature,
+        head.class_biases.double().numpy() / head.options.temperature,
+        np.array(counts),
+        {"All training images": train, "Last task's images": last_task, "Test images": by_class(curriculum.test)},
+    )

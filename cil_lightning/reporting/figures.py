@@ -1,0 +1,120 @@
+"""The figures of one table."""
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from cil_lightning.reporting.comparison import Row, Spread, Table
+from cil_lightning.reporting.style import COLOURS, DASHES, MARKERS, wrapped
+
+MOST_LINES = 12
+MOST_PANELS = 6
+
+
+def draw(table: Table) -> Iterator[tuple[str, Figure]]:
+    """Each figure that the table's runs allow, by name."""
+    yield "accuracy", _curves(table, "accuracy", "Accuracy on all classes so far (%)")
+    if len(table.task_sizes) > 1:
+        yield "forgetting", _curves(table, "forgetting", "Forgetting F_t (points)")
+    yield "accuracy_matrix", _accuracy_matrices(table)
+    if confusions := [(row, matrix) for row in table.rows[:MOST_PANELS] if (matrix := _confusion(row)) is not None]:
+        yield "confusion", _confusions(table, confusions)
+    pair = {"head", "head_uncorrected"}
+    if corrected := [row for row in table.rows if all(pair <= run.measured.classifiers.keys() for run in row.runs)]:
+        yield "correction", _corrections(table, corrected)
+
+
+def _title(table: Table, rows: int, most: int) -> str:
+    return wrapped(table.title + (f"; the best {most} of {rows} rows" if rows > most else ""), 70)
+
+
+def _line(axes: Axes, table: Table, curve: list[Spread | None], style: int, **options: object) -> None:
+    classes = list(accumulate(table.task_sizes))
+    means = np.array([one.mean if one else np.nan for one in curve])
+    stds = np.array([one.std or 0 if one else np.nan for one in curve])
+    colour, marker = COLOURS[style % len(COLOURS)], MARKERS[style % len(MARKERS)]
+    look = {"color": colour, "marker": marker, "markersize": 3.5, "linestyle": DASHES[style // len(COLOURS) % 4]}
+    (line,) = axes.plot(classes, means)
+    line.set(**look | options)
+    axes.fill_between(classes, means - stds, means + stds, color=line.get_color(), alpha=0.18, linewidth=0)
+    axes.set_xticks(classes[:: math.ceil(len(classes) / 11)])
+    axes.grid(visible=True, alpha=0.25)
+
+
+def _curves(table: Table, figure_name: str, label: str) -> Figure:
+    figure, rows = Figure((6, 3.2), layout="constrained"), table.rows[:MOST_LINES]
+    axes = figure.subplots()
+    for style, row in enumerate(rows):
+        _line(axes, table, row.curve(figure_name), style)
+    axes.set(xlabel="Classes learned", ylabel=label, title=_title(table, len(table.rows), MOST_LINES))
+    figure.legend(axes.lines, [wrapped(row.label) for row in rows], loc="outside right upper")
+    return figure
+
+
+def _panels(count: int, title: str) -> tuple[Figure, list[Axes]]:
+    columns = count if count <= 4 else 3
+    rows = math.ceil(count / columns)
+    figure = Figure((max(4.8, 2.1 * columns + 0.8), 2.2 * rows + 0.4), layout="constrained")
+    figure.suptitle(title)
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def _accuracy_matrices(table: Table) -> Figure:
+    rows, tasks = table.rows[:MOST_PANELS], len(table.task_sizes)
+    figure, panels = _panels(len(rows), _title(table, len(table.rows), MOST_PANELS))
+    for axes, row in zip(panels, rows, strict=True):
+        matrix = np.full((tasks, tasks), np.nan)
+        for after, task in zip(*np.tril_indices(tasks), strict=True):
+            if spread := Spread.of(run.scores.accuracy_matrix[after][task] for run in row.runs):
+                matrix[after, task] = spread.mean
+                if tasks <= 6:
+                    colour = "black" if spread.mean > 55 else "white"
+                    axes.text(task + 1, after + 1, f"{spread.mean:.0f}", color=colour, ha="center", va="center")
+        image = axes.imshow(matrix, "cividis", vmin=0, vmax=100, extent=(0.5, tasks + 0.5, tasks + 0.5, 0.5))
+        axes.set(title=wrapped(row.label), xlabel="Tested on task", ylabel="After task")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    figure.colorbar(image, ax=panels, label="Accuracy (%)", shrink=0.8)
+    return figure
+
+
+def _confusion(row: Row) -> np.ndarray | None:
+    """Summed over the runs, with classes in learning order, as a percentage of each true class."""
+    classes = sum(row.runs[0].measured.task_sizes)
+    try:
+        counts = sum(np.array(run.scores.confusion_matrix, float).reshape(classes, classes) for run in row.runs)
+    except (ValueError, TypeError):
+        return None
+    totals = np.sum(counts, axis=1, keepdims=True)
+    return 100 * counts / np.where(totals, totals, np.nan)
+
+
+def _confusions(table: Table, confusions: list[tuple[Row, np.ndarray]]) -> Figure:
+    figure, panels = _panels(len(confusions), _title(table, len(table.rows), MOST_PANELS))
+    for axes, (row, matrix) in zip(panels, confusions, strict=True):
+        # The root scale shows the faint band of old classes taken for new ones.
+        image = axes.imshow(matrix, "Blues", norm=PowerNorm(0.5, 0, 100), interpolation="nearest")
+        axes.set(title=wrapped(row.label), xlabel="Predicted class", ylabel="True class")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(5, integer=True))
+    figure.colorbar(image, ax=panels, label="% of the true class", shrink=0.8, ticks=[0, 5, 20, 50, 100])
+    return figure
+
+
+def _corrections(table: Table, rows: list[Row]) -> Figure:
+    figure, panels = _panels(min(len(rows), MOST_PANELS), _title(table, len(rows), MOST_PANELS))
+    for axes, row in zip(panels, rows, strict=False):
+        _line(axes, table, row.curve("accuracy", "head"), 0)
+        _line(axes, table, row.curve("accuracy", "head_uncorrected"), 1, linestyle="--")
+        axes.set(title=wrapped(row.label), xlabel="Classes learned", ylabel="Accuracy (%)")
+    limits = [limit for axes in panels for limit in axes.get_ylim()]
+    for axes in panels:
+        axes.set_ylim(min(limits), max(limits))
+    figure.legend(panels[0].lines, ["after correction", "before correction"], loc="outside lower center", ncols=2)
+    return figure

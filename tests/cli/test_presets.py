@@ -1,0 +1,47 @@
+import pytest
+
+from cil_lightning.cli.arguments import CONF
+from cil_lightning.engine.assembly import plugin_recipes
+from tests.support import METHODS, settings_of
+
+PRESETS = sorted(file.stem for file in (CONF / "experiment").glob("*.yaml"))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_preset_imposes_its_schedule_on_any_method(method):
+    settings = settings_of("experiment=two_cils_short", f"method={method}")
+    assert settings.train == settings_of("experiment=two_cils_short").train
+    assert plugin_recipes(settings).keys() == settings_of(f"method={method}").method.plugins.keys()
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_each_preset_resolves_to_its_own_data_and_takes_another_method(preset):
+    settings = settings_of(f"experiment={preset}", "method=bic")
+    assert settings.method.name == "bic"
+    assert settings.dataset.name in preset.replace("short", "cifar100")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "last", "departures"),
+    [
+        (["seed=3", "trainer.devices=4"], 58.36, []),
+        (["~method.plugins.contrast"], 58.31, []),
+        (["method.without=[contrast,calibration]"], 54.48, []),
+        (["method=upperbound", "train.epochs=2"], 77.31, ["train.epochs"]),
+    ],
+)
+def test_published_figures_follow_the_method(overrides, last, departures):
+    origin = settings_of("experiment=fcs_cifar100_t20", *overrides).origin
+    assert (origin.published.last, origin.departures) == (last, departures)
+
+
+def test_details_of_the_protocols():
+    assert settings_of("experiment=fcs_cifar100_t20").method.plugins["contrast"]["weight"] == 0.03
+    assert [settings_of("experiment=fcs_cifar100_t5", f"method={m}").memory.quota(7) for m in ("lwf", "eeil")] == [
+        0,
+        20,
+    ]
+    wa = settings_of("experiment=survey_cifar100", "method=mdfcil")
+    assert (wa.train.drops, wa.method.plugins["distillation"]["adaptive"]) == ([60, 100, 140], True)
+    assert settings_of("experiment=two_cils_cifar100_lenet", "class_order=cifar100_2").split.order[:3] == [66, 62, 84]
+    assert settings_of("dataset=tinyimagenet").backbone.kind == "resnet18"

@@ -1,0 +1,59 @@
+import pytest
+
+from tests.support import command, refusal, results
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["method=icrl"], "Did you mean 'icarl'"),
+        (["train.epoch=3"], "Did you mean 'train.epochs'"),
+        (["methd=wa"], "Did you mean 'method'"),
+        (["trainer.max_epochs=3"], "train.epochs"),
+        (["+trainer.devcies=2"], "Did you mean 'devices'"),
+        (["+method.plugins.contrast.wieght=2"], "Did you mean 'weight'"),
+        (["+method.plugins.replya={}"], "Did you mean 'replay'"),
+        (["method.plugins.contrast.weight=-1"], "method.plugins.contrast.weight=-1"),
+        (["method.without=[contrst]"], "Did you mean 'contrast'"),
+        (["train.epochs=many"], "train.epochs='many'"),
+        (["train.lr=nan"], "train.lr"),
+        (["train.lr=(1"], "not a valid key=value"),
+        (["seed=0,1"], "Add -m"),
+        (["dataset.root=nowhere"], "does not exist"),
+        (["dataset.root=."], "no class folders"),
+        (["dataset.root=null"], "needs dataset.root"),
+        (["dataset=tinyimagenet", "dataset.download=false"], "official layout"),
+        (["dataset.format=parquet"], "no training files"),
+        (["dataset.image_size=2"], "4 to 128 pixels"),
+        (["split.base=7"], "only 6 classes"),
+        (["split.increment=0"], "split.increment"),
+        (["split.order=[0,0,1]"], "more than once"),
+        (["split.order=[clas1]"], "Did you mean 'class1'"),
+        (["trainer.accelerator=gpu", "trainer.devices=4"], "this machine has 0"),
+        (["trainer.devices=5"], "train.batch_size=10"),
+        (["trainer.num_nodes=2"], "torchrun"),
+        (["trainer.precision=16-mixed"], "bf16-mixed"),
+        (["method=wa", "memory.size=5"], "leaves no exemplar"),
+        (["method=wa", "memory.per_class=2"], "both set"),
+        (["method=bic", "memory.size=6"], "memory.size=10"),
+        (["method=icarl", "memory.size=0"], "needs a memory"),
+        (["method=smote", "memory.size=0"], "memory is empty"),
+        (["+method.plugins.post_scaling={}"], "Add the plugin joint or replay"),
+        (["+method.plugins.expansion={}"], "cannot work with"),
+        (["train.epochs=0"], "untrained"),
+        (["headline=gaussian"], "not among the classifiers"),
+        (["backbone=timm", "backbone.name=resnet18.a1_in1"], "Did you mean 'resnet18.a1_in1k'"),
+        (["extend=nowhere"], "not a run folder"),
+        (["resume=elsewhere"], "own folder"),
+    ],
+)
+def test_bad_input_is_named_before_anything_is_written(run, overrides, message):
+    assert message in refusal(run, *overrides)
+    assert not run.last.exists()
+
+
+def test_a_folder_that_holds_a_run_is_never_overwritten(run):
+    folder = run("method=lwf", "memory.size=0")
+    before = results(folder)
+    assert "already holds a run" in refusal(command, *run.arguments(), f"output_dir={folder}")
+    assert results(folder) == before

@@ -1,0 +1,29 @@
+import os
+
+# Set before torch is imported, and inherited by every process that a test starts.
+os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="", WANDB_ERROR_REPORTING="false")
+
+import pytest
+
+from tests.support import Runner, make_dataset
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def _private_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    """Six classes of unequal size, in train/ and test/."""
+    return make_dataset(tmp_path_factory.mktemp("shapes"), train=[12, 9, 14, 7, 11, 10], test=[3, 1, 4, 2, 1, 1])
+
+
+@pytest.fixture
+def run(shapes, tmp_path):
+    return Runner(shapes, tmp_path)

@@ -1,0 +1,117 @@
+import json
+import socket
+import struct
+
+import pytest
+import wandb
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from wandb.proto.wandb_internal_pb2 import Record
+
+from cil_lightning import dashboard
+from tests.support import command, probe, results
+
+
+@pytest.fixture(autouse=True)
+def closed_server(monkeypatch, tmp_path):
+    """W&B's address is a local port on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("WANDB_BASE_URL", f"http://127.0.0.1:{held.getsockname()[1]}")
+        for name in ("WANDB_CONFIG_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR"):
+            monkeypatch.setenv(name, str(tmp_path / "wandb_home"))
+        yield
+        wandb.teardown()
+
+
+def records(file):
+    """W&B's private log format: a 7-byte header, then 32 KiB blocks of chunks."""
+    content, position, pending = file.read_bytes(), 7, b""
+    while position + 7 <= len(content):
+        if (left := 32768 - position % 32768) < 7:
+            position += left
+            continue
+        _, length, kind = struct.unpack_from("<IHB", content, position)
+        pending += content[position + 7 : position + 7 + length]
+        position += 7 + length
+        if kind in (1, 4):
+            yield Record.FromString(pending)
+            pending = b""
+
+
+def as_dict(items):
+    return {item.key or ".".join(item.nested_key): json.loads(item.value_json) for item in items}
+
+
+def read(file):
+    found = list(records(file))
+    history = [as_dict(record.history.item) for record in found if record.HasField("history")]
+    summary = as_dict(item for record in found for item in record.summary.update)
+    return next(record.run for record in found if record.HasField("run")), history, summary, found
+
+
+def test_each_job_of_a_sweep_is_one_named_wandb_run(run):
+    options = (
+        "method=lwf",
+        "train.lr=0.001,0.002",
+        "logger=wandb",
+        "logger.offline=true",
+        "trainer.log_every_n_steps=2",
+    )
+    sweep = run("-m", *options)
+    groups = set()
+    for job, rate in enumerate((0.001, 0.002)):
+        (file,) = (sweep / str(job)).glob("wandb/offline-run-*/*.wandb")
+        about, history, summary, found = read(file)
+        groups.add(about.run_group)
+        scores = results(sweep / str(job))["classifiers"]["head"]
+        assert about.display_name == f"lwf train.lr={rate}"
+        assert as_dict(about.config.update)["train"]["lr"] == rate
+        steps = [row["trainer/global_step"] for row in history if "train/loss" in row]
+        assert steps == sorted(set(steps)) and any("train/distillation" in row for row in history)
+        by_task = [(row["task"], row["test/accuracy"], row.get("test/forgetting")) for row in history if "task" in row]
+        assert by_task == list(zip((1, 2, 3), scores["accuracy"], scores["forgetting"], strict=True))
+        assert ("test/*", "task") in {(record.metric.glob_name, record.metric.step_metric) for record in found}
+        assert summary["last_accuracy"] == scores["last_accuracy"]
+        (matrix,) = file.parent.rglob("accuracy_matrix*.table.json")
+        assert json.loads(matrix.read_text())["data"][-1] == [3, 3, scores["accuracy_matrix"][2][2]]
+        (confusion,) = file.parent.rglob("confusion_matrix*.table.json")
+        assert sum(row[2] for row in json.loads(confusion.read_text())["data"]) == 12
+    assert len(groups) == 1 and groups != {""}
+
+
+def test_a_resumed_run_keeps_its_wandb_id_and_axis(run, monkeypatch):
+    monkeypatch.setenv("STOP_AT_STEP", "8")
+    with pytest.raises(SystemExit):
+        run("method=finetune", probe("Stop"), "logger=wandb", "logger.offline=true", "trainer.log_every_n_steps=1")
+    command(f"resume={run.last}", "trust_code=true")
+    sittings = [read(file) for file in sorted(run.last.glob("wandb/offline-run-*/*.wandb"))]
+    assert len({about.run_id for about, *_ in sittings}) == 1
+    steps = [row["trainer/global_step"] for _, history, *_ in sittings for row in history if "train/loss" in row]
+    assert steps == list(range(1, 13))
+
+
+def test_a_wandb_outage_costs_no_run(run, monkeypatch):
+    monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
+    folder = run("method=finetune", "logger=wandb", "logger.timeout_seconds=3")
+    assert results(folder)["status"] == "finished"
+    (file,) = folder.glob("wandb/offline-run-*/*.wandb")
+    assert read(file)[2]["status"] == "finished"
+
+
+def test_tensorboard(run, monkeypatch):
+    monkeypatch.setattr(wandb, "init", pytest.fail)
+    folder = run("method=finetune", "logger=tensorboard")
+    events = EventAccumulator(str(folder / "logs/version_0")).Reload().Scalars("test/accuracy")
+    assert [event.step for event in events] == [6, 10, 12]
+    assert [event.value for event in events] == pytest.approx(results(folder)["classifiers"]["head"]["accuracy"])
+
+
+def test_the_workspace_draws_what_runs_log(run):
+    (file,) = run("method=finetune", "logger=wandb", "logger.offline=true").glob("wandb/offline-run-*/*.wandb")
+    about, history, summary, _ = read(file)
+    workspace = dashboard.build_workspace("team", "project", "name", "test")
+    panels = [panel for section in workspace.sections for panel in section.panels]
+    drawn = {key for panel in panels for key in ([panel.x, *panel.y] if hasattr(panel, "y") else panel.metrics)}
+    assert len(drawn) == 13 and drawn <= {key for row in [*history, summary] for key in row}
+    assert as_dict(about.config.update)["variant"] == "finetune"
+    assert "variant" in workspace._to_model().spec.model_dump_json()

@@ -1,0 +1,112 @@
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from cil_lightning import report
+from cil_lightning.reporting.comparison import compare
+from cil_lightning.reporting.tables import latex_text, markdown_text
+from tests.support import refusal
+
+
+def write_run(name, last, method="wa", seed=0, config=None, **changes):
+    scores = {"accuracy_matrix": [[90], [last, last]], "accuracy": [90, last], "forgetting": [None, 90 - last]}
+    scores |= {"last_accuracy": last, "average_accuracy": (90 + last) / 2}
+    content = {"format_version": 1, "status": "finished", "method": method, "dataset": "toy", "seed": seed}
+    content |= {"class_order": [0, 1], "class_names": ["a", "b"], "task_sizes": [1, 1], "test_counts": [5, 5]}
+    content |= {"train_seconds": [60, 30], "headline": "head", "classifiers": {"head": scores}} | changes
+    (folder := Path("runs", name)).mkdir(parents=True)
+    (folder / "results.json").write_text(json.dumps(content))
+    if config:
+        (folder / "config.yaml").write_text(yaml.safe_dump({"format_version": 1, "seed": seed, **config}))
+    return folder
+
+
+def labels():
+    return [row.label for row in compare([Path("runs")]).tables[0].rows]
+
+
+def test_means_and_deviations_worked_out_by_hand():
+    for seed, last in enumerate([40, 50, 60]):
+        write_run(f"wa{seed}", last, seed=seed, config={"origin": {"published": {"last": 52.3}}})
+    write_run("bic", 70, "bic")
+    report.main(["runs", "runs/bic", "--out", "out"])
+    bic, wa = csv.DictReader(Path("out/table.csv").open())
+    expected = {"n": 3, "last_accuracy_mean": 50, "last_accuracy_std": 10, "average_accuracy_mean": 70}
+    expected |= {"average_accuracy_std": 5, "forgetting_mean": 40, "minutes_mean": 1.5, "published_last_accuracy": 52.3}
+    assert {key: float(wa[key]) for key in expected} == expected
+    assert (bic["n"], bic["last_accuracy_std"]) == ("1", "")
+    assert r"bic & 1 & \textbf{70.00} & \textbf{80.00} & \textbf{20.00}" in Path("out/table.tex").read_text()
+    assert "| wa | 3 | 50.00 ± 10.00 |" in Path("out/table.md").read_text()
+    assert all(f"<td>{last}.00</td>" in Path("out/index.html").read_text() for last in (40, 50, 60))
+
+
+def test_rows_are_named_by_what_really_differs():
+    def config(contrast, root="x"):
+        plugins = {"rotations": {}} | ({"contrast": {"weight": contrast}} if contrast else {})
+        return {"method": {"plugins": plugins}, "dataset": {"root": root}, "train": {"lr": 1}}
+
+    write_run("a", 60, "fcs", config=config(0.1))
+    write_run("b", 60, "fcs", seed=1, config=config(0.1, root="elsewhere"))
+    write_run("c", 50, "fcs", config=config(0.3))
+    write_run("d", 40, "fcs", config=config(None))
+    write_run("e", 30, "wa", config={"train": {"lr": 2}}, pretrained=True)
+    assert labels() == ["fcs contrast.weight=0.1", "fcs contrast.weight=0.3", "fcs without contrast", "wa (pretrained)"]
+
+
+def test_protocols_stay_apart_and_copies_count_once():
+    shutil.copytree(write_run("a", 50), "runs/copy")
+    write_run("b", 60, seed=1, task_sizes=[2, 1])
+    write_run("c", 70, seed=2, scored_on="validation")
+    write_run("d", 80, seed=3, dataset="other")
+    assert [[len(row.runs) for row in table.rows] for table in compare([Path("runs")]).tables] == [[1]] * 4
+
+
+def test_bad_runs_are_named_and_left_out():
+    write_run("failed", 1, status="failed", error="no luck")
+    write_run("running", 1, status="running")
+    write_run("newer", 1, format_version=9)
+    write_run("short", 1, task_sizes=[1, 1, 1])
+    write_run("typed", 1, seed="one")
+    (write_run("cut", 1) / "results.json").write_text('{"format_version": 1, "sta')
+    assert "no finished run" in refusal(report.main, ["runs"])
+    write_run("good", 50)
+    left_out = {path.name: reason for path, reason in compare([Path("runs")]).left_out}
+    assert sorted(left_out) == ["cut", "failed", "newer", "running", "short", "typed"]
+    assert left_out["failed"] == "failed: no luck" and labels() == ["wa"]
+
+
+def test_names_stay_text_in_every_format():
+    for last, name in enumerate(["a_b & <c>", "=1+1", "[x] $\\frac$ | 100%"]):
+        write_run(str(last), last, name)
+    report.main(["runs"])
+    comparison = compare([Path("runs")])
+    assert r"a\_b \& \textless{}c\textgreater{} &" in latex_text(comparison)
+    assert r"{[}x] \$\textbackslash{}frac\$ \textbar{} 100\% &" in latex_text(comparison)
+    assert r"| a\_b &amp; &lt;c&gt; |" in markdown_text(comparison) and r"\| 100% |" in markdown_text(comparison)
+    assert [row["method"] for row in csv.DictReader(Path("report/table.csv").open())][1:] == ["'=1+1", "a_b & <c>"]
+    page = Path("report/index.html").read_text()
+    assert "a_b &amp; &lt;c&gt;" in page and "<c>" not in page
+
+
+def test_real_runs_give_every_figure_without_torch(run):
+    sweep = run("-m", "method=wa,finetune", "seed=0,1")
+    check = "import sys; from cil_lightning import report; report.main(sys.argv[1:]); assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", check, sweep], check=True)
+    names = ["accuracy", "accuracy_matrix", "confusion", "correction", "forgetting"]
+    for suffix in ("pdf", "png"):
+        assert sorted(file.stem for file in Path("report").glob(f"*.{suffix}")) == names
+    page = Path("report/index.html").read_text()
+    assert page.count('src="data:image/png') == page.count("src=") == 5
+    assert page.count("python -m cil_lightning") == 4
+    assert sorted((row.label, len(row.runs)) for row in compare([sweep]).tables[0].rows) == [("finetune", 2), ("wa", 2)]
+    provenance = json.loads((sweep / "0/provenance.json").read_text())
+    assert "method=wa seed=0" in provenance["command"] and provenance["versions"]["torch"].startswith("2.")
+
+
+def test_a_missing_folder_is_named():
+    assert "nowhere is not a folder" in refusal(report.main, ["nowhere"])

@@ -1,0 +1,155 @@
+"""Made-up data, and ways to run the product on it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+import torch
+from hydra import compose, initialize_config_dir
+from omegaconf import OmegaConf
+from PIL import Image
+
+from cil_lightning.cli.arguments import CONF, override_keys
+from cil_lightning.cli.resolve import resolve
+from cil_lightning.cli.train import main
+from cil_lightning.core.peers import Peers
+from cil_lightning.data.curriculum import build_curriculum
+from cil_lightning.engine.assembly import build_learner, complete
+from cil_lightning.store.tensors import load_checkpoint
+
+ROOT = Path(__file__).parents[1]
+METHODS = sorted(file.stem for file in (CONF / "method").glob("*.yaml"))
+TORCHRUN = ["torch.distributed.run", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+SMALL = {
+    "dataset": "custom",
+    "dataset.image_size": 8,
+    "backbone": "lenet",
+    "split.base": 3,
+    "split.increment": 2,
+    "split.order": "null",
+    "train.epochs": 2,
+    "train.batch_size": 12,
+    "memory.size": 18,
+    "trainer.precision": "32-true",
+    "trainer.enable_progress_bar": "false",
+}
+
+
+def picture(label, index, size=8, noise=50):
+    """A noisy copy of its class's own random pattern."""
+    pattern = np.random.default_rng(label).integers(0, 256, (size, size, 3))
+    return np.clip(pattern + np.random.default_rng([label, index]).normal(0, noise, pattern.shape), 0, 255).astype("u1")
+
+
+def make_dataset(root, train, test, first=0):
+    for split, counts, offset in (("train", train, 0), ("test", test, 1000)):
+        for label, count in enumerate(counts, first):
+            (folder := root / split / f"class{label}").mkdir(parents=True)
+            for index in range(count):
+                Image.fromarray(picture(label, offset + index)).save(folder / f"{index:03}.png")
+    return root
+
+
+def command(*arguments):
+    """The training command, in this process."""
+    with mock.patch.object(sys, "argv", ["cil_lightning", *map(str, arguments)]), mock.patch.dict(os.environ):
+        main()
+
+
+def refusal(action, *arguments):
+    with pytest.raises(SystemExit) as stop:
+        action(*arguments)
+    assert isinstance(stop.value.code, str), "A refusal is a message, which gives a non-zero exit."
+    return stop.value.code
+
+
+def start(*arguments, **environment):
+    """`python -m <arguments>` in a process group of its own."""
+    return subprocess.Popen(
+        [sys.executable, "-m", *map(str, arguments)],
+        env=os.environ | {"PYTHONPATH": str(ROOT)} | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def finish(process, code=0):
+    """Reads to the end of the output, so it returns only when every process that shared it is gone."""
+    output, _ = process.communicate(timeout=600)
+    assert process.returncode == code, output
+    return output
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None, process.communicate()[0]
+        time.sleep(0.01)
+
+
+def results(folder):
+    return json.loads((Path(folder) / "results.json").read_text())
+
+
+def assert_same_run(one, other, **tolerance):
+    assert results(one)["status"] == results(other)["status"] == "finished"
+    assert results(one)["classifiers"] == results(other)["classifiers"]
+    first, second = (dict(_tensors(load_checkpoint(run / "model.pt")["learner"])) for run in (one, other))
+    torch.testing.assert_close(first, second, **tolerance or {"rtol": 0, "atol": 0})
+
+
+def _tensors(value, key=""):
+    if isinstance(value, torch.Tensor):
+        yield key, value
+    elif isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _tensors(item, f"{key}/{name}")
+
+
+def probe(name, **options):
+    """The override that adds one of the plugins of tests/probes.py."""
+    settings = "".join(f",{key}:'{value}'" for key, value in options.items())
+    return f"+method.plugins.{name.lower()}={{_target_:tests.probes.{name}{settings}}}"
+
+
+def settings_of(*overrides):
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        values = OmegaConf.to_container(compose("config", list(overrides)), resolve=True)
+    return resolve(values, override_keys(list(overrides)), {})
+
+
+class Runner:
+    """Small runs on one data set."""
+
+    def __init__(self, data, scratch):
+        self.data, self.scratch, self.count = data, scratch, 0
+
+    def arguments(self, *overrides):
+        given = {str(override).partition("=")[0] for override in overrides}
+        defaults = SMALL | {"dataset.root": self.data}
+        return [*(f"{key}={value}" for key, value in defaults.items() if key not in given), *map(str, overrides)]
+
+    def __call__(self, *overrides):
+        self.count += 1
+        self.last = self.scratch / f"run{self.count}"
+        command(*self.arguments(*overrides), f"output_dir={self.last}")
+        return self.last
+
+    def learner(self, *overrides, tasks=1):
+        """A learner that has ended the earlier tasks untrained, and has begun and planned the last of `tasks`."""
+        settings = settings_of(*self.arguments(*overrides))
+        curriculum = build_curriculum(settings)
+        learner = build_learner(complete(settings, curriculum), Peers())
+        for index in range(tasks):
+            if index:
+                learner.end_task()
+            learner.begin_task(curriculum.task_sizes[index])
+            learner.plan(curriculum.train[: index + 1])
+        return learner
