@@ -12,6 +12,16 @@ class UserError(Exception):
     """Something that the user can mend. The message gives the cause and the cure."""
 
 
+class Diverged(UserError):
+    """Raised on every rank at the same step."""
+
+    @classmethod
+    def in_task(cls, index: int) -> "Diverged":
+        return cls(
+            f"The loss stopped being finite in task {index + 1}. Lower train.lr, or set trainer.gradient_clip_val."
+        )
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known word, or else lists them."""
     known = sorted(known)

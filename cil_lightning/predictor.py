@@ -60,7 +60,7 @@ class Predictor(nn.Module):
         decoded = zip(pictures, decode_all(to_decode, self.image_size, self.resize), strict=True)
         device = self.network.mean.device
         for chunk in chunks(decoded, inference_batch_size(self.network.size, device)):
-            for fault in (f"{picture}: {pixels}" for picture, pixels in chunk if isinstance(pixels, str)):
+            for fault in (f"{picture!s}: {pixels}" for picture, pixels in chunk if isinstance(pixels, str)):
                 if unreadable is None:
                     raise UserError(f"Cannot read {fault}")
                 unreadable.append(fault)

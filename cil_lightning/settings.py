@@ -98,6 +98,11 @@ class Method(Section):
     name: str
     plugins: dict[str, Options]
 
+    @property
+    def targets(self) -> list[str]:
+        """The classes that it imports from outside the package."""
+        return [str(options["_target_"]) for options in self.plugins.values() if "_target_" in options]
+
     @field_validator("plugins", mode="before")
     @classmethod
     def _drop_nulls(cls, plugins: Any) -> Any:

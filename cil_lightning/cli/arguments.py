@@ -19,13 +19,14 @@ PATH_KEYS = ("dataset.root", "output_dir", "resume", "extend", "first_task", "ca
 
 def prepare(arguments: list[str]) -> list[str]:
     """Let flags stand anywhere and paths hold any character, and make output_dir the folder of a sweep."""
-    flags, overrides = [], []
+    flags: list[str] = []
+    overrides: list[str] = []
     for argument in arguments:
         takes_value = flags and flags[-1] in ("--config-dir", "-cd", "--config-path", "-cp")
         is_override = ("=" in argument or argument.startswith("~")) and not argument.startswith("-") and not takes_value
         (overrides if is_override else flags).append(argument)
     sweeping = bool({"-m", "--multirun"} & set(flags)) or "hydra.mode=MULTIRUN" in overrides
-    prepared = []
+    prepared: list[str] = []
     for override in overrides:
         key, _, value = override.partition("=")
         if key in PATH_KEYS and _is_plain_path(value, sweeping):

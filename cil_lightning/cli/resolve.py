@@ -25,9 +25,9 @@ def resolve(composed: dict[str, Any], overridden: list[str], origin: dict[str, A
     _choose_budget(values["memory"], overridden)
     _fill_epochs(values["train"])
     _fit_backbone(values["backbone"], values["dataset"], overridden)
-    for section, key in ((values["dataset"], "root"), (values, "cache_dir")):
-        if section.get(key) is not None:
-            section[key] = str(Path(str(section[key])).expanduser().absolute())
+    for owner, key in ((values["dataset"], "root"), (values, "cache_dir")):
+        if owner.get(key) is not None:
+            owner[key] = str(Path(str(owner[key])).expanduser().absolute())
 
     variant = f"{values['method']['name']} without {' and '.join(removed)}" if removed else values["method"]["name"]
     if figures := preset.get("published", {}).get(variant):

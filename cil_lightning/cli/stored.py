@@ -21,6 +21,7 @@ def resumed_settings(folder: RunFolder, asked: Settings, trusted: bool) -> Setti
     values = _merge(stored, asked, FREE_TO_RESUME, f"{folder.path} goes on with its saved configuration")
     # A run from someone else must not make this machine fetch an address of their choosing.
     values["dataset"]["download"] = asked.dataset.download and "dataset.download" in asked.origin.overridden
+    values["origin"]["shared_first_tasks"] = None
     values["origin"]["code_dirs"] = [*asked.origin.code_dirs, *stored.origin.code_dirs]
     return Settings.parse(values)
 
@@ -37,7 +38,8 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
     reason = f"An extension keeps the method, network and preprocessing of {parent.path}"
     values = _merge(stored, asked, FREE_TO_EXTEND, reason, fixed)
     if "dataset" in overridden or "experiment" in overridden:
-        values["dataset"] = asked.plain()["dataset"] | {key: values["dataset"][key] for key in PREPROCESSING}
+        kept = {key: values["dataset"][key] for key in (*PREPROCESSING, "augment")}
+        values["dataset"] = asked.plain()["dataset"] | kept
     values["split"] = {
         key: getattr(asked.split, key) if f"split.{key}" in overridden else None for key in values["split"]
     }
@@ -62,8 +64,7 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
 
 def _read(folder: RunFolder, trusted: bool) -> Settings:
     stored = folder.read_settings()
-    targets = [str(options["_target_"]) for options in stored.method.plugins.values() if "_target_" in options]
-    if targets and not trusted:
+    if (targets := stored.method.targets) and not trusted:
         raise UserError(
             f"{folder.path} names code to import: {', '.join(targets)}. If you trust it, add trust_code=true."
         )

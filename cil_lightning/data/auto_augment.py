@@ -49,7 +49,7 @@ def _equalize(images: Tensor, _: Tensor) -> Tensor:
 
 
 def _posterize(images: Tensor, bits: Tensor) -> Tensor:
-    step = 2 ** (8 - bits.round().clamp(0, 8))
+    step = (8 - bits.round().clamp(0, 8)).exp2()
     return ((images * 255).round() / step).floor() * step / 255
 
 

@@ -30,6 +30,7 @@ class CudaGraphs:
         self._stream = torch.cuda.Stream()
 
     def warm_up(self, run: Callable[[], object]) -> None:
+        torch.cuda.empty_cache()  # Memory cached for another stream cannot be reused on this one.
         self._stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(self._stream):
             for _ in range(3):

@@ -11,7 +11,7 @@ from cil_lightning.core.state import load_resized
 from cil_lightning.engine.interrupts import Interrupted, Interrupts
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.ranks import Ranks
-from cil_lightning.errors import UserError
+from cil_lightning.errors import Diverged
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results, RunFolder
 from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
@@ -67,7 +67,7 @@ class Checkpoints(Callback):
     def save_progress(self) -> None:
         learner, started = self.module.learner, self._count_seconds()
         if not torch.stack([parameter.isfinite().all() for parameter in learner.parameters()]).all():
-            raise UserError(diverged(learner.task.index))
+            raise Diverged.in_task(learner.task.index)
         # A plugin's state, such as a queue, may differ between ranks in the middle of a task.
         plugins = self.ranks.gather(apply_to_collection(learner.plugin_state(), torch.Tensor, torch.Tensor.cpu))
         if self.ranks.rank == 0:
@@ -105,7 +105,3 @@ class Checkpoints(Callback):
         now = time.monotonic()
         self.train_seconds += now - self._counted_until
         return now
-
-
-def diverged(task: int) -> str:
-    return f"The loss stopped being finite in task {task + 1}. Lower train.lr, or set trainer.gradient_clip_val."

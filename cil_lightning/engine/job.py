@@ -1,6 +1,7 @@
 """One run from start to end: check everything, claim the folder, train here or in workers, and record how it ended."""
 
 import shlex
+import traceback
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,7 +16,7 @@ from cil_lightning.engine.hardware import Hardware, choose_hardware
 from cil_lightning.engine.interrupts import Interrupted, Interrupts
 from cil_lightning.engine.launch import run_workers
 from cil_lightning.engine.ranks import Placement, Ranks, external_placement, join
-from cil_lightning.errors import UserError, notice
+from cil_lightning.errors import Diverged, UserError, notice
 from cil_lightning.nets.network import build_backbone
 from cil_lightning.settings import Settings
 from cil_lightning.store.results import new_results, set_status
@@ -64,6 +65,8 @@ def _fit_launcher(settings: Settings, placement: Placement | None) -> Settings:
         if trainer.num_nodes > 1:
             raise UserError("trainer.num_nodes above 1 needs torchrun or SLURM's srun to start the processes.")
         return settings
+    if trainer.num_nodes == 1:
+        trainer = trainer.model_copy(update={"num_nodes": placement.nodes})
     if trainer.devices in (1, "auto", -1) and placement.size % trainer.num_nodes == 0:
         trainer = trainer.model_copy(update={"devices": placement.size // trainer.num_nodes})
     devices = len(trainer.devices) if isinstance(trainer.devices, list) else trainer.devices
@@ -171,9 +174,12 @@ def _recording_outcome(folder: RunFolder, settings: Settings, ranks: Ranks, inte
             with suppress(OSError):
                 set_status(folder, "interrupted" if stop else "failed", None if stop else str(error) or repr(error))
             if stop:
-                own_code = any("_target_" in options for options in settings.method.plugins.values())
-                argument = shlex.quote(f"resume={folder.path}") + " trust_code=true" * own_code
+                argument = shlex.quote(f"resume={folder.path}") + " trust_code=true" * bool(settings.method.targets)
                 notice(f"Interrupted. To go on: python -m cil_lightning {argument}")
         if stop:
             raise stop from None
+        if ranks.size > 1 and isinstance(error, Exception) and not isinstance(error, Diverged):
+            # Its peers wait for this rank, so it must end rather than start a sweep's next job.
+            message = str(error) if isinstance(error, UserError) else traceback.format_exc()
+            raise SystemExit(f"Error on rank {ranks.rank}: {message}") from error
         raise

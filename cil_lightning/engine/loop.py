@@ -31,7 +31,6 @@ from cil_lightning.store.run_folder import RunFolder
 EXPECTED_WARNINGS = (
     ".*returned `None`, this fit will run with no optimizer",
     ".*module.s. in eval mode at the start of training",
-    ".*find_unused_parameters=True was specified",
     ".*broadcast_buffers",
     ".*GPU available but not used",
     ".*The `srun` command is available",
@@ -62,7 +61,7 @@ class TaskLoop:
         self.device = hardware.device(ranks.local_rank)
         set_up(settings, hardware, self.device)
         self.learner = build_learner(settings, ranks).to(self.device)
-        self.learner.network.bfloat16 = uses_bfloat16(settings.trainer.precision, self.device)
+        self.learner.network.mixed_precision = uses_bfloat16(settings.trainer.precision, self.device)
         # Capturing DDP's all-reduce is possible with NCCL but untested, so several devices run eagerly.
         captured = settings.speed.capture and self.device.type == "cuda" and ranks.size == 1
         compile_step = not settings.trainer.sync_batchnorm and should_compile(
@@ -136,12 +135,15 @@ class TaskLoop:
     def _trainer(self, after_training: Callback) -> Trainer:
         """A new one for each task, since a finished Trainer trains no further."""
         options = self.settings.trainer
+        # A module from outside the package may sit out a step, and must not have to say so.
+        foreign = bool(self.settings.method.targets) or self.settings.backbone.kind == "timm"
+        find_unused = foreign or options.strategy == "ddp_find_unused_parameters_true"
         monitor = Monitor(self.module, self.ranks, self.logger, len(self.curriculum.task_sizes))
         return Trainer(
             accelerator=self.device.type,
             devices=[self.device.index] if self.hardware.gpus else self.hardware.processes,
             num_nodes=self.hardware.nodes,
-            strategy=build_strategy(self.ranks, self.hardware, self.device),
+            strategy=build_strategy(self.ranks, self.hardware, self.device, find_unused),
             plugins=[GlobalBatchNorms()] if options.sync_batchnorm and self.ranks.size > 1 else None,
             callbacks=[monitor, self.checkpoints, after_training, AccuracyMatrix(self.curriculum.test, self.results)],
             max_epochs=len(self.module.epochs) - self.module.epoch,

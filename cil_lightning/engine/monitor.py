@@ -9,11 +9,10 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from torch import Tensor
 from tqdm import tqdm
 
-from cil_lightning.engine.checkpoints import diverged
 from cil_lightning.engine.loggers import RunLogger
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.ranks import Ranks
-from cil_lightning.errors import UserError
+from cil_lightning.errors import Diverged
 
 
 class Monitor(Callback):
@@ -64,7 +63,7 @@ class Monitor(Callback):
         terms = dict(zip(self._sums, means.tolist(), strict=True))
         self._sums, self._steps, task = {}, 0, self.module.learner.task.index
         if not math.isfinite(terms["loss"]):
-            raise UserError(diverged(task))
+            raise Diverged.in_task(task)
         place = {"train/task": task + 1, "train/epoch": self._epoch + 1, "train/lr": self.module.rate}
         self.logger.log_metrics({**{f"train/{name}": value for name, value in terms.items()}, **place}, step)
         self._bar.set_postfix_str(f"loss {terms['loss']:.3f}", refresh=False)

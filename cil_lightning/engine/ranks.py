@@ -23,24 +23,28 @@ class Placement:
     size: int
     local_rank: int
     rendezvous: str
+    nodes: int = 1
 
 
 def external_placement() -> Placement | None:
     """Where torchrun or SLURM put this process, if one of them started several."""
     environ = os.environ
-    if "RANK" in environ and "MASTER_ADDR" in environ and int(environ.get("WORLD_SIZE", 1)) > 1:
-        return Placement(int(environ["RANK"]), int(environ["WORLD_SIZE"]), int(environ.get("LOCAL_RANK", 0)), "env://")
+    if "RANK" in environ and "MASTER_ADDR" in environ and (size := int(environ.get("WORLD_SIZE", 1))) > 1:
+        nodes = int(environ.get("GROUP_WORLD_SIZE", 1))
+        return Placement(int(environ["RANK"]), size, int(environ.get("LOCAL_RANK", 0)), "env://", nodes)
     # A batch script's own shell has SLURM_NTASKS too, but only srun's tasks have a step.
-    outside_srun = "SLURM_SUBMIT_DIR" in environ and not environ.get("SLURM_STEP_ID", "").isdigit()
-    tasks = int(environ.get("SLURM_STEP_NUM_TASKS", environ.get("SLURM_NTASKS", 1)))
-    if tasks > 1 and "SLURM_PROCID" in environ and not outside_srun:
-        from lightning.pytorch.plugins.environments import SLURMEnvironment
+    outside_srun = "SLURM_SUBMIT_DIR" in environ and "SLURM_STEP_ID" not in environ
+    size = int(environ.get("SLURM_STEP_NUM_TASKS", environ.get("SLURM_NTASKS", 1)))
+    if size == 1 or "SLURM_PROCID" not in environ or outside_srun or environ.get("SLURM_JOB_NAME") == "interactive":
+        return None
+    from lightning.pytorch.plugins.environments import SLURMEnvironment
 
-        slurm = SLURMEnvironment(auto_requeue=False)
-        return Placement(
-            slurm.global_rank(), tasks, slurm.local_rank(), f"tcp://{slurm.main_address}:{slurm.main_port}"
-        )
-    return None
+    hosts = environ.get("SLURM_STEP_NODELIST", environ.get("SLURM_NODELIST", "127.0.0.1"))
+    host = environ.get("MASTER_ADDR") or SLURMEnvironment.resolve_root_node_address(hosts)
+    port = environ.get("MASTER_PORT") or 15000 + int(environ.get("SLURM_JOB_ID", 0)) % 10000
+    nodes = int(environ.get("SLURM_STEP_NUM_NODES", environ.get("SLURM_NNODES", 1)))
+    rank, local_rank = int(environ["SLURM_PROCID"]), int(environ.get("SLURM_LOCALID", 0))
+    return Placement(rank, size, local_rank, f"tcp://{host}:{port}", nodes)
 
 
 class Ranks(Peers):

@@ -26,15 +26,17 @@ class JoinedEnvironment(LightningEnvironment):
     def node_rank(self) -> int:
         return self._ranks.rank // self._per_node
 
+    def teardown(self) -> None:
+        """Lightning's would delete WORLD_SIZE, by which the next job of a sweep knows that torchrun started it."""
 
-def build_strategy(ranks: Ranks, hardware: Hardware, device: torch.device) -> Strategy:
+
+def build_strategy(ranks: Ranks, hardware: Hardware, device: torch.device, find_unused: bool) -> Strategy:
     if ranks.size == 1:
         return SingleDeviceStrategy(device)
     return DDPStrategy(
         parallel_devices=[device] * hardware.processes,
         cluster_environment=JoinedEnvironment(ranks, hardware),
-        # A plugin's module may sit out a task, and must not have to say so.
-        find_unused_parameters=True,
+        find_unused_parameters=find_unused,
         # Training never reads running statistics; the first rank's are copied after the fit.
         broadcast_buffers=False,
     )

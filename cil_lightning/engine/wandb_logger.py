@@ -28,6 +28,8 @@ class WandbLogger(RunLogger):
                 self._start(settings, folder, None)
         if self.run is None:
             with self._guarded("going on without it"):
+                if not offline:
+                    wandb.teardown()  # The failed attempt still holds the run's id.
                 self._start(settings, folder, "offline")
 
     def log_metrics(self, metrics: dict[str, float], step: int) -> None:
@@ -88,7 +90,7 @@ class WandbLogger(RunLogger):
             if count
         ]
         confusion = wandb.Table(["Actual", "Predicted", "nPredictions"], cells[:MOST_CONFUSION_CELLS])
-        fields = {column: column for column in confusion.columns}
+        fields = {str(column): column for column in confusion.columns}
         self.run.log(
             {
                 "accuracy_matrix": wandb.Table(["after_task", "task", "accuracy"], accuracies),

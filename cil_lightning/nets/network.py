@@ -1,7 +1,7 @@
 """Images in [0, 1] → features → logits."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from typing import Self
 
@@ -31,7 +31,7 @@ def build_backbone(options: Backbone, size: int, load_weights: bool) -> tuple[nn
         backbone, width = timm_backbone(options.name, size, options.pretrained and load_weights)
     else:
         backbone, width = BACKBONES[options.kind](size, options.last_relu, options.two_cils_layers)
-    return backbone.to(memory_format=torch.channels_last), width  # type: ignore[call-overload]
+    return backbone.to(memory_format=torch.channels_last), width
 
 
 @fusable
@@ -56,7 +56,7 @@ class Network(nn.Module):
         self.dropout = nn.Dropout(0.5) if self.options.kind == "lenet" else nn.Identity()
         self.head = Head(settings.head, self.backbone_width)
         self.correction = Correction()
-        self.bfloat16 = False
+        self.mixed_precision = False
 
     @property
     def width(self) -> int:
@@ -73,7 +73,11 @@ class Network(nn.Module):
         images = ((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
         if exact:
             return torch.cat([backbone(images) for backbone in self.backbones], dim=1)
-        with torch.autocast(images.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False):
+        with (
+            torch.autocast(images.device.type, torch.bfloat16, cache_enabled=False)
+            if self.mixed_precision
+            else nullcontext()
+        ):
             return torch.cat([_embed(backbone, images) for backbone in self.backbones], dim=1).float()
 
     def plain_features(self, images: Tensor, quarter_turns: int = 0) -> Tensor:

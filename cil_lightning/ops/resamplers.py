@@ -38,7 +38,7 @@ def synthesise(sampler: str, points: np.ndarray, labels: np.ndarray, neighbours:
         return under_sampling.ClusterCentroids(voting="soft").fit_resample(points, labels)
     counts = np.bincount(labels)
     parts = [(points, labels)]
-    for label in np.flatnonzero(counts < counts.max()):
+    for label in np.flatnonzero(counts < counts.max()).tolist():
         made = _fill(points, labels, label, int(counts.max()), neighbours, adaptive=sampler == "adasyn")
         parts.append((made, np.full(len(made), label)))
     filled = np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])

@@ -70,7 +70,7 @@ def _accuracy_matrices(table: Table) -> Figure:
     figure, panels = _panels(len(rows), _title(table, len(table.rows), MOST_PANELS))
     for axes, row in zip(panels, rows, strict=True):
         matrix = np.full((tasks, tasks), np.nan)
-        for after, task in zip(*np.tril_indices(tasks), strict=True):
+        for after, task in np.transpose(np.tril_indices(tasks)).tolist():
             if spread := Spread.of(run.scores.accuracy_matrix[after][task] for run in row.runs):
                 matrix[after, task] = spread.mean
                 if tasks <= 6:

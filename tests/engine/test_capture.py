@@ -1,12 +1,16 @@
 """The capture logic, on a stand-in for CUDA graphs that replays recorded operations and runs no Python of the step."""
 
+from unittest.mock import Mock
+
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from cil_lightning.engine import compiling, loop
-from tests.support import assert_same_run, probe
+from cil_lightning.engine.capture import capture
+from cil_lightning.engine.stepper import Stepper
+from tests.support import METHODS, assert_same_run, probe
 
 
 class Tape(TorchDispatchMode):
@@ -81,6 +85,19 @@ def test_a_step_that_cannot_be_captured_runs_eagerly_and_says_why(run, monkeypat
     (line,) = (line for line in capsys.readouterr().err.splitlines() if "eagerly" in line)
     assert reason in line and replays == 0
     assert_same_run(folder, run(*overrides))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_methods_step_is_capturable_off_the_host(run, method):
+    """Tensors on the meta device have no values, and do not mix with the host's."""
+    learner = run.learner(f"method={method}", "dataset.augment.auto_augment=true", tasks=2).to("meta").train()
+    learner.task.teacher.to("meta")
+    for plugin in learner.plugins.values():
+        vars(plugin).update({name: value.to("meta") for name, value in vars(plugin).items() if torch.is_tensor(value)})
+    images, graphs = learner.task.new_images[:4], Mock()
+    batch = tuple(tensor.to("meta") for tensor in (images.pixels(), images.labels, torch.ones(4)))
+    capture(Stepper(learner, torch.optim.SGD(learner.parameters())), batch, graphs)
+    graphs.record.assert_called_once()
 
 
 def test_a_capture_that_fails_leaves_no_trace(run, monkeypatch):

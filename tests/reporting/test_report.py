@@ -35,7 +35,7 @@ def test_means_and_deviations_worked_out_by_hand():
         write_run(f"wa{seed}", last, seed=seed, config={"origin": {"published": {"last": 52.3}}})
     write_run("bic", 70, "bic")
     report.main(["runs", "runs/bic", "--out", "out"])
-    bic, wa = csv.DictReader(Path("out/table.csv").open())
+    bic, wa = csv.DictReader(Path("out/table.csv").read_text().splitlines())
     expected = {"n": 3, "last_accuracy_mean": 50, "last_accuracy_std": 10, "average_accuracy_mean": 70}
     expected |= {"average_accuracy_std": 5, "forgetting_mean": 40, "minutes_mean": 1.5, "published_last_accuracy": 52.3}
     assert {key: float(wa[key]) for key in expected} == expected
@@ -88,7 +88,10 @@ def test_names_stay_text_in_every_format():
     assert r"a\_b \& \textless{}c\textgreater{} &" in latex_text(comparison)
     assert r"{[}x] \$\textbackslash{}frac\$ \textbar{} 100\% &" in latex_text(comparison)
     assert r"| a\_b &amp; &lt;c&gt; |" in markdown_text(comparison) and r"\| 100% |" in markdown_text(comparison)
-    assert [row["method"] for row in csv.DictReader(Path("report/table.csv").open())][1:] == ["'=1+1", "a_b & <c>"]
+    assert [row["method"] for row in csv.DictReader(Path("report/table.csv").read_text().splitlines())][1:] == [
+        "'=1+1",
+        "a_b & <c>",
+    ]
     page = Path("report/index.html").read_text()
     assert "a_b &amp; &lt;c&gt;" in page and "<c>" not in page
 

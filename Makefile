@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# The versions that the tests run on. TORCH= lets pip choose within pyproject.toml's range.
+TORCH ?= torch==2.14.1 torchvision==0.29.1
+# Overrides for run and the reproductions, such as ARGS="dataset.format=parquet dataset.root=/path/to/cifar100".
+ARGS ?=
+
+.PHONY: run test lint install benchmark digits two-cils-short
+
+run: install
+	$(BIN)/python -m cil_lightning $(ARGS)
+
+test: install
+	$(BIN)/python -m pytest -n auto --maxprocesses=4 --dist=worksteal $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install $(TORCH) -e ".[dev]"
+	touch $@
+
+benchmark: install
+	$(BIN)/python -m benchmarks.steps $(ARGS)
+
+digits: install
+	$(BIN)/python -m cil_lightning -m 'method=glob(*,exclude=[lowerbound,upperbound,lsil,mdfcil])' \
+		memory.size=100 sweep.share_first_task=true $(ARGS)
+
+two-cils-short: install
+	$(BIN)/python -m cil_lightning -m experiment=two_cils_short method=post_scaling,wa,bic,finetune,icarl,eeil \
+		sweep.share_first_task=true $(ARGS)

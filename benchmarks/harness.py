@@ -1,0 +1,67 @@
+"""Made-up data of CIFAR's shape, and the product's own command run on it."""
+
+import contextlib
+import io
+import resource
+import sys
+import time
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import torch
+from PIL import Image
+
+from cil_lightning.cli.train import main
+from cil_lightning.store.run_folder import RunFolder
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def made_up(counts: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Noisy copies of one random pattern a class. A step's time does not depend on what the images show."""
+    random = np.random.default_rng(0)
+    labels = np.repeat(np.arange(len(counts)), counts)
+    patterns = random.integers(0, 128, (len(counts), 32, 32, 3), np.uint8)
+    return patterns[labels] + random.integers(0, 128, (len(labels), 32, 32, 3), np.uint8), labels
+
+
+def write_parquet(folder: Path, train_counts: list[int], test_counts: list[int]) -> list[str]:
+    """Returns the overrides that select the data."""
+    folder.mkdir(parents=True)
+    for split, counts in (("train", train_counts), ("test", test_counts)):
+        pixels, labels = made_up(counts)
+        files = [io.BytesIO() for _ in labels]
+        for image, file in zip(pixels, files, strict=True):
+            Image.fromarray(image).save(file, "BMP")
+        table = pa.table({"img": [file.getvalue() for file in files], "label": [f"{label:03}" for label in labels]})
+        pq.write_table(table, folder / f"{split}.parquet", row_group_size=1000)
+    return [
+        "dataset=cifar100",
+        "dataset.format=parquet",
+        f"dataset.root={folder}",
+        f"cache_dir={folder}",
+        "split.order=null",
+    ]
+
+
+def train(folder: Path, *overrides: str) -> RunFolder:
+    arguments = ["cil_lightning", *overrides, f"output_dir={folder}", "trainer.enable_progress_bar=false"]
+    with mock.patch.object(sys, "argv", arguments), contextlib.redirect_stdout(io.StringIO()):
+        main()
+    return RunFolder(folder)
+
+
+def now() -> float:
+    if DEVICE.type == "cuda":
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def peak_mib() -> float:
+    """Of this process: what the GPU's allocator reserved, or else resident memory."""
+    if DEVICE.type == "cuda":
+        return torch.cuda.max_memory_reserved() / 2**20
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

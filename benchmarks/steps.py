@@ -1,0 +1,144 @@
+"""Times a later task's step, through Lightning, beside a plain PyTorch loop; and compares captured with eager training.
+
+python -m benchmarks.steps [--cases fcs icarl lenet] [--steps N] [--no-compile]
+"""
+
+import argparse
+import multiprocessing
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import torch
+from tabulate import tabulate
+
+from benchmarks import harness
+from benchmarks.harness import DEVICE, now, peak_mib
+from benchmarks.plain_loop import plain_steps
+from cil_lightning.engine.module import IncrementalModule
+from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.store.tensors import load_checkpoint
+
+ON_GPU = DEVICE.type == "cuda"
+OLD, NEW, NEW_IMAGES = 50, 10, 500
+# Title, overrides, and timed steps on a CPU. FCS's own batch would take ten seconds a step there.
+CASES = {
+    "fcs": ("FCS, ResNet-18", ["method=fcs", f"train.batch_size={64 if ON_GPU else 8}"], 4),
+    "icarl": ("iCaRL, ResNet-32", ["method=icarl", "backbone=resnet32", "train.optimizer=sgd"], 12),
+    "lenet": ("iCaRL, LeNet", ["method=icarl", "backbone=lenet"], 36),
+}
+WARM_UP_STEPS = 2
+Timing = tuple[float, float, float]  # milliseconds a step, seconds of warm-up, peak MiB
+
+
+class Timed(BaseException):
+    """Ends a run that has been timed for long enough."""
+
+
+def time_ours(folder: Path, overrides: list[str], steps: int) -> Timing:
+    """The clock runs across everything between steps too: Lightning, callbacks, logging and epoch changes."""
+    marks: dict[int, float] = {}
+    training_step = IncrementalModule.training_step
+
+    def timed(module: IncrementalModule, batch: Any, batch_idx: int) -> Any:
+        if module.steps_done in (0, WARM_UP_STEPS, WARM_UP_STEPS + steps):
+            marks[module.steps_done] = now()
+        if len(marks) == 3:
+            raise Timed
+        return training_step(module, batch, batch_idx)
+
+    with mock.patch.object(IncrementalModule, "training_step", timed), suppress(Timed):
+        harness.train(folder, *overrides, "train.first_epochs=0", f"train.epochs={steps}")
+    started, warm, ended = marks.values()
+    return 1000 * (ended - warm) / steps, warm - started, peak_mib()
+
+
+def time_plain(like: Path, steps: int) -> Timing:
+    torch.backends.cudnn.benchmark = True
+    pixels, labels = harness.made_up([0] * OLD + [NEW_IMAGES] * NEW)
+    loop = plain_steps(RunFolder(like).read_settings(), pixels, labels, OLD, NEW, DEVICE)
+    marks = [now()]
+    for count in (WARM_UP_STEPS, steps):
+        for _ in range(count):
+            next(loop)
+        marks.append(now())
+    started, warm, ended = marks
+    return 1000 * (ended - warm) / steps, warm - started, peak_mib()
+
+
+def disagreement(folder: Path, overrides: list[str]) -> float:
+    """The distance between captured and eager weights, as a share of how far the second task moved them."""
+    exact = ["trainer.precision=32-true", "trainer.deterministic=true", "speed.compile=false"]
+    short = ["train.epochs=3", "trainer.limit_train_batches=3", "trainer.gradient_clip_val=5", "train.optimizer=sgd"]
+    runs = [harness.train(folder / str(on), *overrides, *exact, *short, f"speed.capture={on}") for on in (False, True)]
+    states = [load_checkpoint(run.model_file)["learner"]["network"] for run in runs]
+    states.append(load_checkpoint(runs[0].first_task_file)["network"])
+    eager, captured, start = (
+        torch.cat(
+            [value.flatten() for key, value in state.items() if key.startswith("backbones") and "batches" not in key]
+        )
+        for state in states
+    )
+    return float((captured - eager).norm() / (eager - start).norm())
+
+
+def apart(function: Callable[..., Any], *arguments: Any) -> Any:
+    """In a new process, so that no measurement inherits another's caches, allocator settings or peak."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), use_platform_start_method) as process:
+        return process.submit(function, *arguments).result()
+
+
+def use_platform_start_method() -> None:
+    # Or the plain loop's DataLoader would spawn its workers, and import torch again, for every epoch.
+    multiprocessing.set_start_method("fork" if sys.platform == "linux" else "spawn", force=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=["fcs", "icarl"] if ON_GPU else list(CASES))
+    parser.add_argument("--steps", type=int, help="to time; default: 300 on a GPU, and a few on a CPU")
+    parser.add_argument("--no-compile", action="store_true")
+    options = parser.parse_args()
+    rows, gaps = [], {}
+    with tempfile.TemporaryDirectory() as scratch:
+        data = harness.write_parquet(Path(scratch, "data"), [40] * OLD + [NEW_IMAGES] * NEW, [1] * (OLD + NEW))
+        for case in options.cases:
+            title, overrides, cpu_steps = CASES[case]
+            if not ON_GPU:  # An untrained first task needs only enough images for prototypes and a memory.
+                data = harness.write_parquet(Path(scratch, case), [2] * OLD + [NEW_IMAGES] * NEW, [1] * (OLD + NEW))
+            overrides, steps = [*data, *overrides], options.steps or (300 if ON_GPU else cpu_steps)
+            paths = {"ours": "speed.compile=false"}
+            if ON_GPU and not options.no_compile:
+                paths["ours, compiled"] = "speed.compile=true"
+            timings = {
+                name: apart(time_ours, Path(scratch, f"{case} {name}"), [*overrides, path], steps)
+                for name, path in paths.items()
+            }
+            plain = apart(time_plain, Path(scratch, f"{case} ours"), steps)
+            for name, (milliseconds, warm_up, peak) in {"plain loop": plain, **timings}.items():
+                rows.append([title, name, milliseconds, plain[0] / milliseconds, warm_up, peak])
+            if ON_GPU:
+                gaps[title] = apart(disagreement, Path(scratch, f"{case} agreement"), overrides)
+
+    print(
+        torch.cuda.get_device_name() if ON_GPU else f"CPU, {torch.get_num_threads()} threads",
+        f"torch {torch.__version__}",
+        sep=", ",
+    )
+    headers = ["Case", "Path", "ms a step", "Times as fast", "Warm-up s", "Peak MiB"]
+    print(tabulate(rows, headers, floatfmt=["", "", ".1f", ".2f", ".1f", ".0f"]))
+    for title, gap in gaps.items():
+        print(f"{title}: captured and eager weights differ by {gap:.2%} of the task's change.")
+    if not ON_GPU:
+        print("A CPU has no graphs, so captured and eager training were not compared. FCS used 8 images a step.")
+    if not all(gap < 0.02 for gap in gaps.values()):
+        sys.exit("Captured and eager training disagree. Train with speed.capture=false.")
+
+
+if __name__ == "__main__":
+    main()
