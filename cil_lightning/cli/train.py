@@ -21,6 +21,7 @@ from cil_lightning.engine.interrupts import Interrupted
 from cil_lightning.errors import UserError, notice, short_errors
 from cil_lightning.reporting.summary import run_summary
 from cil_lightning.settings import Settings
+from cil_lightning.startup import collector_paused
 from cil_lightning.store.run_folder import RunFolder
 
 OmegaConf.register_new_resolver("parallel_jobs", sweep.parallel_jobs, replace=True)
@@ -87,7 +88,8 @@ def _train(config: DictConfig, about: Any, own_folder: Path) -> float | None:
     if "resume" in stored and folder.results_file.exists() and folder.read_results()["status"] == "finished":
         notice(f"{folder.path} has already finished.")
     else:
-        from cil_lightning.engine.job import Job, run_job
+        with collector_paused():
+            from cil_lightning.engine.job import Job, run_job
 
         side_by_side = about.launcher._target_.endswith(".JoblibLauncher")
         with sweep.placed(settings, sweep_folder if side_by_side else None) as settings:

@@ -19,6 +19,7 @@ from cil_lightning.engine.ranks import Placement, Ranks, external_placement, joi
 from cil_lightning.errors import Diverged, UserError, notice
 from cil_lightning.nets.network import build_backbone
 from cil_lightning.settings import Settings
+from cil_lightning.startup import collector_paused
 from cil_lightning.store.results import new_results, set_status
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
@@ -51,7 +52,8 @@ def run_job(job: Job) -> RunFolder:
             if placement is None and hardware.processes > 1:
                 run_workers(job.folder, hardware, interrupts)
             else:
-                from cil_lightning.engine.loop import TaskLoop
+                with collector_paused():
+                    from cil_lightning.engine.loop import TaskLoop
 
                 curriculum = curriculum if ranks.rank == 0 else build_curriculum(settings)
                 TaskLoop(settings, curriculum, job.folder, hardware, ranks, interrupts).run()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cil_lightning.engine.interrupts import Interrupted, Interrupts
 from cil_lightning.errors import UserError
+from cil_lightning.startup import collector_paused
 from cil_lightning.store.files import write_text
 from cil_lightning.store.run_folder import RunFolder
 
@@ -30,10 +31,11 @@ def main(folder: RunFolder, meeting: Path, rank: int) -> int:
 
 
 def _train(folder: RunFolder, meeting: Path, rank: int, interrupts: Interrupts) -> None:
-    from cil_lightning.data.curriculum import build_curriculum
-    from cil_lightning.engine.hardware import choose_hardware
-    from cil_lightning.engine.loop import TaskLoop
-    from cil_lightning.engine.ranks import Placement, join
+    with collector_paused():
+        from cil_lightning.data.curriculum import build_curriculum
+        from cil_lightning.engine.hardware import choose_hardware
+        from cil_lightning.engine.loop import TaskLoop
+        from cil_lightning.engine.ranks import Placement, join
 
     settings = folder.read_settings()
     hardware = choose_hardware(settings)

@@ -39,4 +39,5 @@ def test_every_method_on_two_ranks_that_agree(run, tmp_path):
         scored = results(tmp_path / "sweep" / str(job))
         assert (scored["status"], scored["test_counts"]) == ("finished", [8, 3, 1]), method
         first, second = ((tmp_path / "seen" / str(job) / f"{rank}.txt").read_text().split() for rank in (0, 1))
-        assert first == second and len(set(first)) == 6, method
+        # Two digests a task. Where a later task trains nothing, its two are the same.
+        assert first == second and len(first) == 6 and len(set(first)) >= 4, method

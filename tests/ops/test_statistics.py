@@ -56,7 +56,7 @@ def test_low_rank_density_at_full_rank_equals_scipy(count):
 
 def test_compress_is_the_truncated_svd():
     factor = torch.randn(9, 6, dtype=torch.float64)
-    _, values, vectors = np.linalg.svd(factor)
+    _, values, vectors = np.linalg.svd(factor.numpy())
     found = gaussians.compress(factor, 2)
     np.testing.assert_allclose(found.T @ found, vectors[:2].T * values[:2] ** 2 @ vectors[:2])
 
