@@ -14,5 +14,5 @@ head:
 train: {batch_size: 64, eps: 1.0e-8, decay_biases: true, paper_epochs: 101, drops: [45, 90]}
 classifiers:
   head: null
-  gaussian: {rank: 32, rotations: auto, class_weight: 0.5, ridge: 1.0, prior_images: 100, lenders: 5, root: true}
+  gaussian: {rank: 32, rotations: auto, class_weight: 0.5, ridge: auto, prior_images: 100, lenders: 5, root: true}
 headline: gaussian

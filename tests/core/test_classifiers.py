@@ -11,7 +11,7 @@ from cil_lightning.core.classifiers.nearest_mean import NearestMean
 from cil_lightning.core.peers import Peers
 
 
-def fitted(classifier, *tasks, teacher=None):
+def fitted(classifier, *tasks, teacher=None, pretrained=False):
     """Each task is a list of classes, and each class a turns×n×d array. `teacher` maps features to earlier ones."""
     old = 0
     for classes in tasks:
@@ -27,6 +27,7 @@ def fitted(classifier, *tasks, teacher=None):
         )
         learner = SimpleNamespace(task=task, reader=reader, peers=Peers(), network=network, device="cpu")
         learner.backbone_changes = teacher is not None
+        learner.settings = SimpleNamespace(backbone=SimpleNamespace(pretrained=pretrained))
         classifier.fit(learner)
         old = task.classes
     return lambda points: classifier(torch.tensor(points, dtype=torch.float32), None).numpy()
@@ -63,6 +64,14 @@ def test_gaussian_scores_equal_scipy_at_full_rank(prior):
         # The score leaves the widening out of the determinant, and drops what all classes share.
         expected[:, label] += density.logpdf(unit(np.sqrt(points[turn]))) + 5 / 2 * np.log(widening)
     np.testing.assert_allclose(scores - scores[:, :1], expected - expected[:, :1], rtol=1e-3, atol=1e-2)
+
+
+@pytest.mark.parametrize(("pretrained", "ridge"), [(False, 0.2), (True, 1.0)])
+def test_gaussian_ridge_follows_the_origin_of_the_weights(pretrained, ridge):
+    classes, points = clouds([30, 20]), clouds([6], seed=1)[0]
+    automatic = fitted(Gaussian(), classes, pretrained=pretrained)(points)
+    np.testing.assert_array_equal(automatic, fitted(Gaussian(ridge=ridge), classes)(points))
+    assert not np.allclose(automatic, fitted(Gaussian(), classes, pretrained=not pretrained)(points))
 
 
 def test_gaussian_does_not_depend_on_the_number_or_order_of_later_tasks():

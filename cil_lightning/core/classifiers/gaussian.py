@@ -28,7 +28,7 @@ class Gaussian(Classifier):
         rank: NonNegativeInt = 32,
         rotations: Annotated[int, Field(ge=1, le=4)] | Literal["auto"] = "auto",
         class_weight: NonNegativeFloat = 0.5,
-        ridge: PositiveFloat = 1.0,
+        ridge: PositiveFloat | Literal["auto"] = "auto",
         prior_images: NonNegativeFloat = 100,
         lenders: PositiveInt = 5,
         root: bool = True,
@@ -90,12 +90,14 @@ class Gaussian(Classifier):
             total += covariance
             means.append(mean)
             spread_groups += count > 1
-        self._set_shared(total / max(spread_groups, 1), torch.stack(means).mean(0))
+        self._set_shared(learner, total / max(spread_groups, 1), torch.stack(means).mean(0))
 
-    def _set_shared(self, shared: Tensor, centre: Tensor) -> None:
+    def _set_shared(self, learner: Learner, shared: Tensor, centre: Tensor) -> None:
+        # Held-out images ask for more shrinkage of pretrained features than of those learned in the run.
+        share = (1.0 if learner.settings.backbone.pretrained else 0.2) if self.ridge == "auto" else self.ridge
         identity = torch.eye(len(shared), dtype=shared.dtype, device=shared.device)
         # The floor holds for constant features, and for a first task with one image a class.
-        ridge = (self.ridge * shared.diagonal().mean()).clamp_min(1e-4 / len(shared))
+        ridge = (share * shared.diagonal().mean()).clamp_min(1e-4 / len(shared))
         lower = torch.linalg.cholesky(shared + ridge * identity)
         self.whitener = torch.linalg.solve_triangular(lower, identity, upper=False).T.contiguous().float()
         self.shared, self.centre = shared.float(), centre.float()
@@ -127,7 +129,8 @@ class Gaussian(Classifier):
         count, mean, covariance = _moments(learner, pairs)
         matrix, shift, residual = gaussians.affine_drift(mean, covariance, len(self.shared), count)
         unwhiten = torch.linalg.inv(self.whitener.double())
-        self._set_shared(matrix.T @ self.shared.double() @ matrix + residual, self.centre.double() @ matrix + shift)
+        shared, centre = matrix.T @ self.shared.double() @ matrix + residual, self.centre.double() @ matrix + shift
+        self._set_shared(learner, shared, centre)
         carry = unwhiten @ matrix @ self.whitener.double()
         self.means = (self.means.double() @ carry).float()
         self.factors = gaussians.compress(self.factors.double() @ carry, min(self.rank, task.network.width)).float()
