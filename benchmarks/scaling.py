@@ -25,7 +25,7 @@ def measure(folder: Path, data: list[str]) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--images", type=int, default=3000, help="training images of the smaller run")
+    parser.add_argument("--images", type=int, default=10_000, help="training images of the smaller run")
     images = parser.parse_args().images
     rows = []
     with tempfile.TemporaryDirectory() as scratch:

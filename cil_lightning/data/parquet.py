@@ -36,7 +36,9 @@ def read_parquet(root: Path, split: SplitName, options: Dataset) -> Listing | No
     def pictures() -> Iterator[Picture]:
         for file in files:
             column = _column(file, "image", options.image_column, IMAGE_COLUMNS)
-            for batch in pq.ParquetFile(file).iter_batches(256, columns=[column]):
+            # By default the whole column would be read into memory first.
+            reader = pq.ParquetFile(file, pre_buffer=False, buffer_size=2**20)
+            for batch in reader.iter_batches(256, columns=[column]):
                 for cell in batch[column].to_pylist():
                     content = (cell.get("bytes") or cell.get("path")) if isinstance(cell, dict) else cell
                     yield file.parent / content if isinstance(content, str) else content or b""

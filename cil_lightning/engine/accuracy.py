@@ -30,12 +30,13 @@ class AccuracyMatrix(Callback):
         hits = confusion.new_zeros(len(classifiers))
         turns = max(classifier.turns for classifier in classifiers)
         for images in self.test_images[: learner.task.index + 1]:
-            features = torch.stack([learner.reader.shard(images, turn) for turn in range(turns)])
+            views = [learner.reader.shard(images, turn) for turn in range(turns)]
             labels = images.labels[learner.peers.share()].to(learner.device)
             for start in range(0, len(labels), 256):
                 truth = labels[start : start + 256]
+                features = torch.stack([view[start : start + 256] for view in views])
                 for index, classifier in enumerate(classifiers):
-                    scores = classifier(features[:, start : start + 256], learner.network)
+                    scores = classifier(features, learner.network)
                     confusion[index] += multiclass_confusion_matrix(
                         scores.argmax(1), truth, classes, validate_args=False
                     )
