@@ -55,7 +55,9 @@ def _hydra_job(config: DictConfig) -> float | None:
     except Exception as error:
         if about.mode == RunMode.MULTIRUN:
             notice(f"Job {about.job.num} failed: {error}")
-        raise
+            raise
+        with short_errors():  # Exiting here spares the user Hydra's own line about the error.
+            raise
     finally:
         if own_folder != Path.cwd():
             with suppress(OSError):

@@ -47,8 +47,9 @@ from tests.support import command, refusal, results
         (["resume=elsewhere"], "own folder"),
     ],
 )
-def test_bad_input_is_named_before_anything_is_written(run, overrides, message):
+def test_bad_input_is_named_before_anything_is_written(run, capsys, overrides, message):
     assert message in refusal(run, *overrides)
+    assert "Error executing job" not in capsys.readouterr().err
     assert not run.last.exists()
 
 
