@@ -31,8 +31,7 @@ def prepare(arguments: list[str]) -> list[str]:
         key, _, value = override.partition("=")
         if key in PATH_KEYS and _is_plain_path(value, sweeping):
             key = "hydra.sweep.dir" if sweeping and key == "output_dir" else key
-            escaped = str(Path(value).expanduser()).replace("'", "\\'")
-            override = f"{key}='{escaped}'"
+            override = f"{key}={_as_text(str(Path(value).expanduser()))}"
         if key in ("output_dir", "resume") and value != "null" and not sweeping:
             prepared.insert(0, "hydra.run.dir=.")  # or Hydra would leave an empty folder of its own
         prepared.append(override)
@@ -43,6 +42,14 @@ def _is_plain_path(value: str, sweeping: bool) -> bool:
     if value in ("", "null") or value[0] in "'\"" or "${" in value:
         return False
     return not sweeping or "," not in value or Path(value).exists()
+
+
+def _as_text(path: str) -> str:
+    """Quoted only where Hydra would misread it, so that a run's recorded command stays readable."""
+    if re.fullmatch(r"[\w./-]+", path, re.ASCII) and OverridesParser.create().parse_rule(path, "primitive") == path:
+        return path
+    escaped = path.replace("'", "\\'")
+    return f"'{escaped}'"
 
 
 def override_keys(overrides: list[str]) -> list[str]:
