@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import OmegaConf
 
@@ -48,8 +49,7 @@ def _as_text(path: str) -> str:
     """Quoted only where Hydra would misread it, so that a run's recorded command stays readable."""
     if re.fullmatch(r"[\w./-]+", path, re.ASCII) and OverridesParser.create().parse_rule(path, "primitive") == path:
         return path
-    escaped = path.replace("'", "\\'")
-    return f"'{escaped}'"
+    return QuotedString(path, Quote.single).with_quotes()
 
 
 def override_keys(overrides: list[str]) -> list[str]:
