@@ -12,9 +12,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
+from hydra import compose, initialize_config_dir
+from omegaconf import OmegaConf
 from PIL import Image
 
+from cil_lightning.cli.arguments import CONF, override_keys, prepare
+from cil_lightning.cli.resolve import resolve
 from cil_lightning.cli.train import main
+from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -45,6 +50,13 @@ def write_parquet(folder: Path, train_counts: list[int], test_counts: list[int])
         f"cache_dir={folder}",
         "split.order=null",
     ]
+
+
+def settings_of(*overrides: str) -> Settings:
+    prepared = prepare(list(overrides))
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        values = OmegaConf.to_container(compose("config", prepared), resolve=True)
+    return resolve(values, override_keys(prepared), {})
 
 
 def train(folder: Path, *overrides: str) -> RunFolder:

@@ -31,11 +31,16 @@ class Schedule:
             values |= train.first.model_dump(exclude_none=True) | {"epochs": train.first_epochs}
         return cls(**values)
 
+    @property
+    def milestones(self) -> list[int]:
+        """The drops in this schedule's own epochs."""
+        return [self._stretched(drop) for drop in self.drops]
+
     def rate(self, epoch: int) -> float:
         """The rate after `epoch` completed epochs."""
         if self.cosine:
             return self.lr * (1 + math.cos(math.pi * epoch / self.epochs)) / 2
-        return self.lr * 0.1 ** sum(epoch >= self._stretched(drop) for drop in self.drops)
+        return self.lr * 0.1 ** sum(epoch >= milestone for milestone in self.milestones)
 
     def second_stage(self, paper_epochs: int, lr_factor: float, drops: Sequence[int]) -> "Schedule":
         """A schedule shortened as much as this one is. It keeps its full length if this one has no epochs."""
