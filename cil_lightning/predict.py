@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from itertools import chain, islice
 from pathlib import Path
 
-from cil_lightning.errors import UserError, short_errors, some
+from cil_lightning.errors import UserError, notice, short_errors, some
 from cil_lightning.reporting.tables import spreadsheet_text
 
 
@@ -25,12 +25,14 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _write(run: Path, classifier: str | None, paths: list[Path], target: Path | None) -> None:
-    import torch
-
+    from cil_lightning.gpus import usable_gpus
     from cil_lightning.predictor import load
 
+    gpus, fault = usable_gpus()
+    if fault:
+        notice(f"Predicting on the CPU: {fault}")
     unreadable: list[str] = []
-    predictions = load(run, classifier).to("cuda" if torch.cuda.is_available() else "cpu").predict(paths, unreadable)
+    predictions = load(run, classifier).to("cuda" if gpus else "cpu").predict(paths, unreadable)
     # An earlier CSV is replaced only once there is something to put in it.
     if first := list(islice(predictions, 1)):
         if target:

@@ -50,11 +50,10 @@ def swept_keys(folder: Path) -> set[str]:
 
 
 def parallel_jobs(jobs_per_gpu: int) -> int:
-    import torch
-
     from cil_lightning.engine.hardware import cores
+    from cil_lightning.gpus import usable_gpus
 
-    return torch.cuda.device_count() * jobs_per_gpu or cores()
+    return usable_gpus()[0] * jobs_per_gpu or cores()
 
 
 @contextmanager
@@ -75,10 +74,10 @@ def gpu_slot(folder: Path, gpus: int, jobs_per_gpu: int) -> Iterator[int]:
 @contextmanager
 def placed(settings: Settings, folder: Path | None) -> Iterator[Settings]:
     """The settings with the GPU that this job may use, when jobs run side by side in `folder`."""
-    import torch
+    from cil_lightning.gpus import usable_gpus
 
-    jobs, gpus, trainer = settings.sweep.jobs_per_gpu, torch.cuda.device_count(), settings.trainer
-    if not (folder and gpus) or trainer.accelerator == "cpu":
+    jobs, trainer = settings.sweep.jobs_per_gpu, settings.trainer
+    if not folder or trainer.accelerator == "cpu" or not (gpus := usable_gpus()[0]):
         yield settings
         return
     if trainer.devices != 1:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import torch
 
 from cil_lightning.errors import UserError
+from cil_lightning.gpus import usable_gpus
 from cil_lightning.settings import Settings
 
 
@@ -16,6 +17,7 @@ class Hardware:
     gpus: list[int]  # of this node; empty on the CPU
     processes: int  # on this node
     nodes: int
+    notice: str | None = None  # why GPUs that are there go unused
 
     @property
     def world_size(self) -> int:
@@ -27,12 +29,15 @@ class Hardware:
 
 def choose_hardware(settings: Settings, launched: bool = False) -> Hardware:
     """`launched` says that torchrun or SLURM started this process, and may have bound it to one GPU."""
-    trainer, present = settings.trainer, torch.cuda.device_count()
-    devices = trainer.devices
-    if trainer.accelerator == "cpu" or (trainer.accelerator == "auto" and not present):
+    trainer, devices = settings.trainer, settings.trainer.devices
+    present, fault = (0, None) if trainer.accelerator == "cpu" else usable_gpus()
+    if fault and (trainer.accelerator != "auto" or isinstance(devices, list)):
+        raise UserError(f"{fault} Or train on the CPU, with trainer.accelerator=cpu.")
+    if trainer.accelerator in ("cpu", "auto") and not present:
         if isinstance(devices, list):
             raise UserError(f"trainer.devices={devices} names GPUs, but the run is on the CPU. Give a number instead.")
-        hardware = Hardware([], 1 if devices in ("auto", -1) else int(devices), trainer.num_nodes)
+        processes = 1 if devices in ("auto", -1) else int(devices)
+        hardware = Hardware([], processes, trainer.num_nodes, fault and f"Training on the CPU: {fault}")
     elif launched and present == 1 and "SLURM_PROCID" in os.environ and isinstance(devices, int):
         hardware = Hardware([0], devices, trainer.num_nodes)
     else:
