@@ -18,6 +18,7 @@ from cil_lightning.data.images import to_unit_range
 from cil_lightning.data.pictures import Picture, chunks, decode_all, find_pictures
 from cil_lightning.errors import UserError, suggest
 from cil_lightning.nets.network import Network
+from cil_lightning.nets.precision import full_float32
 from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
@@ -50,7 +51,8 @@ class Predictor(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         """N×classes probabilities."""
         features = torch.stack([self.network.plain_features(images, turn) for turn in range(self.classifier.turns)])
-        return self.classifier(features, self.network).softmax(1)
+        with full_float32():
+            return self.classifier(features, self.network).softmax(1)
 
     def predict(self, sources: Source | Iterable[Source], unreadable: list[str] | None = None) -> Iterator[Prediction]:
         """Stream over files, folders and PIL images. An unreadable file raises, unless `unreadable` collects it."""

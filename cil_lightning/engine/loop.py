@@ -21,8 +21,10 @@ from cil_lightning.engine.loggers import RunLogger, open_logger
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.monitor import Monitor
 from cil_lightning.engine.ranks import Ranks
-from cil_lightning.engine.strategy import GlobalBatchNorms, build_strategy
-from cil_lightning.reporting.summary import task_line
+from cil_lightning.engine.strategy import GlobalBatchNorms, JoinedEnvironment, build_strategy
+from cil_lightning.errors import notice
+from cil_lightning.nets.precision import full_float32
+from cil_lightning.reporting.summary import fresh_warning_lines, task_line
 from cil_lightning.settings import Settings
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import RunFolder
@@ -84,7 +86,7 @@ class TaskLoop:
         logging.getLogger("lightning.pytorch.accelerators.cuda").setLevel(logging.WARNING)
         status = "failed"
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), full_float32():
                 for message in EXPECTED_WARNINGS:
                     warnings.filterwarnings("ignore", message)
                 for size in self.curriculum.task_sizes[tasks_done(self.results) :]:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from cil_lightning.nets import resnets, small
 from cil_lightning.nets.head import Correction, Head
+from cil_lightning.nets.precision import full_float32
 from cil_lightning.nets.pretrained import timm_backbone
 from cil_lightning.ops.fusion import fusable
 from cil_lightning.ops.geometry import centre_crop, turn
@@ -67,12 +68,13 @@ class Network(nn.Module):
         return not any(parameter.requires_grad for parameter in self.backbones.parameters())
 
     def features(self, images: Tensor, exact: bool = False) -> Tensor:
-        """Float32 features of cropped images. `exact` rules out bfloat16 on the way."""
+        """Float32 features of cropped images. `exact` rules out bfloat16 and TF32 on the way."""
         if images.shape[-1] != self.size:
             images = F.interpolate(images, size=self.size, mode="bicubic")
         images = ((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
         if exact:
-            return torch.cat([backbone(images) for backbone in self.backbones], dim=1)
+            with full_float32():
+                return torch.cat([backbone(images) for backbone in self.backbones], dim=1)
         with (
             torch.autocast(images.device.type, torch.bfloat16, cache_enabled=False)
             if self.mixed_precision
