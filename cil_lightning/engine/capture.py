@@ -31,8 +31,7 @@ class CudaGraphs:
 
     def warm_up(self, run: Callable[[], object]) -> None:
         torch.cuda.empty_cache()  # Memory cached for another stream cannot be reused on this one.
-        self._stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(self._stream):
+        with self._on_side_stream():
             for _ in range(3):
                 run()
             # A failed capture is hard to recover from, so any wait for the device is found beforehand.
@@ -42,13 +41,24 @@ class CudaGraphs:
                 run()
             finally:
                 torch.cuda.set_sync_debug_mode("default")
-        torch.cuda.current_stream().wait_stream(self._stream)
 
     def record(self, run: Callable[[], object]) -> Callable[[], None]:
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, stream=self._stream):
+        # A capture that fails as it ends does not switch back from its stream by itself.
+        with self._on_side_stream(), torch.cuda.graph(graph, stream=self._stream):
             run()
         return graph.replay
+
+    @contextmanager
+    def _on_side_stream(self) -> Iterator[None]:
+        """Work inside follows all earlier work and precedes all later work, such as undoing it, even if it fails."""
+        main = torch.cuda.current_stream()
+        self._stream.wait_stream(main)
+        try:
+            with torch.cuda.stream(self._stream):
+                yield
+        finally:
+            main.wait_stream(self._stream)
 
 
 def capture(stepper: Stepper, example: tuple[Tensor, ...], graphs: CudaGraphs) -> StepFunction:

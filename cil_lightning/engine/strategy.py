@@ -6,12 +6,15 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy, SingleDeviceStrategy, Strategy
 from torch import Tensor, nn
 from torch.distributed.nn.functional import all_reduce
+from torch.nn.parallel import DistributedDataParallel
 
 from cil_lightning.engine.hardware import Hardware
 from cil_lightning.engine.ranks import Ranks
 
 
 class JoinedEnvironment(LightningEnvironment):
+    """Also for one device, where Lightning would detect SLURM, refuse its settings and take over its signals."""
+
     def __init__(self, ranks: Ranks, hardware: Hardware) -> None:
         super().__init__()
         self._ranks, self._per_node = ranks, hardware.processes
@@ -30,12 +33,18 @@ class JoinedEnvironment(LightningEnvironment):
         """Lightning's would delete WORLD_SIZE, by which the next job of a sweep knows that torchrun started it."""
 
 
+class OneStreamDDP(DDPStrategy):
+    """Lightning wraps the model on a side stream, so that gradients would accumulate on another than they come from."""
+
+    def _setup_model(self, model: nn.Module) -> DistributedDataParallel:
+        return DistributedDataParallel(model, self.determine_ddp_device_ids(), **self._ddp_kwargs)
+
+
 def build_strategy(ranks: Ranks, hardware: Hardware, device: torch.device, find_unused: bool) -> Strategy:
     if ranks.size == 1:
         return SingleDeviceStrategy(device)
-    return DDPStrategy(
+    return OneStreamDDP(
         parallel_devices=[device] * hardware.processes,
-        cluster_environment=JoinedEnvironment(ranks, hardware),
         find_unused_parameters=find_unused,
         # Training never reads running statistics; the first rank's are copied after the fit.
         broadcast_buffers=False,
