@@ -27,8 +27,9 @@ class FeatureReader:
         for stale in [key for key in cache if key[0] is not self._version]:
             del cache[stale]
         if (self._version, turns) not in cache:
-            cache[self._version, turns] = self.shard_of(self.network, images, turns)
-        return cache[self._version, turns]
+            # On the host, or the test features of every task so far would pile up on the device.
+            cache[self._version, turns] = self.shard_of(self.network, images, turns).cpu()
+        return cache[self._version, turns].to(self.network.mean.device)
 
     def shard_of(self, network: Network, images: Images, turns: int = 0) -> Tensor:
         return self.map(network, images, lambda pixels: network.plain_features(to_unit_range(pixels), turns))

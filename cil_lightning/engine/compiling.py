@@ -1,7 +1,6 @@
 """When compiling repays its cost, and compiling that never costs a run."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import torch
@@ -16,18 +15,30 @@ def should_compile(choice: bool | str, device: torch.device, steps: int) -> bool
     return device.type == "cuda" and steps >= STEPS_THAT_REPAY if choice == "auto" else bool(choice)
 
 
-@cache
-def compiled(function: Callable) -> Callable:
-    """One compiled function for the whole process, so that later tasks reuse it."""
-    fast: Callable = torch.compile(function, dynamic=False)
+class RunCompiler:
+    """Compiles each function once for a run, so that later tasks reuse it. One that fails runs as it is written."""
 
-    def call(*args: Any, **kwargs: Any) -> Any:
-        nonlocal fast
+    def __init__(self) -> None:
+        # Dynamo allows a function eight variants, and would count those of a sweep's earlier jobs.
+        torch.compiler.reset()
+        self._compiled: dict[Callable, Callable] = {}
+        self._failed: set[Callable] = set()
+
+    def __call__(self, function: Callable) -> Callable:
+        return function if function in self._failed else lambda *args, **kwargs: self._run(function, args, kwargs)
+
+    def _run(self, function: Callable, args: tuple, kwargs: dict[str, Any]) -> Any:
+        from torch._functorch import config
+
         try:
-            return fast(*args, **kwargs)
-        except torch._dynamo.exc.TorchDynamoException as error:
-            notice(f"{function.__name__} runs uncompiled: {str(error).strip().splitlines()[0]}")
-            fast = function
-            return fast(*args, **kwargs)
-
-    return call
+            if function not in self._compiled:
+                self._compiled[function] = torch.compile(function, dynamic=False)
+            # Left lazy, the backward pass would be compiled within `backward`, where there is no way back.
+            with config.patch(force_non_lazy_backward_lowering=True):
+                return self._compiled[function](*args, **kwargs)
+        except Exception as error:
+            reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        result = function(*args, **kwargs)  # If the fault is the function's own, this raises it.
+        self._failed.add(function)
+        notice(f"{function.__name__} runs uncompiled: {reason}")
+        return result

@@ -38,6 +38,10 @@ class Feed:
         labels, weights = self.images.labels[rows].to(self.device), (slots < count).float().to(self.device)
         return zip(self._from_device(rows) if self.resident else self._from_host(rows), labels, weights, strict=True)
 
+    def release(self) -> None:
+        """Take the pixels off the device, whoever still holds this feed or its last epoch."""
+        self._pixels = None
+
     def _from_device(self, rows: Tensor) -> Iterator[Tensor]:
         if self._pixels is None:
             self._pixels = torch.empty(self.images.shape, dtype=torch.uint8, device=self.device)

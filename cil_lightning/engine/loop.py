@@ -1,5 +1,6 @@
 """The task loop, which every rank runs. It goes on from whatever the run's folder holds."""
 
+import gc
 import logging
 import time
 import warnings
@@ -91,6 +92,8 @@ class TaskLoop:
                     warnings.filterwarnings("ignore", message)
                 for size in self.curriculum.task_sizes[tasks_done(self.results) :]:
                     self._learn_task(size)
+                    if self.device.type == "cuda":
+                        gc.collect()  # A finished Trainer is a cycle, which holds DDP's buckets and the last batch.
             if self.ranks.rank == 0:
                 self.folder.write_results(self.results | {"status": "finished"})
             status = "finished"

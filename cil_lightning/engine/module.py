@@ -11,7 +11,7 @@ from torch import Tensor
 from cil_lightning.core.learner import Learner
 from cil_lightning.core.schedule import Schedule
 from cil_lightning.engine.capture import CudaGraphs, NotCapturable, StepFunction, capture
-from cil_lightning.engine.compiling import compiled
+from cil_lightning.engine.compiling import RunCompiler
 from cil_lightning.engine.feed import Feed, Inputs
 from cil_lightning.engine.stepper import Stepper
 from cil_lightning.errors import notice
@@ -39,7 +39,9 @@ class IncrementalModule(LightningModule):
     def __init__(self, learner: Learner, graphs: CudaGraphs | None, compile_step: bool) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.learner, self.graphs, self.compile_step = learner, graphs, compile_step
+        self.learner, self.graphs = learner, graphs
+        self.compiler = RunCompiler() if compile_step else None
+        self.rate = 0.0  # of the present epoch
         self.steps_done = 0  # in the whole run
         self.epoch = self.batch = 0  # the next step's place in the task
         self.epochs: list[tuple[Stage, int]] = []
@@ -64,11 +66,6 @@ class IncrementalModule(LightningModule):
     @property
     def task_steps_done(self) -> int:
         return sum(stage.feed.steps for stage, _ in self.epochs[: self.epoch]) + self.batch
-
-    @property
-    def rate(self) -> float:
-        stage, epoch = self._last_stepped
-        return stage.schedule.rate(epoch)
 
     def training_state(self) -> dict[str, Any]:
         return {
@@ -104,6 +101,7 @@ class IncrementalModule(LightningModule):
         if self.optimizer is None:
             self.trainer.optimizers = [self._stage_optimizer()]
         stage.schedule.set_rate(self._stage_optimizer(), epoch)
+        self.rate = stage.schedule.rate(epoch)
 
     def training_step(self, batch: Inputs, batch_idx: int) -> dict[str, Tensor]:
         if self._step is None:
@@ -118,7 +116,7 @@ class IncrementalModule(LightningModule):
         self._steps_counted.increment_completed()
         self.steps_done += 1
         self.batch += 1
-        stage, epoch = self._last_stepped = self.epochs[self.epoch]
+        stage, epoch = self.epochs[self.epoch]
         if self.batch == stage.feed.steps:
             self.epoch, self.batch = self.epoch + 1, 0
             if epoch + 1 == stage.schedule.epochs:
@@ -126,6 +124,7 @@ class IncrementalModule(LightningModule):
                 if self.learner.device.type == "cuda":
                     torch.cuda.synchronize()
                 self.optimizer = self._step = None
+                stage.feed.release()
 
     @property
     def _steps_counted(self) -> Any:
@@ -139,7 +138,7 @@ class IncrementalModule(LightningModule):
 
     def _build_step(self, example: Inputs) -> StepFunction:
         backward = self.manual_backward if self.learner.peers.size > 1 else Tensor.backward
-        stepper = Stepper(self.learner, self._stage_optimizer(), backward, compiled if self.compile_step else None)
+        stepper = Stepper(self.learner, self._stage_optimizer(), backward, self.compiler)
         if self.graphs is not None:
             try:
                 return capture(stepper, example, self.graphs)

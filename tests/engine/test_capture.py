@@ -4,50 +4,12 @@ from unittest.mock import Mock
 
 import pytest
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 
-from cil_lightning.engine import compiling, loop
+from benchmarks.recorded_graphs import RecordedGraphs
+from cil_lightning.engine import loop
 from cil_lightning.engine.capture import capture
 from cil_lightning.engine.stepper import Stepper
 from tests.support import METHODS, assert_same_run, probe
-
-
-class Tape(TorchDispatchMode):
-    """As a graph does, it holds on to the very tensors and Python numbers that it saw."""
-
-    def __init__(self):
-        super().__init__()
-        self.calls = []
-
-    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
-        result = func(*args, **kwargs or {})
-        if func.namespace == "aten":
-            self.calls.append((func, args, kwargs or {}, result))
-        return result
-
-
-class RecordedGraphs:
-    replays = 0
-
-    def warm_up(self, run):
-        for _ in range(3):
-            run()
-
-    def record(self, run):
-        with Tape() as tape:
-            run()
-
-        @torch.no_grad()
-        def replay():
-            self.replays += 1
-            for func, args, kwargs, recorded in tape.calls:
-                if not func.is_view and torch.Tag.inplace_view not in func.tags:
-                    for old, new in zip(tree_leaves(recorded), tree_leaves(func(*args, **kwargs)), strict=True):
-                        if isinstance(old, torch.Tensor) and new is not old:
-                            old.data.copy_(new)
-
-        return replay
 
 
 def captured(run, monkeypatch, *overrides):
@@ -107,22 +69,3 @@ def test_a_capture_that_fails_leaves_no_trace(run, monkeypatch):
 
     monkeypatch.setattr(RecordedGraphs, "record", fail)
     assert_same_run(captured(run, monkeypatch, "method=lwf")[0], run("method=lwf"))
-
-
-def test_later_tasks_compile_nothing_new(run, monkeypatch):
-    graphs, compile_function = [], torch.compile
-
-    def backend(graph, _):
-        graphs.append(graph)
-        return graph
-
-    monkeypatch.setattr(
-        torch, "compile", lambda function, **options: compile_function(function, backend=backend, **options)
-    )
-    options = ("method=fcs", "speed.compile=true", "split.base=2", "split.increment=1", "train.batch_size=6")
-    run(*options, "split.max_tasks=2")
-    after_two = len(graphs)
-    run(*options)
-    compiling.compiled.cache_clear()
-    torch.compiler.reset()
-    assert len(graphs) == after_two == 7  # two augmentations, three passes of the backbone, two shapes of contrast
