@@ -11,7 +11,7 @@ CURVES = {
     "old_accuracy": "Accuracy on old classes",
     "new_accuracy": "Accuracy on new classes",
 }
-SUMMARIES = ("last_accuracy", "average_accuracy", "last_forgetting", "minutes", "stored_bytes")
+SUMMARIES = ("last_accuracy", "average_accuracy", "last_forgetting", "minutes", "stored_bytes", "warnings")
 
 
 def build_workspace(entity: str, project: str, name: str, scored_on: str) -> Any:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import random
 import signal
+import time
 from pathlib import Path
 
 import torch
@@ -12,7 +13,7 @@ from cil_lightning import Plugin
 
 
 class Stop(Plugin):
-    """Sends SIGTERM to its own process at the step of the run that STOP_AT_STEP names."""
+    """Sends SIGTERM, or STOP_SIGNAL, to its own process at the step of the run that STOP_AT_STEP names."""
 
     shapes_first_task = False
 
@@ -23,7 +24,7 @@ class Stop(Plugin):
     def loss(self, step):
         self.steps += 1
         if str(self.steps) == os.environ.get("STOP_AT_STEP"):
-            os.kill(os.getpid(), signal.SIGTERM)
+            os.kill(os.getpid(), getattr(signal, os.environ.get("STOP_SIGNAL", "SIGTERM")))
         return {}
 
 
@@ -58,9 +59,36 @@ class Fault(Plugin):
     def loss(self, step):
         if not step.task.index:
             return {}
-        if self.kind == "die" and torch.distributed.get_rank() == 1:
+        if self.kind.startswith("die") and torch.distributed.get_rank() == 1:
             os.kill(os.getpid(), signal.SIGKILL)
+        if self.kind.startswith("raise") and torch.distributed.get_rank() == 1:
+            raise ValueError("planted")
+        if self.kind.endswith("others_hang"):
+            time.sleep(3600)
+        if self.kind == "host_tensor":
+            return {"fault": (step.logits * torch.ones(step.task.classes)).sum()}
+        if self.kind == "numpy":
+            step.features.detach().numpy()
+        if self.kind == "wait":
+            return {"fault": step.features[:, [0, 1]].sum()}
         return {"fault": step.features.sum() * float("nan")} if self.kind == "nan" else {}
+
+
+class Spoil(Plugin):
+    """Leaves LeNet after each task as failed training would."""
+
+    def __init__(self, kind: str):
+        super().__init__()
+        self.kind = kind
+
+    def end_task(self, task):
+        last = task.network.backbones[0][-2]
+        if self.kind == "dead":
+            last.bias.fill_(-1e6)
+        if self.kind == "huge":
+            last.weight.mul_(1e6)
+        if self.kind == "rigid" and task.old_classes:
+            task.network.head.bias[task.old_classes :] = -1e3
 
 
 class Uncapturable(Plugin):

@@ -18,7 +18,7 @@ from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
 
 # However slow the disk, saving by the clock takes at most about this share of the time.
 LARGEST_SHARE = 0.01
-MEASURED = ("test_counts", "train_seconds", "other_seconds", "classifiers", "parameters", "stored")
+MEASURED = ("test_counts", "train_seconds", "other_seconds", "classifiers", "parameters", "stored", "warnings")
 
 
 class Checkpoints(Callback):
@@ -91,10 +91,11 @@ class Checkpoints(Callback):
 
     def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any) -> None:
         signal, due = self.ranks.largest(self.interrupts.received, time.monotonic() >= self._due)
+        if signal:
+            self.interrupts.received = signal
         if signal or due:
             self.save_progress()
         if signal:
-            self.interrupts.received = signal
             raise Interrupted(signal)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:

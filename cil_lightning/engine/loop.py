@@ -15,6 +15,7 @@ from cil_lightning.engine.assembly import build_learner
 from cil_lightning.engine.capture import CudaGraphs
 from cil_lightning.engine.checkpoints import Checkpoints
 from cil_lightning.engine.compiling import should_compile
+from cil_lightning.engine.diagnosis import Diagnosis
 from cil_lightning.engine.first_task import FirstTask, signature
 from cil_lightning.engine.hardware import Hardware, set_up, uses_bfloat16
 from cil_lightning.engine.interrupts import Interrupted, Interrupts
@@ -136,6 +137,8 @@ class TaskLoop:
         self.logger.log_task(self.results, module.steps_done)
         if self.ranks.rank == 0:
             print(task_line(self.results), flush=True)
+            for line in fresh_warning_lines(self.results):
+                notice(line)
 
     def _trainer(self, after_training: Callback) -> Trainer:
         """A new one for each task, since a finished Trainer trains no further."""
@@ -144,6 +147,8 @@ class TaskLoop:
         foreign = bool(self.settings.method.targets) or self.settings.backbone.kind == "timm"
         find_unused = foreign or options.strategy == "ddp_find_unused_parameters_true"
         monitor = Monitor(self.module, self.ranks, self.logger, len(self.curriculum.task_sizes))
+        scoring = [AccuracyMatrix(self.curriculum.test, self.results), Diagnosis(self.curriculum.test, self.results)]
+        layer_sync = [GlobalBatchNorms()] if options.sync_batchnorm and self.ranks.size > 1 else []
         return Trainer(
             accelerator=self.device.type,
             devices=[self.device.index] if self.hardware.gpus else self.hardware.processes,

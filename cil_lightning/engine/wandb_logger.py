@@ -14,8 +14,6 @@ from cil_lightning.store.run_folder import Results, RunFolder
 
 STEP = "trainer/global_step"
 REPETITIONS = ("seed=", "split.order=", "class_order=")
-# W&B cuts tables at 200,000 rows.
-MOST_CONFUSION_CELLS = 200_000
 
 
 class WandbLogger(RunLogger):
@@ -37,6 +35,16 @@ class WandbLogger(RunLogger):
         if self.run is not None and (step > self._logged_until or "task" in metrics):
             with self._guarded("going on without it"):
                 self.run.log({**metrics, STEP: step})
+
+    def log_task(self, results: Results, step: int) -> None:
+        super().log_task(results, step)
+        if self.run is not None:
+            with self._guarded("going on without it"):
+                found = results["warnings"]
+                texts = [f"Task {warning['task']}: {warning['message']}" for warning in found]
+                self.run.summary.update({"warnings": len(found), "warning_messages": "\n".join(texts)})
+                if tags := {f"warning:{warning['kind']}" for warning in found} - set(self.run.tags or ()):
+                    self.run.tags = (*(self.run.tags or ()), *sorted(tags))
 
     def close(self, results: Results) -> None:
         if (run := self.run) is None:
@@ -89,14 +97,18 @@ class WandbLogger(RunLogger):
             for predicted, count in enumerate(row)
             if count
         ]
-        confusion = wandb.Table(["Actual", "Predicted", "nPredictions"], cells[:MOST_CONFUSION_CELLS])
-        fields = {str(column): column for column in confusion.columns}
-        self.run.log(
-            {
-                "accuracy_matrix": wandb.Table(["after_task", "task", "accuracy"], accuracies),
-                "confusion_matrix": wandb.plot_table("wandb/confusion_matrix/v1", confusion, fields),
-            }
-        )
+        with _long_tables() as most:
+            if len(cells) > most:
+                notice(f"W&B gets the {most:,} largest of {len(cells):,} confusion counts; results.json has them all.")
+                cells = sorted(cells, key=lambda cell: -cell[2])[:most]
+            confusion = wandb.Table(["Actual", "Predicted", "nPredictions"], cells)
+            fields = {str(column): column for column in confusion.columns}
+            self.run.log(
+                {
+                    "accuracy_matrix": wandb.Table(["after_task", "task", "accuracy"], accuracies),
+                    "confusion_matrix": wandb.plot_table("wandb/confusion_matrix/v1", confusion, fields),
+                }
+            )
         self.run.summary.update(
             {
                 "status": results["status"],
@@ -116,3 +128,13 @@ class WandbLogger(RunLogger):
         except Exception as error:
             self.run = None
             notice(f"W&B failed ({error}); {consequence}.")
+
+
+@contextmanager
+def _long_tables() -> Iterator[int]:
+    """W&B silently cuts a table's file at 10,000 rows, though its service takes as many as this yields."""
+    usual, wandb.Table.MAX_ROWS = wandb.Table.MAX_ROWS, wandb.Table.MAX_ARTIFACT_ROWS
+    try:
+        yield wandb.Table.MAX_ROWS
+    finally:
+        wandb.Table.MAX_ROWS = usual

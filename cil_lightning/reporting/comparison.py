@@ -14,6 +14,7 @@ from cil_lightning.reporting.runs import Run, collect
 
 # Named whenever they differ within a table. Other keys are left out where they only follow from the method.
 ALWAYS_NAMED = ("backbone.kind", "backbone.name", "dataset.image_size")
+WARNING_MARK = "†"
 ENTRY = re.compile(r"(method\.plugins|classifiers)\.[^.]+")
 
 
@@ -32,6 +33,18 @@ class Spread:
 class Row:
     label: str
     runs: list[Run]
+
+    @property
+    def warned_runs(self) -> int:
+        return sum(bool(run.measured.warnings) for run in self.runs)
+
+    @property
+    def warning_kinds(self) -> list[str]:
+        return sorted({warning.kind for run in self.runs for warning in run.measured.warnings})
+
+    @property
+    def marked_label(self) -> str:
+        return f"{self.label} {WARNING_MARK}" if self.warned_runs else self.label
 
     def spread(self, figure: str) -> Spread | None:
         return Spread.of(run.figures[figure] for run in self.runs)
@@ -56,6 +69,16 @@ class Table:
     title: str
     task_sizes: list[int]
     rows: list[Row]  # best first
+
+    @property
+    def notes(self) -> list[str]:
+        """What each marked row was warned of."""
+        return [
+            f"{WARNING_MARK} {row.label}: warnings in {row.warned_runs} of {len(row.runs)} runs "
+            f"({', '.join(row.warning_kinds).replace('_', ' ')})."
+            for row in self.rows
+            if row.warned_runs
+        ]
 
 
 @dataclass

@@ -53,7 +53,7 @@ def _curves(table: Table, figure_name: str, label: str) -> Figure:
     for style, row in enumerate(rows):
         _line(axes, table, row.curve(figure_name), style)
     axes.set(xlabel="Classes learned", ylabel=label, title=_title(table, len(table.rows), MOST_LINES))
-    figure.legend(axes.lines, [wrapped(row.label) for row in rows], loc="outside right upper")
+    figure.legend(axes.lines, [wrapped(row.marked_label) for row in rows], loc="outside right upper")
     return figure
 
 
@@ -77,7 +77,7 @@ def _accuracy_matrices(table: Table) -> Figure:
                     colour = "black" if spread.mean > 55 else "white"
                     axes.text(task + 1, after + 1, f"{spread.mean:.0f}", color=colour, ha="center", va="center")
         image = axes.imshow(matrix, "cividis", vmin=0, vmax=100, extent=(0.5, tasks + 0.5, tasks + 0.5, 0.5))
-        axes.set(title=wrapped(row.label), xlabel="Tested on task", ylabel="After task")
+        axes.set(title=wrapped(row.marked_label), xlabel="Tested on task", ylabel="After task")
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     figure.colorbar(image, ax=panels, label="Accuracy (%)", shrink=0.8)
@@ -100,7 +100,7 @@ def _confusions(table: Table, confusions: list[tuple[Row, np.ndarray]]) -> Figur
     for axes, (row, matrix) in zip(panels, confusions, strict=True):
         # The root scale shows the faint band of old classes taken for new ones.
         image = axes.imshow(matrix, "Blues", norm=PowerNorm(0.5, 0, 100), interpolation="nearest")
-        axes.set(title=wrapped(row.label), xlabel="Predicted class", ylabel="True class")
+        axes.set(title=wrapped(row.marked_label), xlabel="Predicted class", ylabel="True class")
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(5, integer=True))
     figure.colorbar(image, ax=panels, label="% of the true class", shrink=0.8, ticks=[0, 5, 20, 50, 100])
@@ -112,7 +112,7 @@ def _corrections(table: Table, rows: list[Row]) -> Figure:
     for axes, row in zip(panels, rows, strict=False):
         _line(axes, table, row.curve("accuracy", "head"), 0)
         _line(axes, table, row.curve("accuracy", "head_uncorrected"), 1, linestyle="--")
-        axes.set(title=wrapped(row.label), xlabel="Classes learned", ylabel="Accuracy (%)")
+        axes.set(title=wrapped(row.marked_label), xlabel="Classes learned", ylabel="Accuracy (%)")
     limits = [limit for axes in panels for limit in axes.get_ylim()]
     for axes in panels:
         axes.set_ylim(min(limits), max(limits))

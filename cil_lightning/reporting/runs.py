@@ -32,6 +32,12 @@ class Scores(BaseModel):
     confusion_matrix: Any = None
 
 
+class RunWarning(BaseModel):
+    kind: str
+    task: int | None = None
+    message: str
+
+
 class Measured(BaseModel):
     method: str
     dataset: str
@@ -48,6 +54,7 @@ class Measured(BaseModel):
     pretrained: bool = False
     parameters: int | None = None
     stored: dict[str, int] = {}
+    warnings: list[RunWarning] = []
 
 
 @dataclass

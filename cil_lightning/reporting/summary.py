@@ -1,9 +1,11 @@
 """What a single run prints."""
 
+from collections import defaultdict
 from itertools import accumulate
 
 from tabulate import tabulate
 
+from cil_lightning.errors import some
 from cil_lightning.settings import Settings
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results
@@ -39,6 +41,17 @@ def task_line(results: Results) -> str:
     )
 
 
+def fresh_warning_lines(results: Results) -> list[str]:
+    """The latest task's warnings, but for those that the task before it already had."""
+    task, found = tasks_done(results), results["warnings"]
+    known = {warning["kind"] for warning in found if warning["task"] == task - 1}
+    return [
+        f"Warning, task {task}: {warning['message']}"
+        for warning in found
+        if warning["task"] == task and warning["kind"] not in known
+    ]
+
+
 def run_summary(results: Results, settings: Settings) -> str:
     scores, tasks = results["classifiers"][results["headline"]], tasks_done(results)
     shown = tasks if tasks <= WIDEST_MATRIX else 0
@@ -67,7 +80,20 @@ def run_summary(results: Results, settings: Settings) -> str:
         changed = f" This run changed {', '.join(settings.origin.departures)}." if settings.origin.departures else ""
         ours = figure(scores["last_accuracy"])
         lines.append(f"Last accuracy {ours}; published {figure(published.last)} ({published.source}).{changed}")
-    return "\n".join(lines)
+    return "\n".join(lines + _warning_lines(results))
+
+
+def _warning_lines(results: Results) -> list[str]:
+    """One for each kind, with its first message."""
+    by_kind = defaultdict(list)
+    for warning in results.get("warnings", []):
+        by_kind[warning["kind"]].append(warning)
+    lines = []
+    for found in by_kind.values():
+        first, *later = (warning["task"] for warning in found)
+        again = f" (and {some(later)})" if later else ""
+        lines.append(f"Warning{f', task {first}{again}' if first else ''}: {found[0]['message']}")
+    return lines
 
 
 def _cost(results: Results) -> str:

@@ -33,6 +33,7 @@ LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "±": r"$\pm$",
     "×": r"$\times$",
     "–": "--",
+    "†": r"\dag{}",
     "\n": " ",
 }
 
@@ -48,7 +49,7 @@ def cells(table: Table) -> tuple[list[str], list[list[Cell]]]:
     with_published = any(row.published for row in table.rows)
     lines = []
     for row, figures in zip(table.rows, spreads, strict=True):
-        line = [(row.label, False), (str(len(row.runs)), False)]
+        line = [(row.marked_label, False), (str(len(row.runs)), False)]
         line += [(_text(key, one), one is not None and one.mean == best.get(key)) for key, one in figures.items()]
         lines.append(line + [(_published(row), False)] * with_published)
     return ["Method", "n", *COLUMNS.values()] + ["Published last"] * with_published, lines
@@ -60,7 +61,8 @@ def terminal_text(comparison: Comparison) -> str:
         headers, lines = cells(table)
         rows = [[text for text, _ in line] for line in lines]
         aligned = ["left"] + ["right"] * (len(headers) - 1)
-        parts.append(f"{table.title}\n{tabulate(rows, headers, disable_numparse=True, colalign=aligned)}")
+        grid = tabulate(rows, headers, disable_numparse=True, colalign=aligned)
+        parts.append("\n".join([table.title, grid, *table.notes]))
     if comparison.left_out:
         parts.append("Left out:" + "".join(f"\n  {path}: {reason}" for path, reason in comparison.left_out))
     return "\n\n".join(parts) or "No runs were found."
@@ -76,6 +78,7 @@ def markdown_text(comparison: Comparison) -> str:
         rows = [[f"**{text}**" if best else escape(text) for text, best in line] for line in lines]
         grid = [headers, [":--"] + ["--:"] * (len(headers) - 1), *rows]
         parts.append(f"### {escape(table.title)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in grid))
+        parts += [f"{escape(note)}\n" for note in table.notes]
     return "\n".join(parts)
 
 
@@ -98,6 +101,7 @@ def latex_text(comparison: Comparison) -> str:
             *(" & ".join(row) + r" \\" for row in rows),
             r"\bottomrule",
             r"\end{tabular}",
+            *(rf"\par {escape(note)}" for note in table.notes),
             r"\end{table*}",
         ]
     return "\n".join(parts) + "\n"
@@ -107,13 +111,14 @@ def csv_text(comparison: Comparison) -> str:
     stream = io.StringIO()
     writer = csv.writer(stream, lineterminator="\n")
     figures = [f"{key}_{part}" for key in COLUMNS for part in ("mean", "std")]
-    writer.writerow(["protocol", "method", "n", *figures, "published_last_accuracy", "preset_changed"])
+    writer.writerow(["protocol", "method", "n", *figures, "published_last_accuracy", "preset_changed", "warnings"])
     for table in comparison.tables:
         for row in table.rows:
             spreads = [row.spread(key) for key in COLUMNS]
             numbers = [value for one in spreads for value in ((one.mean, one.std) if one else (None, None))]
             names = [spreadsheet_text(table.title), spreadsheet_text(row.label)]
-            writer.writerow([*names, len(row.runs), *numbers, *(row.published or (None, None))])
+            warnings = spreadsheet_text(" ".join(row.warning_kinds))
+            writer.writerow([*names, len(row.runs), *numbers, *(row.published or (None, None)), warnings])
     return stream.getvalue()
 
 

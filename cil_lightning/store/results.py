@@ -24,6 +24,7 @@ def new_results(settings: Settings, class_order: list[int], class_names: list[st
         "other_seconds": [],
         "headline": settings.headline,
         "classifiers": {},
+        "warnings": [],
     }
 
 

@@ -8,6 +8,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from wandb.proto.wandb_internal_pb2 import Record
 
 from cil_lightning import dashboard
+from cil_lightning.engine.wandb_logger import WandbLogger
+from cil_lightning.store.run_folder import RunFolder
 from tests.support import command, probe, results
 
 
@@ -90,6 +92,27 @@ def test_a_resumed_run_keeps_its_wandb_id_and_axis(run, monkeypatch):
     assert steps == list(range(1, 13))
 
 
+def test_a_run_that_did_not_learn_is_tagged(run):
+    folder = run(
+        "method=finetune", probe("Spoil", kind="dead"), "logger=wandb", "logger.offline=true", "logger.tags=[a]"
+    )
+    _, _, summary, found = read(next(folder.glob("wandb/offline-run-*/*.wandb")))
+    *_, tags = (list(record.run.tags) for record in found if record.HasField("run"))
+    assert tags == ["a", "warning:chance_accuracy", "warning:dead_features"]
+    assert summary["warnings"] == len(results(folder)["warnings"]) > 0
+    assert summary["warning_messages"].startswith("Task 1: The features are dead")
+
+
+def test_a_confusion_matrix_past_ten_thousand_cells_arrives_whole(run):
+    folder = RunFolder(run("method=finetune"))
+    scored, settings = folder.read_results() | {"class_names": list(map(str, range(110)))}, folder.read_settings()
+    scored["classifiers"]["head"]["confusion_matrix"] = [[1] * 110] * 110
+    settings.logger.offline = True
+    WandbLogger(settings, folder).close(scored)
+    (table,) = folder.path.rglob("confusion_matrix*.table.json")
+    assert (len(json.loads(table.read_text())["data"]), wandb.Table.MAX_ROWS) == (12_100, 10_000)
+
+
 def test_a_wandb_outage_costs_no_run(run, monkeypatch):
     monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
     folder = run("method=finetune", "logger=wandb", "logger.timeout_seconds=3")
@@ -112,6 +135,6 @@ def test_the_workspace_draws_what_runs_log(run):
     workspace = dashboard.build_workspace("team", "project", "name", "test")
     panels = [panel for section in workspace.sections for panel in section.panels]
     drawn = {key for panel in panels for key in ([panel.x, *panel.y] if hasattr(panel, "y") else panel.metrics)}
-    assert len(drawn) == 13 and drawn <= {key for row in [*history, summary] for key in row}
+    assert len(drawn) == 14 and drawn <= {key for row in [*history, summary] for key in row}
     assert as_dict(about.config.update)["variant"] == "finetune"
     assert "variant" in workspace._to_model().spec.model_dump_json()

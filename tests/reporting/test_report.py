@@ -45,6 +45,21 @@ def test_means_and_deviations_worked_out_by_hand():
     assert all(f"<td>{last}.00</td>" in Path("out/index.html").read_text() for last in (40, 50, 60))
 
 
+def test_a_row_with_warnings_is_marked_in_every_form():
+    warning = {"kind": "chance_accuracy", "task": 2, "message": "At chance on <b>."}
+    write_run("a", 50, warnings=[warning])
+    write_run("b", 60, seed=1, warnings=[])
+    write_run("c", 70, "bic")
+    report.main(["runs", "--out", "out"])
+    note = "wa: warnings in 1 of 2 runs (chance accuracy)."
+    markdown, latex, page = (Path("out", name).read_text("utf-8") for name in ("table.md", "table.tex", "index.html"))
+    assert "| wa † | 2 |" in markdown and "| bic | 1 |" in markdown and f"† {note}" in markdown
+    assert r"wa \dag{} & 2" in latex and rf"\dag{{}} {note}" in latex
+    assert note in page and "Task 2: At chance on &lt;b&gt;." in page
+    rows = csv.DictReader(Path("out/table.csv").read_text().splitlines())
+    assert [(row["method"], row["warnings"]) for row in rows] == [("bic", ""), ("wa", "chance_accuracy")]
+
+
 def test_rows_are_named_by_what_really_differs():
     def config(contrast, root="x"):
         plugins = {"rotations": {}} | ({"contrast": {"weight": contrast}} if contrast else {})

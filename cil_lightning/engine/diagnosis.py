@@ -1,0 +1,109 @@
+"""The Callback that notices a task that was not learned, and names the likely cause and the key to change."""
+
+from collections.abc import Iterator
+from typing import cast
+
+import torch
+from lightning.pytorch import Callback, LightningModule, Trainer
+
+from cil_lightning.core.learner import Learner
+from cil_lightning.core.schedule import Schedule
+from cil_lightning.data.images import Images
+from cil_lightning.engine.module import IncrementalModule
+from cil_lightning.errors import some
+from cil_lightning.ops import symptoms
+from cil_lightning.store.run_folder import Results
+
+# Fewer steps than this seldom train a network from scratch.
+FEW_STEPS = 100
+# Rates from which a network without normalisation after its last layer tends to die.
+HIGH_RATES = {"sgd": 0.03, "adam": 0.003, "adamw": 0.003}
+
+
+class Diagnosis(Callback):
+    """Follows `AccuracyMatrix`, whose counts and features it reads. It changes nothing that a run learns."""
+
+    def __init__(self, test_images: list[Images], results: Results) -> None:
+        self.test_images, self.results = test_images, results
+
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        module = cast(IncrementalModule, pl_module)
+        task = module.learner.task.index + 1
+        self.results["warnings"] += [{"kind": kind, "task": task, "message": text} for kind, text in self._find(module)]
+
+    def _find(self, module: IncrementalModule) -> Iterator[tuple[str, str]]:
+        learner, results = module.learner, self.results
+        norms, sums, squares = self._feature_statistics(learner)
+        dead = symptoms.dead_features(norms, sums, squares)
+        exploded = None if dead else symptoms.exploding_features(norms, len(sums))
+        if dead:
+            yield "dead_features", f"{dead} {_cause_in_training(module, diverged=True)}"
+        if exploded:
+            yield "exploding_features", f"{exploded} {_cause_in_training(module, diverged=True)}"
+        confusion = torch.tensor(results["classifiers"][results["headline"]]["confusion_matrix"])
+        old_classes = learner.task.old_classes
+        if sign := symptoms.chance_accuracy(confusion, old_classes):
+            yield "chance_accuracy", f"{sign} {_cause_in_training(module, diverged=bool(dead or exploded))}"
+        elif unpredicted := symptoms.unpredicted_classes(confusion, old_classes, results["class_names"]):
+            sign, names = unpredicted
+            sound = old_classes and not (dead or exploded)
+            cause = _cause_of_rigidity(module) if sound else _cause_in_training(module, bool(dead or exploded))
+            yield "new_classes_not_predicted", f"{sign}: {some(names, 5)}. {cause}"
+
+    @torch.no_grad()
+    def _feature_statistics(self, learner: Learner) -> tuple[torch.Tensor, ...]:
+        """Of the newest backbone, since healthy frozen ones beside it would hide its state."""
+        peers, width = learner.peers, learner.network.backbone_width
+        norms, moments = [], torch.zeros(2, width, dtype=torch.float64, device=learner.device)
+        for images in self.test_images[: learner.task.index + 1]:
+            features = learner.reader.shard(images)[:, -width:].double()
+            norms.append(peers.assemble(features.norm(dim=1), len(images)))
+            moments += torch.stack([features.sum(0), features.square().sum(0)])
+        return torch.cat(norms).cpu(), *peers.sum(moments).cpu()
+
+
+def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
+    """Features that stay as the first task left them have its settings as their cause."""
+    learner, settings = module.learner, module.learner.settings
+    first = not learner.task.index or not learner.backbone_changes
+    schedule = Schedule.of_task(settings.train, 0 if first else learner.task.index)
+    rate_key = "train.first.lr" if first and settings.train.first.lr else "train.lr"
+    epochs_key = "train.first_epochs" if first and schedule.epochs != settings.train.epochs else "train.epochs"
+    steps = module.steps_done if first else module.task_steps
+    lower_rate = f"Try {rate_key}={schedule.lr / 10:g}"
+    if not steps and not settings.backbone.pretrained:
+        return f"The network was not trained. Raise {epochs_key}, or use a pretrained one by backbone=timm."
+    if steps and schedule.lr >= HIGH_RATES[schedule.optimizer]:
+        rate = f"{schedule.optimizer.upper()} at a rate of {schedule.lr:g}"
+        return f"Likely cause: {rate} is too fast for backbone={settings.backbone.kind}. {lower_rate}."
+    if steps and diverged and settings.head.temperature < 1:
+        return (
+            f"Likely cause: head.temperature={settings.head.temperature:g} magnifies the first gradients. "
+            f"Try head.temperature=1, or a lower {rate_key}."
+        )
+    if steps and diverged:
+        return f"Likely cause: the rate is too high. {lower_rate}, or set trainer.gradient_clip_val."
+    if 0 < steps < FEW_STEPS:
+        return f"Likely cause: only {steps} steps of training. Raise {epochs_key}, or lower train.batch_size."
+    return (
+        f"Likely causes: too little training, or labels that do not follow the images. Raise {epochs_key}, "
+        f"try another {rate_key}, and check dataset.root."
+    )
+
+
+def _cause_of_rigidity(module: IncrementalModule) -> str:
+    learner = module.learner
+    if not module.task_steps:
+        return "Likely cause: the first task's features do not tell them apart. Raise train.first_epochs."
+    weights = [
+        f"method.plugins.{name}.weight"
+        for name, options in learner.settings.method.plugins.items()
+        if options.get("weight") and not learner.plugins[name].shapes_first_task
+    ]
+    cause = (
+        f"Likely cause: {module.task_steps} steps are too few for their outputs to rise above the old classes'. "
+        f"Raise train.epochs, or lower one of {some(['train.batch_size', *weights])}."
+    )
+    if "prototypes" in learner.needs and learner.settings.dataset.augment.pad:
+        return f"{cause} Try dataset.augment.pad=0 too: only the new classes are seen padded, and may be known by that."
+    return cause

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+import torch
+
+from tests.support import Runner, command, make_dataset, probe, results
+
+LEARNS = ("split.base=2", "split.increment=2", "train.epochs=8")
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return make_dataset(tmp_path_factory.mktemp("plenty"), train=[24] * 6, test=[20] * 6)
+
+
+@pytest.fixture
+def run(data, tmp_path):
+    return Runner(data, tmp_path)
+
+
+def kinds(folder):
+    return [(warning["task"], warning["kind"]) for warning in results(folder)["warnings"]]
+
+
+@pytest.mark.parametrize("overrides", [["method=wa"], ["method=finetune"], ["method=finetune", "split.increment=1"]])
+def test_healthy_runs_and_plain_forgetting_get_no_warning(run, capsys, overrides):
+    assert results(run(*LEARNS, *overrides))["warnings"] == []
+    assert "Warning" not in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize("devices", [1, 2])
+def test_dead_features_are_announced_once_with_their_cause(run, capfd, devices):
+    options = ("method=fecam", probe("Spoil", kind="dead"), "trainer.gradient_clip_val=1", f"trainer.devices={devices}")
+    folder = run(*LEARNS, *options)
+    assert kinds(folder) == [(task, kind) for task in (1, 2, 3) for kind in ("dead_features", "chance_accuracy")]
+    advice = "SGD at a rate of 0.1 is too fast for backbone=lenet. Try train.lr=0.01."
+    assert all(warning["message"].endswith(advice) for warning in results(folder)["warnings"])
+    printed = capfd.readouterr()
+    assert printed.err.count("Warning, task 1: The features are dead") == 1 and "task 2:" not in printed.err
+    assert "Warning, task 1 (and 2, 3): Accuracy is at chance" in printed.out
+
+
+def test_exploding_features_point_to_the_temperature(run):
+    (warning,) = results(run(*LEARNS, "method=pass", "split.max_tasks=1", probe("Spoil", kind="huge")))["warnings"]
+    assert warning["kind"] == "exploding_features" and "Try head.temperature=1" in warning["message"]
+
+
+def test_new_classes_that_are_never_predicted_are_named(run):
+    folder = run(*LEARNS, "method=lwf", probe("Spoil", kind="rigid"))
+    assert kinds(folder) == [(2, "new_classes_not_predicted"), (3, "new_classes_not_predicted")]
+    message = results(folder)["warnings"][0]["message"]
+    assert "class2, class3" in message and "method.plugins.distillation.weight" in message
+
+
+def test_warnings_survive_a_resume_and_a_run_stored_without_them_goes_on(run, monkeypatch):
+    options = (*LEARNS, "method=finetune", probe("Spoil", kind="dead"), probe("Stop"))
+    unbroken = kinds(run(*options))
+    for released in (False, True):
+        with monkeypatch.context() as patch, pytest.raises(SystemExit):
+            patch.setenv("STOP_AT_STEP", "40")
+            run(*options)
+        if released:
+            stored, scored = torch.load(run.last / "model.pt"), results(run.last)
+            del stored["measured"]["warnings"], scored["warnings"]
+            torch.save(stored, run.last / "model.pt")
+            (run.last / "results.json").write_text(json.dumps(scored))
+        command(f"resume={run.last}", "trust_code=true")
+        assert kinds(run.last) == [found for found in unbroken if found[0] > released] != []
