@@ -13,13 +13,17 @@ def is_first_rank() -> bool:
 
 def _note(identity: object) -> Path | None:
     job = os.environ.get("SLURM_JOB_ID")
+    if local_job := os.environ.get("SUBMITIT_LOCAL_JOB_ID"):
+        job, identity = local_job, [identity, os.environ.get("SUBMITIT_FOLDER")]
     # Under the working folder, which a new node shares.
     return Path("outputs", ".slurm", f"{job}-{digest(identity)}") if job else None
 
 
 def earlier_life(identity: object) -> RunFolder | None:
     note = _note(identity)
-    if note and int(os.environ.get("SLURM_RESTART_COUNT", 0)) and note.exists():
+    # submitit's local executor counts no restarts, but runs a job's command only once in each.
+    restarted = int(os.environ.get("SLURM_RESTART_COUNT", 0)) or "SUBMITIT_LOCAL_JOB_ID" in os.environ
+    if note and restarted and note.exists():
         folder = RunFolder(note.read_text(encoding="utf-8"))
         return folder if folder.config_file.exists() else None
     return None

@@ -1,10 +1,8 @@
 """One run from start to end: check everything, claim the folder, train here or in workers, and record how it ended."""
 
-import shlex
-import traceback
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -15,12 +13,14 @@ from cil_lightning.engine.assembly import complete
 from cil_lightning.engine.hardware import Hardware, choose_hardware
 from cil_lightning.engine.interrupts import Interrupted, Interrupts
 from cil_lightning.engine.launch import run_workers
-from cil_lightning.engine.ranks import Placement, Ranks, external_placement, join
-from cil_lightning.errors import Diverged, UserError, notice
+from cil_lightning.engine.outcome import recording_outcome
+from cil_lightning.engine.placement import Placement, external_placement
+from cil_lightning.engine.ranks import Ranks, join
+from cil_lightning.errors import UserError, notice
 from cil_lightning.nets.network import build_backbone
 from cil_lightning.settings import Settings
 from cil_lightning.startup import collector_paused
-from cil_lightning.store.results import new_results, set_status
+from cil_lightning.store.results import new_results
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
 
@@ -40,16 +40,27 @@ def run_job(job: Job) -> RunFolder:
     placement = external_placement()
     settings = _fit_launcher(job.settings, placement)
     hardware = choose_hardware(settings, placement is not None)
-    ranks = join(placement, bool(hardware.gpus))
+    ranks, interrupts = join(placement, bool(hardware.gpus)), Interrupts()
+    try:
+        _carry_out(job, settings, hardware, ranks, interrupts)
+    except Interrupted:
+        if interrupts.pass_on_warning() and ranks.rank:
+            # A failing exit could make the scheduler kill the first rank before it has requeued the job.
+            raise SystemExit(0) from None
+        raise
+    ranks.largest(0)  # The results are final before any rank reads them.
+    return job.folder
+
+
+def _carry_out(job: Job, settings: Settings, hardware: Hardware, ranks: Ranks, interrupts: Interrupts) -> None:
     with ExitStack() as stack:
         with _on_first_rank(ranks):
             if ranks.rank == 0:
                 curriculum = _open(job, settings, hardware, stack)
         job.folder = RunFolder(ranks.from_first(str(job.folder.path)))
         settings = job.folder.read_settings()
-        interrupts = stack.enter_context(Interrupts().listening())
-        with _recording_outcome(job.folder, settings, ranks, interrupts):
-            if placement is None and hardware.processes > 1:
+        with interrupts.listening(), recording_outcome(job.folder, settings, ranks, interrupts):
+            if ranks.size < hardware.processes:
                 run_workers(job.folder, hardware, interrupts)
             else:
                 with collector_paused():
@@ -57,8 +68,6 @@ def run_job(job: Job) -> RunFolder:
 
                 curriculum = curriculum if ranks.rank == 0 else build_curriculum(settings)
                 TaskLoop(settings, curriculum, job.folder, hardware, ranks, interrupts).run()
-    ranks.largest(0)  # The results are final before any rank reads them.
-    return job.folder
 
 
 def _fit_launcher(settings: Settings, placement: Placement | None) -> Settings:
@@ -133,7 +142,7 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
     folder.write_provenance(record)
     folder.write_settings(settings)
     folder.write_results(results)
-    for line in [*curriculum.notices, f"Run folder: {folder.path}"]:
+    for line in filter(None, [hardware.notice, *curriculum.notices, f"Run folder: {folder.path}"]):
         notice(line)
     return curriculum
 
@@ -163,25 +172,3 @@ def _check_backbone(settings: Settings, needs_weights: bool) -> None:
     norms = {type(layer) for layer in backbone.modules() if isinstance(layer, torch.nn.BatchNorm2d)}
     if settings.trainer.sync_batchnorm and norms - {torch.nn.BatchNorm2d}:
         raise UserError("trainer.sync_batchnorm does not cover this backbone's own kind of batch norm. Turn it off.")
-
-
-@contextmanager
-def _recording_outcome(folder: RunFolder, settings: Settings, ranks: Ranks, interrupts: Interrupts) -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        # A rank that was told to stop may first see its peer's connection close.
-        stop = error if isinstance(error, Interrupted) else interrupts.received and Interrupted(interrupts.received)
-        if ranks.rank == 0:
-            with suppress(OSError):
-                set_status(folder, "interrupted" if stop else "failed", None if stop else str(error) or repr(error))
-            if stop:
-                argument = shlex.quote(f"resume={folder.path}") + " trust_code=true" * bool(settings.method.targets)
-                notice(f"Interrupted. To go on: python -m cil_lightning {argument}")
-        if stop:
-            raise stop from None
-        if ranks.size > 1 and isinstance(error, Exception) and not isinstance(error, Diverged):
-            # Its peers wait for this rank, so it must end rather than start a sweep's next job.
-            message = str(error) if isinstance(error, UserError) else traceback.format_exc()
-            raise SystemExit(f"Error on rank {ranks.rank}: {message}") from error
-        raise

@@ -9,11 +9,9 @@ import time
 from pathlib import Path
 
 from cil_lightning.engine.hardware import Hardware
-from cil_lightning.engine.interrupts import Interrupted, Interrupts
+from cil_lightning.engine.interrupts import EXIT_CODES, SECONDS_TO_SAVE, Interrupted, Interrupts
 from cil_lightning.errors import UserError
 from cil_lightning.store.run_folder import RunFolder
-
-SECONDS_TO_SAVE = 120
 
 
 def run_workers(folder: RunFolder, hardware: Hardware, interrupts: Interrupts) -> None:
@@ -36,7 +34,7 @@ def run_workers(folder: RunFolder, hardware: Hardware, interrupts: Interrupts) -
                 worker.communicate()
         if codes == [0] * len(workers):
             return
-        stops = [code - 128 for code in codes if code in (128 + signal.SIGTERM, 128 + signal.SIGINT)]
+        stops = [code - 128 for code in codes if code and code in EXIT_CODES]
         if interrupts.received or stops:
             raise Interrupted(interrupts.received or stops[0])
         for rank, code in enumerate(codes):
@@ -50,7 +48,7 @@ def run_workers(folder: RunFolder, hardware: Hardware, interrupts: Interrupts) -
 def _wait(workers: list[subprocess.Popen], interrupts: Interrupts) -> None:
     deadline = None
     while None in (codes := [worker.poll() for worker in workers]):
-        stopping = interrupts.received or {128 + signal.SIGTERM, 128 + signal.SIGINT} & set(codes)
+        stopping = interrupts.received or EXIT_CODES & set(codes)
         if stopping and deadline is None:
             deadline = time.monotonic() + SECONDS_TO_SAVE
             for worker in workers:

@@ -35,7 +35,8 @@ def _train(folder: RunFolder, meeting: Path, rank: int, interrupts: Interrupts) 
         from cil_lightning.data.curriculum import build_curriculum
         from cil_lightning.engine.hardware import choose_hardware
         from cil_lightning.engine.loop import TaskLoop
-        from cil_lightning.engine.ranks import Placement, join
+        from cil_lightning.engine.placement import Placement
+        from cil_lightning.engine.ranks import join
 
     settings = folder.read_settings()
     hardware = choose_hardware(settings)
