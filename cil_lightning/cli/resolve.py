@@ -75,6 +75,9 @@ def _fit_backbone(backbone: dict[str, Any], dataset: dict[str, Any], overridden:
 
     model = timm_description(backbone["name"])
     dataset["image_size"] = dataset["image_size"] or model.input_size[-1]
-    for key in ("mean", "std"):
-        if f"dataset.{key}" not in overridden:
-            dataset[key] = list(getattr(model, key))
+    preprocessing: dict[str, Any] = {"mean": list(model.mean), "std": list(model.std)}
+    # Thumbnails such as CIFAR's are enlarged whole, as they have no margin to spare.
+    if not dataset["fixed_size"]:
+        resize = "stretch" if model.crop_mode == "squash" else dataset["resize"]
+        preprocessing |= {"crop_fraction": min(model.crop_pct, 1), "resize": resize}
+    dataset |= {key: value for key, value in preprocessing.items() if f"dataset.{key}" not in overridden}

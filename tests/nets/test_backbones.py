@@ -54,3 +54,16 @@ def test_timm_brings_its_own_size_and_normalisation():
         "dataset=cifar100", "backbone=timm", "backbone.name=vit_base_patch16_224.augreg_in21k"
     ).dataset
     assert (dataset.network_size, dataset.stored_size, dataset.mean) == (224, 32, (0.5, 0.5, 0.5))
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        (["backbone.name=resnet18.tv_in1k"], (256, 224, "crop")),
+        (["backbone.name=resnet18.tv_in1k", "dataset.crop_fraction=1"], (224, 224, "crop")),
+        (["backbone.name=convnext_tiny.fb_in22k_ft_in1k_384"], (384, 384, "stretch")),
+    ],
+)
+def test_timm_brings_its_own_test_crop_for_photographs(overrides, expected):
+    dataset = settings_of("dataset=custom", "backbone=timm", *overrides).dataset
+    assert (dataset.stored_size, dataset.view_size, dataset.resize) == expected
