@@ -5,8 +5,10 @@ BIN := $(VENV)/bin
 TORCH ?= torch==2.14.1 torchvision==0.29.1
 # Overrides for run and the reproductions, such as ARGS="dataset.format=parquet dataset.root=/path/to/cifar100".
 ARGS ?=
+# A checkout of PyCIL, for benchmark to time beside us.
+PYCIL ?=
 
-.PHONY: run test lint install benchmark digits two-cils-short
+.PHONY: run test lint install benchmark gpu-check digits two-cils-short
 
 run: install
 	$(BIN)/python -m cil_lightning $(ARGS)
@@ -28,6 +30,10 @@ $(VENV)/installed: pyproject.toml
 
 benchmark: install
 	$(BIN)/python -m benchmarks.steps $(ARGS)
+	$(if $(PYCIL),$(BIN)/python -m benchmarks.peers "$(PYCIL)")
+
+gpu-check: install
+	$(BIN)/python -m benchmarks.gpu_check $(ARGS)
 
 digits: install
 	$(BIN)/python -m cil_lightning -m 'method=glob(*,exclude=[lowerbound,upperbound,lsil,mdfcil])' \

@@ -2,10 +2,14 @@
 
 import contextlib
 import io
+import multiprocessing
 import resource
 import sys
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import numpy as np
@@ -19,10 +23,11 @@ from PIL import Image
 from cil_lightning.cli.arguments import CONF, override_keys, prepare
 from cil_lightning.cli.resolve import resolve
 from cil_lightning.cli.train import main
+from cil_lightning.gpus import usable_gpus
 from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+DEVICE = torch.device("cuda" if usable_gpus()[0] else "cpu")
 
 
 def made_up(counts: list[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -77,3 +82,20 @@ def peak_mib() -> float:
     if DEVICE.type == "cuda":
         return torch.cuda.max_memory_reserved() / 2**20
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def apart(function: Callable[..., Any], *arguments: Any) -> Any:
+    """In a new process, so that no measurement inherits another's caches, allocator settings or peak."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), use_platform_start_method) as process:
+        return process.submit(function, *arguments).result()
+
+
+def use_platform_start_method() -> None:
+    # Or the plain loop's DataLoader would spawn its workers, and import torch again, for every epoch.
+    multiprocessing.set_start_method("fork" if sys.platform == "linux" else "spawn", force=True)
+
+
+def machine() -> str:
+    if DEVICE.type == "cuda":
+        return f"{torch.cuda.get_device_name()}, torch {torch.__version__}, CUDA {torch.version.cuda}"
+    return f"CPU, {torch.get_num_threads()} threads, torch {torch.__version__}"

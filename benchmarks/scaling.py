@@ -12,7 +12,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from benchmarks import harness
-from benchmarks.steps import apart
+from benchmarks.harness import apart
 
 CLASSES = 20
 

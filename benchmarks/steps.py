@@ -1,14 +1,13 @@
 """Times a later task's step, through Lightning, beside a plain PyTorch loop; and compares captured with eager training.
 
-python -m benchmarks.steps [--cases fcs icarl lenet] [--steps N] [--no-compile]
+python -m benchmarks.steps [--cases fcs icarl lenet] [--steps N] [--no-compile] [--float32] [--profile]
 """
 
 import argparse
-import multiprocessing
+import re
 import sys
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ import torch
 from tabulate import tabulate
 
 from benchmarks import harness
-from benchmarks.harness import DEVICE, now, peak_mib
+from benchmarks.harness import DEVICE, apart, now, peak_mib
 from benchmarks.plain_loop import plain_steps
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.store.run_folder import RunFolder
@@ -33,6 +32,12 @@ CASES = {
     "lenet": ("iCaRL, LeNet", ["method=icarl", "backbone=lenet"], 36),
 }
 WARM_UP_STEPS = 2
+OPERATIONS = {
+    "Convolutions": "^aten::.*convolution",
+    "Batch norm": "^aten::.*batch_norm",
+    "ReLU and sums": "^aten::(clamp_min|threshold_backward|add)_?$",
+    "Optimiser": "^aten::_fused_",
+}
 Timing = tuple[float, float, float]  # milliseconds a step, seconds of warm-up, peak MiB
 
 
@@ -40,12 +45,14 @@ class Timed(BaseException):
     """Ends a run that has been timed for long enough."""
 
 
-def time_ours(folder: Path, overrides: list[str], steps: int) -> Timing:
+def time_ours(folder: Path, overrides: list[str], steps: int, when_warm: Callable[[], None] = lambda: None) -> Timing:
     """The clock runs across everything between steps too: Lightning, callbacks, logging and epoch changes."""
     marks: dict[int, float] = {}
     training_step = IncrementalModule.training_step
 
     def timed(module: IncrementalModule, batch: Any, batch_idx: int) -> Any:
+        if module.steps_done == WARM_UP_STEPS:
+            when_warm()
         if module.steps_done in (0, WARM_UP_STEPS, WARM_UP_STEPS + steps):
             marks[module.steps_done] = now()
         if len(marks) == 3:
@@ -56,6 +63,19 @@ def time_ours(folder: Path, overrides: list[str], steps: int) -> Timing:
         harness.train(folder, *overrides, "train.first_epochs=0", f"train.epochs={steps}")
     started, warm, ended = marks.values()
     return 1000 * (ended - warm) / steps, warm - started, peak_mib()
+
+
+def profile_ours(folder: Path, overrides: list[str], steps: int) -> dict[str, float]:
+    """Milliseconds a step for each kind of operation."""
+    profiler = torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU])
+    whole, _, _ = time_ours(folder, overrides, steps, profiler.start)
+    profiler.stop()
+    events = profiler.key_averages()
+    kinds = {
+        kind: sum(event.self_cpu_time_total for event in events if re.search(names, event.key)) / 1000 / steps
+        for kind, names in OPERATIONS.items()
+    }
+    return kinds | {"All else": whole - sum(kinds.values())}
 
 
 def time_plain(like: Path, steps: int) -> Timing:
@@ -87,51 +107,47 @@ def disagreement(folder: Path, overrides: list[str]) -> float:
     return float((captured - eager).norm() / (eager - start).norm())
 
 
-def apart(function: Callable[..., Any], *arguments: Any) -> Any:
-    """In a new process, so that no measurement inherits another's caches, allocator settings or peak."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), use_platform_start_method) as process:
-        return process.submit(function, *arguments).result()
+def prepare(case: str, scratch: Path) -> list[str]:
+    """Writes the case's data, and returns its overrides."""
+    # An untrained first task needs only enough images for prototypes and a memory.
+    counts = [40 if ON_GPU else 2] * OLD + [NEW_IMAGES] * NEW
+    return [*harness.write_parquet(scratch / case, counts, [1] * (OLD + NEW)), *CASES[case][1]]
 
 
-def use_platform_start_method() -> None:
-    # Or the plain loop's DataLoader would spawn its workers, and import torch again, for every epoch.
-    multiprocessing.set_start_method("fork" if sys.platform == "linux" else "spawn", force=True)
+def time_case(folder: Path, overrides: list[str], steps: int, compiled: bool) -> dict[str, Timing]:
+    paths = {"ours": "speed.compile=false"} | ({"ours, compiled": "speed.compile=true"} if compiled else {})
+    timings = {name: apart(time_ours, folder / name, [*overrides, path], steps) for name, path in paths.items()}
+    return {"plain loop": apart(time_plain, folder / "ours", steps), **timings}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=["fcs", "icarl"] if ON_GPU else list(CASES))
     parser.add_argument("--steps", type=int, help="to time; default: 300 on a GPU, and a few on a CPU")
     parser.add_argument("--no-compile", action="store_true")
+    parser.add_argument("--float32", action="store_true", help="train our side without bfloat16 too")
+    parser.add_argument("--profile", action="store_true", help="on a CPU, also show where our step's time goes")
     options = parser.parse_args()
-    rows, gaps = [], {}
+    rows, gaps, profiles = [], {}, {}
     with tempfile.TemporaryDirectory() as scratch:
-        data = harness.write_parquet(Path(scratch, "data"), [40] * OLD + [NEW_IMAGES] * NEW, [1] * (OLD + NEW))
         for case in options.cases:
-            title, overrides, cpu_steps = CASES[case]
-            if not ON_GPU:  # An untrained first task needs only enough images for prototypes and a memory.
-                data = harness.write_parquet(Path(scratch, case), [2] * OLD + [NEW_IMAGES] * NEW, [1] * (OLD + NEW))
-            overrides, steps = [*data, *overrides], options.steps or (300 if ON_GPU else cpu_steps)
-            paths = {"ours": "speed.compile=false"}
-            if ON_GPU and not options.no_compile:
-                paths["ours, compiled"] = "speed.compile=true"
-            timings = {
-                name: apart(time_ours, Path(scratch, f"{case} {name}"), [*overrides, path], steps)
-                for name, path in paths.items()
-            }
-            plain = apart(time_plain, Path(scratch, f"{case} ours"), steps)
-            for name, (milliseconds, warm_up, peak) in {"plain loop": plain, **timings}.items():
-                rows.append([title, name, milliseconds, plain[0] / milliseconds, warm_up, peak])
+            title, _, cpu_steps = CASES[case]
+            folder, steps = Path(scratch, f"{case} runs"), options.steps or (300 if ON_GPU else cpu_steps)
+            overrides = prepare(case, Path(scratch)) + ["trainer.precision=32-true"] * options.float32
+            timings = time_case(folder, overrides, steps, ON_GPU and not options.no_compile)
+            for name, (milliseconds, warm_up, peak) in timings.items():
+                rows.append([title, name, milliseconds, timings["plain loop"][0] / milliseconds, warm_up, peak])
             if ON_GPU:
-                gaps[title] = apart(disagreement, Path(scratch, f"{case} agreement"), overrides)
+                gaps[title] = apart(disagreement, folder / "agreement", overrides)
+            elif options.profile:
+                profiles[title] = apart(profile_ours, folder / "profile", overrides, steps)
 
-    print(
-        torch.cuda.get_device_name() if ON_GPU else f"CPU, {torch.get_num_threads()} threads",
-        f"torch {torch.__version__}",
-        sep=", ",
-    )
+    print(harness.machine())
     headers = ["Case", "Path", "ms a step", "Times as fast", "Warm-up s", "Peak MiB"]
     print(tabulate(rows, headers, floatfmt=["", "", ".1f", ".2f", ".1f", ".0f"]))
+    for title, kinds in profiles.items():
+        shares = [[kind, spent, spent / sum(kinds.values())] for kind, spent in kinds.items()]
+        print(f"\n{tabulate(shares, [title, 'ms a step', 'Share'], floatfmt=['', '.1f', '.1%'])}")
     for title, gap in gaps.items():
         print(f"{title}: captured and eager weights differ by {gap:.2%} of the task's change.")
     if not ON_GPU:

@@ -1,11 +1,21 @@
-"""Every file in conf/method trains, resumes exactly, predicts what it scored, and runs on two ranks."""
+"""Every file in conf/method trains, resumes exactly, predicts what it scored, and runs on a GPU and two ranks."""
+
+import signal
 
 import pytest
 
 import cil_lightning
+from cil_lightning.engine.accuracy import AccuracyMatrix
+from tests.pretend_gpu import pretend_gpu
 from tests.support import METHODS, TORCHRUN, assert_same_run, command, finish, probe, results, start
 
 FIRST_TASK_STEPS = 6
+
+
+def stop_before_scoring_task_two(callback, trainer, module, score=AccuracyMatrix.on_fit_end):
+    if module.learner.task.index:
+        signal.raise_signal(signal.SIGTERM)
+    score(callback, trainer, module)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -29,6 +39,19 @@ def test_trains_resumes_and_predicts(run, method, monkeypatch):
         except SystemExit as stop:
             assert stop.code == 143
     assert_same_run(run.last, unbroken)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_keeps_to_cudas_rules(run, method, monkeypatch, capsys):
+    """Through training, a resume and prediction it mixes no devices, and no step of it waits for the card."""
+    with pretend_gpu() as gpu:
+        with monkeypatch.context() as patch, pytest.raises(SystemExit, match="143"):
+            patch.setattr(AccuracyMatrix, "on_fit_end", stop_before_scoring_task_two)
+            run(f"method={method}", "train.epochs=1", "dataset.augment.auto_augment=true")
+        command(f"resume={run.last}")
+        predictions = list(cil_lightning.load(run.last).to("cuda").predict(run.data / "test"))
+    assert gpu.captures and "eagerly" not in capsys.readouterr().err
+    assert (results(run.last)["status"], len(predictions)) == ("finished", 12)
 
 
 def test_every_method_on_two_ranks_that_agree(run, tmp_path):

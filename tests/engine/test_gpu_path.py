@@ -1,0 +1,152 @@
+"""What can be checked of the CUDA path without a card."""
+
+import gc
+import warnings
+from contextlib import contextmanager, nullcontext
+from unittest import mock
+
+import pytest
+import torch
+
+import cil_lightning
+from benchmarks import gpu_check, harness
+from benchmarks.recorded_graphs import RecordedGraphs
+from cil_lightning import predict
+from cil_lightning.cli.sweep import parallel_jobs
+from cil_lightning.core.classifiers.base import Classifier
+from cil_lightning.engine.capture import CudaGraphs
+from cil_lightning.engine.feed import Feed
+from cil_lightning.engine.hardware import cores
+from cil_lightning.engine.strategy import OneStreamDDP
+from cil_lightning.nets.precision import full_float32
+from tests.pretend_gpu import CARD, pretend_gpu
+from tests.support import probe, refusal, results
+
+
+def old_driver():
+    warnings.warn(
+        "CUDA initialization: The NVIDIA driver on your system is too old (found version 12040).", stacklevel=1
+    )
+    return False
+
+
+def driver_that_fails_late(gpu):
+    raise RuntimeError("The NVIDIA driver on your system is too old (found version 12040). Please update it.")
+
+
+UNUSABLE = {
+    "too old (found version 12040)": {"is_available": old_driver},
+    "driver on your system is too old": {"get_device_capability": driver_that_fails_late},
+    "capability is 7.0, and this build needs 7.5": {"get_device_capability": lambda _: (7, 0)},
+}
+
+
+@pytest.mark.parametrize("reason", UNUSABLE)
+def test_a_card_that_torch_cannot_use(run, capsys, reason):
+    card = {"device_count": lambda: 2, "is_available": lambda: True, "get_arch_list": lambda: ["sm_75", "sm_120"]}
+    with mock.patch("cil_lightning.gpus.torch", cuda=mock.Mock(**card | UNUSABLE[reason]), __version__="2"):
+        folder = run("method=finetune")
+        assert results(folder)["status"] == "finished"
+        predict.main([str(folder), str(run.data / "test")])
+        assert parallel_jobs(7) == cores()
+        refusals = [refusal(run, override) for override in ("trainer.accelerator=gpu", "trainer.devices=[1]")]
+    notices = [line for line in capsys.readouterr().err.splitlines() if "on the CPU" in line]
+    assert [line.split()[0] for line in notices] == ["Training", "Predicting"]
+    assert all(reason in text and "pytorch.org" in text for text in notices + refusals)
+
+
+@pytest.mark.parametrize(("kind", "error"), [("host_tensor", "same device"), ("numpy", "NumPy")])
+def test_the_pretend_gpu_catches_what_cuda_would(run, kind, error):
+    with pretend_gpu(), pytest.raises((RuntimeError, TypeError), match=error):
+        run("method=finetune", probe("Fault", kind=kind))
+
+
+def test_a_step_that_waits_for_the_card_is_not_captured(run, capsys):
+    with pretend_gpu() as gpu:
+        run("method=finetune", probe("Fault", kind="wait"))
+    assert gpu.captures == 1 and "synchronizing" in capsys.readouterr().err
+
+
+def test_images_too_many_for_the_card_are_fed_from_the_host(run):
+    with pretend_gpu():
+        resident, fed = run("method=wa"), run("method=wa", "speed.device_data_gib=0")
+    assert results(resident)["classifiers"] == results(fed)["classifiers"]
+
+
+def test_device_memory_is_flat_and_its_check_sees_a_leak(tmp_path, monkeypatch):
+    monkeypatch.setattr(harness, "DEVICE", CARD)
+    monkeypatch.setattr(gpu_check, "network", lambda: ["backbone=lenet"])
+    monkeypatch.setattr(gpu_check, "MEMORY_TASKS", 4)
+    monkeypatch.setattr(gpu_check, "MEMORY_CLASS_SIZE", 50)
+    gc.collect()
+    gc.freeze()  # Or each collection, and each count of the tensors, would walk over all of torch's objects.
+    try:
+        with pretend_gpu():
+            (flat,) = gpu_check.flat_memory(tmp_path / "flat")
+            kept = []
+            monkeypatch.setattr(Feed, "release", lambda feed: kept.append(feed))
+            (leaking,) = gpu_check.flat_memory(tmp_path / "leaking")
+    finally:
+        gc.unfreeze()
+    assert (flat.result, leaking.result) == ("passed", "FAILED"), (flat, leaking)
+
+
+def test_the_gpu_checks_pass_in_rehearsal_and_fail_on_a_graph_that_skips_steps(tmp_path, monkeypatch):
+    rows = gpu_check.captured_against_eager(tmp_path / "good", ["eeil"]) + gpu_check.resume_and_predict(tmp_path)
+    assert [row.result for row in rows] == ["passed", "passed", "not measured"]
+    assert rows[0].detail == "5 of 5 stages captured; gap 0.0e+00"
+    monkeypatch.setattr(RecordedGraphs, "record", lambda graphs, run: lambda: None)
+    assert [row.result for row in gpu_check.captured_against_eager(tmp_path / "bad", ["wa"])] == ["FAILED"]
+
+
+@pytest.mark.parametrize("stage", ["warm_up", "record"])
+def test_the_main_stream_waits_for_a_failed_trial(stage):
+    streams = mock.Mock()
+
+    @contextmanager
+    def switch(stream):
+        try:
+            yield
+        finally:
+            streams.switched_back()
+
+    cuda = {"Stream": lambda: streams.side, "current_stream": lambda: streams.main, "stream": switch}
+    cuda |= {"empty_cache": mock.Mock(), "CUDAGraph": mock.Mock(), "graph": lambda *_, stream: nullcontext()}
+    streams.step.side_effect = RuntimeError("refused")
+    with mock.patch.multiple(torch.cuda, **cuda), pytest.raises(RuntimeError, match="refused"):
+        getattr(CudaGraphs(), stage)(streams.step)
+    assert [call[0] for call in streams.mock_calls] == ["side.wait_stream", "step", "switched_back", "main.wait_stream"]
+
+
+def test_ddp_is_built_on_the_stream_that_trains():
+    strategy = OneStreamDDP(parallel_devices=[CARD], cluster_environment=mock.Mock(local_rank=lambda: 0))
+    strategy.model = model = torch.nn.Linear(1, 1)
+    with (
+        mock.patch("cil_lightning.engine.strategy.DistributedDataParallel") as wrap,
+        mock.patch.multiple(torch.cuda, Stream=pytest.fail, stream=pytest.fail),
+        mock.patch.object(strategy, "_register_ddp_hooks"),
+        mock.patch("lightning.pytorch.strategies.ddp.isinstance", lambda *_: True, create=True),
+    ):
+        strategy.configure_ddp()
+    wrap.assert_called_once_with(model, [0])
+
+
+def precisions():
+    backends = torch.backends
+    return backends.cudnn.conv.fp32_precision, backends.cuda.matmul.fp32_precision, backends.cudnn.allow_tf32
+
+
+def test_no_layer_runs_in_tf32_and_the_users_choice_comes_back(run):
+    seen = set()
+
+    def watch(layer, inputs):
+        if isinstance(layer, torch.nn.Conv2d | Classifier):
+            seen.add(precisions())
+
+    with full_float32(), torch.nn.modules.module.register_module_forward_pre_hook(watch):
+        torch.backends.cudnn.allow_tf32 = True
+        torch.set_float32_matmul_precision("high")
+        with mock.patch("cil_lightning.engine.job._check_backbone"):
+            list(cil_lightning.load(run("method=fcs_gaussian", "train.epochs=1")).predict(run.data / "test"))
+        assert (*precisions(), torch.get_float32_matmul_precision()) == ("tf32", "tf32", True, "high")
+    assert seen == {("ieee", "ieee", False)}
