@@ -16,7 +16,7 @@ class Block(nn.Module):
         self.residual, self.shortcut, self.relu = residual, shortcut, relu
 
     def forward(self, inputs: Tensor) -> Tensor:
-        outputs = self.residual(inputs) + self.shortcut(inputs)
+        outputs = self.residual(inputs).add_(self.shortcut(inputs))
         return outputs.relu_() if self.relu else outputs
 
 
