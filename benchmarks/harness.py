@@ -66,7 +66,11 @@ def settings_of(*overrides: str) -> Settings:
 
 def train(folder: Path, *overrides: str) -> RunFolder:
     arguments = ["cil_lightning", *overrides, f"output_dir={folder}", "trainer.enable_progress_bar=false"]
-    with mock.patch.object(sys, "argv", arguments), contextlib.redirect_stdout(io.StringIO()):
+    with (
+        mock.patch.object(sys, "argv", arguments),
+        mock.patch("cil_lightning.engine.loop.fresh_warning_lines", return_value=[]),  # A benchmark need not learn.
+        contextlib.redirect_stdout(io.StringIO()),
+    ):
         main()
     return RunFolder(folder)
 
