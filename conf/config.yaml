@@ -105,7 +105,7 @@ sweep:
   objective: last_accuracy  # or average_accuracy
   tune_on_test: false
 
-# Set by experiment=.
+# Set by experiment= and dataset=, for other keys to look up.
 preset: {}
 
 hydra:

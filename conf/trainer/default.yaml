@@ -4,7 +4,7 @@ num_nodes: 1
 strategy: auto     # DDP on several devices
 precision: auto    # bf16-mixed where the hardware has it, or else 32-true
 sync_batchnorm: false
-gradient_clip_val: null
+gradient_clip_val: ${oc.select:preset.gradient_clip.${backbone.kind}.${train.optimizer},null}  # see dataset=custom
 gradient_clip_algorithm: norm
 deterministic: false
 benchmark: true
