@@ -23,6 +23,8 @@ OPERATIONAL = (
     "trainer.profiler",
     "trainer.strategy",
 )
+# These act only through which pixels are read, which a run's fingerprints cover.
+READING = ("dataset.grey_range", "dataset.layout", "dataset.layout_version", "dataset.skip_unplaced")
 HARDWARE = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes")
 
 

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from cil_lightning.core.classifiers.registry import build_classifier
 from cil_lightning.core.features import inference_batch_size
 from cil_lightning.core.state import load_resized
+from cil_lightning.data.greys import GreyScale
 from cil_lightning.data.images import to_unit_range
 from cil_lightning.data.pictures import Picture, chunks, decode_all, find_pictures
 from cil_lightning.errors import UserError, suggest
@@ -39,6 +40,7 @@ class Predictor(nn.Module):
         super().__init__()
         self.class_names: list[str] = stored["class_names"]
         self.image_size, self.resize = settings.dataset.stored_size, settings.dataset.resize
+        self._greys = GreyScale(settings.dataset.grey_range)
         self.classifier_name, state = classifier, stored["learner"]
         self.network = Network(settings, load_weights=False)
         while any(key.startswith(f"backbones.{len(self.network.backbones)}.") for key in state["network"]):
@@ -59,7 +61,7 @@ class Predictor(nn.Module):
         pictures, to_decode = tee(
             _pictures([sources] if isinstance(sources, str | os.PathLike | Image.Image) else sources)
         )
-        decoded = zip(pictures, decode_all(to_decode, self.image_size, self.resize), strict=True)
+        decoded = zip(pictures, decode_all(to_decode, self.image_size, self.resize, self._greys), strict=True)
         device = self.network.mean.device
         for chunk in chunks(decoded, inference_batch_size(self.network.size, device)):
             for fault in (f"{picture!s}: {pixels}" for picture, pixels in chunk if isinstance(pixels, str)):

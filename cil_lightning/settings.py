@@ -21,6 +21,8 @@ from cil_lightning.errors import UserError, suggest
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Options = dict[str, Any]
 OptimizerName = Literal["adam", "adamw", "sgd"]
+GreyRange = tuple[float, float] | Literal["auto", "full"]
+LAYOUT_VERSION = 2
 
 
 class Section(BaseModel):
@@ -61,9 +63,21 @@ class Dataset(Section):
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     augment: Augment
     test_fraction: Annotated[float, Field(gt=0, lt=1)]
+    grey_range: GreyRange
+    layout: Literal["auto", "folders", "classes"]
     skip_unreadable: bool
+    skip_unplaced: bool
     image_column: str | None
     label_column: str | None
+    # A stored run goes on finding its images, and ordering its classes, by the rules that it began with.
+    layout_version: Annotated[int, Field(ge=1, le=LAYOUT_VERSION)] = LAYOUT_VERSION
+
+    @field_validator("grey_range")
+    @classmethod
+    def _black_then_white(cls, scale: GreyRange) -> GreyRange:
+        if isinstance(scale, tuple) and scale[0] >= scale[1]:
+            raise ValueError("give the level of black, and then the higher one of white.")
+        return scale
 
     @property
     def network_size(self) -> int:
@@ -111,7 +125,7 @@ class Method(Section):
 
 class Split(Section):
     base: NonNegativeInt | None
-    increment: PositiveInt | None
+    increment: PositiveInt | Annotated[list[PositiveInt], Field(min_length=1)] | None
     order: Annotated[int, Field(ge=0, lt=2**32)] | list[int | str] | None
     max_tasks: PositiveInt | None
     shots: PositiveInt | None

@@ -17,6 +17,7 @@ resume: null       # go on with this run, in its folder
 extend: null       # add the data set's classes to this finished run
 first_task: null   # start from this run's first task
 trust_code: false  # let resume= and extend= import the plugins that a run names
+dry_run: false     # print the data, the tasks and the method, and stop
 checkpoint_seconds: 60
 cache_dir: null    # decoded images; default: ~/.cache/cil_lightning
 
@@ -42,9 +43,12 @@ dataset:
   std: [0.229, 0.224, 0.225]
   augment: {pad: 0, pad_with_mean: false, flip: false, brightness: 0, resized_crop: false, auto_augment: false}
   test_fraction: 0.2  # held out where the data has no test split
+  grey_range: auto  # [black, white] levels of grey images with more than 8 bits; full is 16 bits, or 0 to 1
+  layout: auto      # of format=folder; folders ignores lists of labels, and classes takes each folder for a class
   skip_unreadable: false
-  image_column: null  # Parquet; default: img or image
-  label_column: null  # Parquet; default: fine_label, label, labels or class
+  skip_unplaced: false  # go on without images that are in no class or split
+  image_column: null  # of a table; default: img or image in Parquet, file_name or the like in CSV
+  label_column: null  # of a table; default: fine_label, label, labels or class
 
 backbone:
   kind: ???
@@ -61,7 +65,7 @@ head:
 
 split:
   base: null         # default: increment, or else half of the classes
-  increment: null    # default: the rest in up to five tasks
+  increment: null    # of each later task, or a list of their sizes; default: the rest in up to five tasks
   order: 1993        # a seed, a list of indices or names, or null for sorted order
   max_tasks: null
   shots: null        # training images of each class after the first task

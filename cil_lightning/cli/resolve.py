@@ -7,7 +7,7 @@ from cil_lightning.errors import UserError, suggest
 from cil_lightning.keys import HARDWARE, OPERATIONAL, under
 from cil_lightning.settings import Settings
 
-COMMAND_KEYS = ("output_dir", "resume", "extend", "first_task", "trust_code")
+COMMAND_KEYS = ("output_dir", "resume", "extend", "first_task", "trust_code", "dry_run")
 # A run that sets only these is still the published experiment.
 WITHIN_A_PRESET = (*OPERATIONAL, *HARDWARE, *COMMAND_KEYS, "seed", "dataset.format", "trainer.precision", "classifiers")
 

@@ -10,9 +10,9 @@ from cil_lightning.settings import Inherited, Settings
 from cil_lightning.store.run_folder import RunFolder
 
 # What an extension takes from its parent, whatever the new data set's own defaults are.
-PREPROCESSING = ("image_size", "usual_size", "fixed_size", "crop_fraction", "resize", "mean", "std")
+PREPROCESSING = ("image_size", "usual_size", "fixed_size", "crop_fraction", "resize", "grey_range", "mean", "std")
 BUDGETS = ("memory.size", "memory.per_class")
-FREE_TO_RESUME = (*OPERATIONAL, *HARDWARE, "dataset.format")
+FREE_TO_RESUME = (*OPERATIONAL, *HARDWARE, "dataset.format", "dataset.layout", "dataset.skip_unplaced")
 FREE_TO_EXTEND = (*OPERATIONAL, "trainer", "train", "seed", "split", "memory", "dataset")
 
 
@@ -40,6 +40,7 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
     if "dataset" in overridden or "experiment" in overridden:
         kept = {key: values["dataset"][key] for key in (*PREPROCESSING, "augment")}
         values["dataset"] = asked.plain()["dataset"] | kept
+    values["dataset"]["layout_version"] = asked.dataset.layout_version
     values["split"] = {
         key: getattr(asked.split, key) if f"split.{key}" in overridden else None for key in values["split"]
     }

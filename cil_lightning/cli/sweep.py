@@ -32,7 +32,7 @@ class SweepCallback(Callback):
                 "Error: this search would tune on the test set. Hold out training images with split.validation=0.1, "
                 "or say that you mean it with sweep.tune_on_test=true."
             )
-        SweepCallback.folder = Path(config.hydra.sweep.dir).absolute()
+        SweepCallback.folder = None if config.dry_run is True else Path(config.hydra.sweep.dir).absolute()
 
 
 def sweep_locations(folder: Path) -> list[Path]:

@@ -74,6 +74,8 @@ def _train(config: DictConfig, about: Any, own_folder: Path) -> float | None:
         raise UserError(f"{' and '.join(stored)} cannot be combined. Give one of them.")
     folder = RunFolder(str(values["output_dir"] or own_folder))
     trusted, identity = values["trust_code"] is True, [overrides, about.job.get("num")]
+    if not isinstance(dry_run := values["dry_run"], bool):
+        raise UserError(f"dry_run={dry_run} is neither true nor false.")
 
     if "resume" in stored:
         if values["output_dir"] and folder.path != stored["resume"].path:
@@ -83,7 +85,13 @@ def _train(config: DictConfig, about: Any, own_folder: Path) -> float | None:
         folder, settings, stored = earlier, earlier.read_settings(), {"resume": earlier}
     else:
         settings = extended_settings(stored["extend"], asked, trusted) if "extend" in stored else asked
-        requeue.remember(identity, folder)
+        if not dry_run:
+            requeue.remember(identity, folder)
+    if dry_run:
+        from cil_lightning.engine.job import Job, rehearse
+
+        print(rehearse(Job(settings, folder, "", "resume" in stored, stored.get("extend"), stored.get("first_task"))))
+        return None
     if sweep_folder and not folder.path.is_relative_to(sweep_folder):
         (own_folder / sweep.POINTER).write_text(str(folder.path), encoding="utf-8")
 

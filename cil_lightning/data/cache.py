@@ -3,18 +3,22 @@
 import hashlib
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
+from cil_lightning.data.greys import GreyScale, Levels
 from cil_lightning.data.listing import Listing
 from cil_lightning.data.pictures import decode_all
+from cil_lightning.settings import Dataset
 from cil_lightning.store.files import atomic_file, digest, write_text
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 
 
 @dataclass
@@ -23,26 +27,28 @@ class Decoded:
     rows: dict[str, np.ndarray]  # of each class
     checksums: np.ndarray  # of each row's pixels
     unreadable: list[str]
+    names: list[str]  # of each row, for messages
+    levels: list[Levels]  # of the deep grey pictures, while they have no scale
 
 
 def cache_folder(chosen: str | None) -> Path:
     return Path(chosen) if chosen else Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "cil_lightning")
 
 
-def decode_cached(listing: Listing, source: object, size: int, resize: str, folder: Path) -> Decoded:
-    """`source` identifies the data set and split, whose stale entry is replaced."""
-    slot = digest([CACHE_VERSION, source, size, resize])
+def decode_cached(listing: Listing, source: object, options: Dataset, folder: Path) -> Decoded:
+    """`source` identifies the data set and split. Its entry is made anew if it is stale or damaged."""
+    size = options.stored_size
+    slot = digest([CACHE_VERSION, source, size, options.resize, options.grey_range])
     stem = folder / f"{slot}-{digest([listing.classes, [_stamp(file) for file in listing.files]])}"
     pixel_file, index_file = stem.with_suffix(".u8"), stem.with_suffix(".json")
-    shape = (len(listing.classes), size, size, 3)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / f"{slot}.lock"):
-        if not (index_file.exists() and pixel_file.exists() and pixel_file.stat().st_size == np.prod(shape)):
+        if (index := _read_index(index_file, pixel_file)) is None:
             for stale in folder.glob(f"{slot}-*"):
                 stale.unlink()
-            write_text(index_file, json.dumps(_decode_to(pixel_file, listing, size, resize)))
-        index = json.loads(index_file.read_text(encoding="utf-8"))
-        pixels = np.memmap(pixel_file, np.uint8, "r", shape=shape)
+            index = _decode_to(pixel_file, listing, options)
+            write_text(index_file, json.dumps([index, _seal(index, pixel_file)]))
+        pixels = np.memmap(pixel_file, np.uint8, "r", shape=(len(listing.classes), size, size, 3))
     rows: dict[str, list[int]] = {name: [] for name in listing.classes}
     for row, name in enumerate(listing.classes):
         if str(row) not in index["faults"]:
@@ -52,26 +58,44 @@ def decode_cached(listing: Listing, source: object, size: int, resize: str, fold
         {name: np.array(found, dtype=np.int64) for name, found in rows.items()},
         np.array(index["checksums"], dtype=np.uint64),
         [f"{listing.names[int(row)]}: {reason}" for row, reason in index["faults"].items()],
+        listing.names,
+        [Levels(*levels) for levels in index["levels"]],
     )
 
 
+def _read_index(file: Path, pixel_file: Path) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError, TypeError):
+        index, seal = json.loads(file.read_text(encoding="utf-8"))
+        if seal == _seal(index, pixel_file):
+            return index
+    return None
+
+
+def _seal(index: object, pixel_file: Path) -> str:
+    """Changes when either file is written to."""
+    status = pixel_file.stat()
+    return digest([index, status.st_size, status.st_mtime_ns])
+
+
 def _stamp(file: Path) -> list[object]:
-    if not file.exists():
+    try:
+        status = file.stat()
+    except (OSError, ValueError):
         return [str(file)]
-    status = file.stat()
     return [str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
-def _decode_to(file: Path, listing: Listing, size: int, resize: str) -> dict[str, object]:
-    faults, checksums = {}, []
-    decoded = decode_all(listing.pictures(), size, resize)
+def _decode_to(file: Path, listing: Listing, options: Dataset) -> dict[str, Any]:
+    faults, checksums, size = {}, [], options.stored_size
+    greys = GreyScale(options.grey_range, measuring=True)
+    decoded = decode_all(listing.pictures(), size, options.resize, greys)
     with atomic_file(file) as stream:
         for row, pixels in enumerate(
             tqdm(decoded, "Decoding images", len(listing.classes), leave=False, delay=2, disable=None)
         ):
             if isinstance(pixels, str):
-                faults[row] = pixels
+                faults[str(row)] = pixels
             content = bytes(size * size * 3) if isinstance(pixels, str) else pixels.tobytes()
             checksums.append(int.from_bytes(hashlib.sha256(content).digest()[:8]))
             stream.write(content)
-    return {"faults": faults, "checksums": checksums}
+    return {"faults": faults, "checksums": checksums, "levels": sorted(greys.seen)}

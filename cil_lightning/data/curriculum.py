@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from cil_lightning.data import splits
+from cil_lightning.data import findings, splits
 from cil_lightning.data.cache import Decoded, cache_folder
 from cil_lightning.data.images import Images
-from cil_lightning.data.sources import hold_out, load_splits, load_test_split
+from cil_lightning.data.sources import Splits, hold_out, load_splits, load_test_split
 from cil_lightning.errors import UserError, some
 from cil_lightning.seeds import derive_seed
-from cil_lightning.settings import Inherited, Settings
+from cil_lightning.settings import GreyRange, Inherited, Settings
 from cil_lightning.store.files import digest
 
 NO_ROWS = np.empty(0, np.int64)
@@ -32,7 +32,10 @@ class Curriculum:
     # Of the pixels and class names, so moving or re-saving the files changes neither.
     fingerprint: str = ""
     first_task_fingerprint: str = ""
+    grey_range: GreyRange = "auto"
+    overview: list[str] = field(default_factory=list)  # the splits, and what was skipped
     notices: list[str] = field(default_factory=list)
+    warnings: dict[str, str] = field(default_factory=dict)  # by kind
 
     def _add_task(self, names: list[str], train: Decoded, test: Decoded, test_fingerprint: str) -> None:
         self.train.append(_images(train, names, len(self.class_names)))
@@ -44,23 +47,22 @@ class Curriculum:
 
 def build_curriculum(settings: Settings) -> Curriculum:
     cache, split = cache_folder(settings.cache_dir), settings.split
-    train, test = load_splits(settings.dataset, cache)
+    found = load_splits(settings.dataset, cache)
+    train, test = found.train, found.test
     curriculum = Curriculum(fingerprint=digest([_fingerprint(data, sorted(data.rows)) for data in (train, test)]))
-    if skipped := train.unreadable + test.unreadable:
-        curriculum.notices.append("Skipping unreadable images:" + "".join(f"\n  {line}" for line in skipped))
     for inherited in settings.inherited:
         _inherit(curriculum, inherited, test, cache)
     _check_classes(curriculum.class_names, train, test)
     if split.validation:
         train, test = hold_out(train, split.validation, "validation")
+    curriculum.grey_range, curriculum.overview = found.grey_range, findings.split_lines(settings, found, train, test)
 
-    names = sorted(train.rows)
+    names = splits.sort_names(train.rows) if settings.dataset.layout_version > 1 else sorted(train.rows)
     order = splits.class_order(names, split.order)
     sizes = splits.task_sizes(len(order), split, extending=bool(settings.inherited))
     order = order[: sum(sizes)]
     learned = [names[index] for index in order]
-    if len(sizes) > 1 and sizes[-1] < (split.increment or sizes[1]):
-        curriculum.notices.append(f"The last task is smaller than the others: it has {sizes[-1]} of the classes.")
+    curriculum.notices += splits.surprises(names, learned, sizes, split)
     if untested := [name for name in learned if not len(test.rows.get(name, NO_ROWS))]:
         if untested == learned and not settings.inherited:
             raise UserError("No class has an image to test on. Add test images, or a second image to each class.")
@@ -76,7 +78,19 @@ def build_curriculum(settings: Settings) -> Curriculum:
     curriculum.class_order += [offset + index for index in order]
     for task in _cut(learned, sizes):
         curriculum._add_task(task, train, test, _fingerprint(test, task))
+    _note_faults(curriculum, settings, found, findings.twins(train, test, curriculum.class_names))
     return curriculum
+
+
+def _note_faults(curriculum: Curriculum, settings: Settings, found: Splits, twins: list[str]) -> None:
+    if twins:
+        scored = sum(map(len, curriculum.test))
+        if settings.dataset.name != "custom" and len(twins) < findings.BENCHMARK_TWINS * scored:
+            curriculum.notices.append(f"Of the scored images, {len(twins)} are also training images: {some(twins, 2)}.")
+        else:
+            curriculum.warnings["duplicate_images"] = findings.twins_message(twins, scored)
+    if message := findings.misreading(settings.dataset, found):
+        curriculum.warnings["misread_data"] = message
 
 
 def _inherit(curriculum: Curriculum, inherited: Inherited, new_test: Decoded, cache: Path) -> None:

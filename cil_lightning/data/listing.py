@@ -1,16 +1,11 @@
 """What every reader returns: the images of one split, found but not yet decoded."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 from unicodedata import normalize
 
 from cil_lightning.data.pictures import Picture
-
-SplitName = Literal["train", "test"]
-# Names of each split's folder or files, in order of preference.
-SPLIT_NAMES = {"train": ("train", "training"), "test": ("test", "testing", "val", "valid", "validation")}
 
 
 @dataclass
@@ -19,6 +14,23 @@ class Listing:
     names: list[str]  # of each image, for messages
     files: list[Path]  # whose change makes the cache stale
     pictures: Callable[[], Iterable[Picture]]
+
+
+@dataclass
+class Part:
+    """Images that a data set itself keeps together as a split."""
+
+    word: str  # what it calls that split: one of split_names.WORDS
+    source: str  # for messages
+    files: list[Path]  # that it accounts for
+    listing: Listing | None  # None if the images have no labels
+    empty_classes: list[Path] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, word: str, source: str, labelled: list[tuple[str, Path]], wanted: list[str] | None) -> "Part":
+        chosen = set(wanted or (name for name, _ in labelled))
+        listing = list_files(pair for pair in labelled if pair[0] in chosen)
+        return cls(word, source, [path for _, path in labelled], listing)
 
 
 def clean_name(name: str) -> str:

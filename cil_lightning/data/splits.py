@@ -1,13 +1,25 @@
 """The order of the classes, and how they are cut into tasks."""
 
 import math
+import re
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
 from cil_lightning.data.listing import clean_name
 from cil_lightning.errors import UserError, some, suggest
 from cil_lightning.settings import Split
+
+
+def are_numbers(names: Iterable[str]) -> bool:
+    return all(re.fullmatch(r"-?[0-9]{1,100}", name) for name in names)
+
+
+def sort_names(names: Iterable[str]) -> list[str]:
+    """By value if all are whole numbers."""
+    as_text = sorted(names)
+    return sorted(as_text, key=int) if are_numbers(as_text) else as_text
 
 
 def class_order(names: list[str], order: int | list[int | str] | None) -> list[int]:
@@ -31,6 +43,8 @@ def class_order(names: list[str], order: int | list[int | str] | None) -> list[i
 
 
 def task_sizes(classes: int, split: Split, extending: bool) -> list[int]:
+    if isinstance(split.increment, list):
+        return _listed_sizes(classes, split.base, split.increment)[: split.max_tasks]
     unspecified = classes if extending else min(classes, max(2, math.ceil(classes / 2)))
     base = split.base or split.increment or unspecified
     if base > classes:
@@ -41,3 +55,33 @@ def task_sizes(classes: int, split: Split, extending: bool) -> list[int]:
     if increment > classes and rest:
         raise UserError(f"split.increment={increment} does not fit: only {rest} of {classes} classes are left.")
     return [base, *(min(increment, rest - start) for start in range(0, rest, increment))][: split.max_tasks]
+
+
+def surprises(names: list[str], learned: list[str], sizes: list[int], split: Split) -> list[str]:
+    """What the user may not have meant."""
+    notices = []
+    if not isinstance(split.increment, list) and len(sizes) > 1 and sizes[-1] < (split.increment or sizes[1]):
+        notices.append(f"The last task is smaller than the others: it has {sizes[-1]} of the classes.")
+    if left := len(names) - len(learned):
+        notices.append(f"The tasks leave out {left} of the {len(names)} classes.")
+    if (
+        isinstance(split.order, list)
+        and are_numbers(names)
+        and list(map(int, split.order[: len(learned)])) != list(map(int, learned))
+    ):
+        notices.append(
+            f"The numbers in split.order are places among the sorted classes, from 0, and choose {some(learned)}. "
+            """To name classes instead, quote them: 'split.order=["1","2"]'."""
+        )
+    return notices
+
+
+def _listed_sizes(classes: int, base: int | None, later: list[int]) -> list[int]:
+    """Without `base`, the first task has the classes that the list leaves, if any."""
+    if (needed := (base or 0) + sum(later)) > classes:
+        raise UserError(
+            f"split.increment={later}{f' after split.base={base}' if base else ''} needs {needed} classes, "
+            f"but there are only {classes}."
+        )
+    first = classes - needed if base is None else base
+    return [first, *later] if first else later

@@ -59,7 +59,8 @@ def complete(settings: Settings, curriculum: Curriculum) -> Settings:
         classifiers.setdefault("head_uncorrected", {})
     if has_memory:
         classifiers["nearest_mean"] = {"from_memory": True, **classifiers.get("nearest_mean", {})}
-    settings = settings.model_copy(update={"classifiers": classifiers})
+    dataset = settings.dataset.model_copy(update={"grey_range": curriculum.grey_range})
+    settings = settings.model_copy(update={"classifiers": classifiers, "dataset": dataset})
 
     _check_memory(settings, curriculum, has_memory)
     _check_plugins(plugins, needs, supplies, has_memory)

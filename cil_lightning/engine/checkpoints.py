@@ -31,7 +31,7 @@ class Checkpoints(Callback):
     def restore_model(self, results: Results) -> None:
         """The checkpoint's results take precedence, as results.json is written after it."""
         stored = load_checkpoint(self.folder.model_file)
-        results.update(stored["measured"])
+        results.update(stored["measured"], warnings=results["warnings"])  # These have the data's added.
         self.module.learner.restore(stored["learner"], results["task_sizes"][: tasks_done(results)])
         self.module.steps_done = stored["steps_done"]
 

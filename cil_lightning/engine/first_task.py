@@ -19,7 +19,7 @@ from cil_lightning.engine.assembly import plugin_recipes
 from cil_lightning.engine.hardware import Hardware, uses_bfloat16
 from cil_lightning.engine.ranks import Ranks
 from cil_lightning.errors import UserError
-from cil_lightning.keys import OPERATIONAL, differences, flatten, under
+from cil_lightning.keys import OPERATIONAL, READING, differences, flatten, under
 from cil_lightning.settings import Settings
 from cil_lightning.store.files import atomic_file, digest
 from cil_lightning.store.run_folder import RunFolder
@@ -58,7 +58,7 @@ def signature(settings: Settings, curriculum: Curriculum, hardware: Hardware, de
             "precision": "bf16-mixed" if uses_bfloat16(settings.trainer.precision, device) else "32-true",
         },
     }
-    return {key: value for key, value in flatten(parts).items() if not under(key, OPERATIONAL)}
+    return {key: value for key, value in flatten(parts).items() if not under(key, (*OPERATIONAL, *READING))}
 
 
 def check_source(source: RunFolder, wanted: Signature) -> None:

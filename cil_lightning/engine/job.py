@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 
 from cil_lightning.data.curriculum import Curriculum, build_curriculum
-from cil_lightning.engine import first_task, provenance
+from cil_lightning.engine import first_task, overview, provenance
 from cil_lightning.engine.assembly import complete
 from cil_lightning.engine.hardware import Hardware, choose_hardware
 from cil_lightning.engine.interrupts import Interrupted, Interrupts
@@ -20,7 +20,7 @@ from cil_lightning.errors import UserError, notice
 from cil_lightning.nets.network import build_backbone
 from cil_lightning.settings import Settings
 from cil_lightning.startup import collector_paused
-from cil_lightning.store.results import new_results
+from cil_lightning.store.results import add_data_warnings, new_results
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
 
@@ -50,6 +50,13 @@ def run_job(job: Job) -> RunFolder:
         raise
     ranks.largest(0)  # The results are final before any rank reads them.
     return job.folder
+
+
+def rehearse(job: Job) -> str:
+    """Make a run's checks, and say what it would do."""
+    hardware = choose_hardware(job.settings)
+    settings, curriculum = _prepare(job, job.settings, hardware, needs_weights=False)
+    return overview.dry_run_text(settings, curriculum)
 
 
 def _carry_out(job: Job, settings: Settings, hardware: Hardware, ranks: Ranks, interrupts: Interrupts) -> None:
@@ -107,9 +114,7 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
     if job.resume:
         stack.enter_context(folder.locked())
     _refuse_occupied(job)
-    curriculum = build_curriculum(settings)
-    settings = complete(settings, curriculum)
-    _check_backbone(settings, needs_weights=not (job.parent or folder.model_file.exists()))
+    settings, curriculum = _prepare(job, settings, hardware, not (job.parent or folder.model_file.exists()))
     sitting = provenance.sitting(job.command, hardware)
     results = new_results(settings, curriculum.class_order, curriculum.class_names, curriculum.task_sizes)
     if job.resume:
@@ -123,14 +128,12 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
     else:
         fingerprints = {"data_fingerprint": curriculum.fingerprint, "test_fingerprints": curriculum.test_fingerprints}
         record = {"run_id": uuid.uuid4().hex[:16], **sitting, **fingerprints, "resumed": []}
-        if job.first_task:
-            wanted = first_task.signature(settings, curriculum, hardware, hardware.device(0))
-            first_task.check_source(job.first_task, wanted)
     if source := folder if job.resume else job.parent:
         if source.model_file.exists() or job.parent or _claims_tasks(folder):
             results |= load_checkpoint(source.model_file)["measured"]
         if job.resume and folder.progress_file.exists():
             load_checkpoint(folder.progress_file)
+    add_data_warnings(results, curriculum.warnings)
 
     if not job.resume:
         stack.enter_context(folder.locked())
@@ -142,9 +145,19 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
     folder.write_provenance(record)
     folder.write_settings(settings)
     folder.write_results(results)
-    for line in filter(None, [hardware.notice, *curriculum.notices, f"Run folder: {folder.path}"]):
+    for line in filter(None, [hardware.notice, *overview.data_lines(curriculum), f"Run folder: {folder.path}"]):
         notice(line)
     return curriculum
+
+
+def _prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: bool) -> tuple[Settings, Curriculum]:
+    curriculum = build_curriculum(settings)
+    settings = complete(settings, curriculum)
+    _check_backbone(settings, needs_weights)
+    if job.first_task:
+        wanted = first_task.signature(settings, curriculum, hardware, hardware.device(0))
+        first_task.check_source(job.first_task, wanted)
+    return settings, curriculum
 
 
 def _claims_tasks(folder: RunFolder) -> bool:

@@ -41,7 +41,7 @@ class WandbLogger(RunLogger):
         if self.run is not None:
             with self._guarded("going on without it"):
                 found = results["warnings"]
-                texts = [f"Task {warning['task']}: {warning['message']}" for warning in found]
+                texts = [f"Task {warning['task']}: " * bool(warning["task"]) + warning["message"] for warning in found]
                 self.run.summary.update({"warnings": len(found), "warning_messages": "\n".join(texts)})
                 if tags := {f"warning:{warning['kind']}" for warning in found} - set(self.run.tags or ()):
                     self.run.tags = (*(self.run.tags or ()), *sorted(tags))

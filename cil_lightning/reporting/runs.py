@@ -10,12 +10,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cil_lightning.errors import UserError
-from cil_lightning.keys import OPERATIONAL, flatten, under
+from cil_lightning.keys import OPERATIONAL, READING, flatten, under
 from cil_lightning.store.run_folder import RunFolder
 
 # Repetitions of one experiment differ in these; the protocol covers the rest of the split.
 NOT_SETTINGS = (
     *OPERATIONAL,
+    *READING,
     *("seed", "inherited", "method.name", "trainer.accelerator", "dataset.name", "dataset.format"),
     *("split.order", "split.base", "split.increment", "split.max_tasks"),
 )

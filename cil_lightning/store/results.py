@@ -28,6 +28,16 @@ def new_results(settings: Settings, class_order: list[int], class_names: list[st
     }
 
 
+def add_data_warnings(results: Results, messages: Mapping[str, str]) -> None:
+    """`messages` are by kind. A resumed run has them already, though its paths may have moved."""
+    known = {(warning["kind"], warning["message"].partition(":")[0]) for warning in results["warnings"]}
+    results["warnings"] = results["warnings"] + [
+        {"kind": kind, "task": None, "message": message}
+        for kind, message in messages.items()
+        if (kind, message.partition(":")[0]) not in known
+    ]
+
+
 def tasks_done(results: Results) -> int:
     return len(results["test_counts"])
 

@@ -13,8 +13,9 @@ from filelock import FileLock, Timeout
 from cil_lightning.errors import UserError
 from cil_lightning.settings import Settings
 from cil_lightning.store.files import check_version, write_text
+from cil_lightning.store.upgrade import CONFIG_VERSION, upgrade
 
-CONFIG_VERSION = RESULTS_VERSION = PROVENANCE_VERSION = 1
+RESULTS_VERSION = PROVENANCE_VERSION = 1
 Results = dict[str, Any]
 
 
@@ -46,7 +47,7 @@ class RunFolder:
     def read_config(self) -> dict[str, Any]:
         """Read as plain data: `${...}` and `_target_` in a stored run are only text."""
         loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        return self._read(self.config_file, lambda text: yaml.load(text, loader), CONFIG_VERSION)
+        return upgrade(self._read(self.config_file, lambda text: yaml.load(text, loader), CONFIG_VERSION))
 
     def read_settings(self) -> Settings:
         values = {key: value for key, value in self.read_config().items() if key != "format_version"}

@@ -23,6 +23,9 @@ def test_the_published_class_orders():
         (10, ["split.base=4", "split.increment=1", "split.max_tasks=2"], [4, 1]),
         (20, [], [10, 2, 2, 2, 2, 2]),
         (2, [], [2]),
+        (10, ["split.increment=[2,1,3]"], [4, 2, 1, 3]),
+        (6, ["split.increment=[2,1,3]"], [2, 1, 3]),
+        (10, ["split.base=2", "split.increment=[2,1,3]", "split.max_tasks=3"], [2, 2, 1]),
     ],
 )
 def test_task_sizes(classes, overrides, sizes):

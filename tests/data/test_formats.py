@@ -16,7 +16,7 @@ from PIL import Image
 
 from cil_lightning.data import cache
 from cil_lightning.data.curriculum import build_curriculum
-from cil_lightning.data.parquet import read_parquet
+from cil_lightning.data.layouts.parquet import read_parquet
 from cil_lightning.errors import UserError
 from tests.support import make_dataset, picture, settings_of
 
@@ -139,7 +139,7 @@ def test_a_parquet_file_is_never_held_in_memory_whole(tmp_path):
     random, rows, size = np.random.default_rng(0), 8000, 4000
     table = pa.table({"img": [random.bytes(size) for _ in range(rows)], "label": ["a"] * rows})
     pq.write_table(table, tmp_path / "train.parquet", use_dictionary=False, write_batch_size=100)
-    listing = read_parquet(tmp_path, "train", settings_of(*CUSTOM).dataset)
+    listing = read_parquet(tmp_path, [tmp_path / "train.parquet"], settings_of(*CUSTOM).dataset)[0].listing
     before = pa.total_allocated_bytes()
     assert max(pa.total_allocated_bytes() for _ in listing.pictures()) - before < rows * size / 3
 

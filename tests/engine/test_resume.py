@@ -122,5 +122,5 @@ def test_damaged_and_newer_files_get_a_clear_message(interrupted, name):
     content[len(content) // 2] ^= 0xFF
     file.write_bytes(content)
     assert f"{name} is damaged" in refusal(resume, interrupted)
-    torch.save({"format_version": 2}, file) if name.endswith(".pt") else file.write_text('{"format_version": 2}')
-    assert "newer format version 2" in refusal(resume, interrupted)
+    torch.save({"format_version": 9}, file) if name.endswith(".pt") else file.write_text('{"format_version": 9}')
+    assert "newer format version 9" in refusal(resume, interrupted)

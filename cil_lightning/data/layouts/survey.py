@@ -1,0 +1,130 @@
+"""The one owner of a data set's layout. Every image below the root is used, reported as skipped, or refused by name."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cil_lightning.data.layouts import version1
+from cil_lightning.data.layouts.folders import AS_CLASSES, EXPECTED, Folder, read_folders
+from cil_lightning.data.layouts.manifests import read_manifests
+from cil_lightning.data.layouts.official import read_official
+from cil_lightning.data.layouts.split_names import SCORING, TRAINING
+from cil_lightning.data.listing import Part
+from cil_lightning.data.pictures import find_files, is_picture
+from cil_lightning.errors import UserError, some
+from cil_lightning.settings import Dataset
+
+
+@dataclass
+class Layout:
+    train: Part
+    test: Part | None  # None if it has to be held out
+    skipped: list[str]
+
+
+@dataclass
+class Findings:
+    parts: list[Part]
+    present: list[Path] = field(default_factory=list)  # the files that hold images, and links that lead nowhere
+    unread: list[Path] = field(default_factory=list)  # all other files
+
+
+def survey(options: Dataset) -> Layout:
+    found = _find(options)
+    train, test = _preferred(found.parts, TRAINING), _preferred(found.parts, SCORING)
+    spare = [part for part in found.parts if part is not test and part.word in SCORING]
+    placed = {file for part in (train, test, *spare) if part for file in part.files}
+    unplaced = [file for file in found.present if file not in placed]
+    if unplaced and not options.skip_unplaced:
+        raise UserError(_unplaced_message(unplaced, found, options))
+    if train is None:
+        chosen = " of the classes in dataset.classes" if options.classes else ""
+        raise UserError(f"{options.root} holds no training images{chosen}. {_expected(options)}")
+    if train.empty_classes:
+        raise UserError(
+            f"These classes have no images: {some(train.empty_classes)}. Add images, or remove the folders."
+        )
+    if test is None and (empty := [part.source for part in spare if part.listing]):
+        raise UserError(f"{some(empty)} in {options.root} holds no test images. Add some, or remove it.")
+    if test and options.layout_version > 1 and (both := sorted(set(train.files) & set(test.files))):
+        raise UserError(f"These files are in both {train.source} and {test.source}: {some(both)}. Keep each in one.")
+    skipped = [
+        f"{part.source}, as {'the run is scored on another split' if part.listing else 'it has no labels'}"
+        for part in spare
+    ]
+    if unplaced:
+        skipped.append(f"what fits no class or split: {some(unplaced)}")
+    if kinds := Counter(file.suffix.lower() or "without a suffix" for file in found.unread):
+        skipped.append(f"other files ({some(f'{count} {kind}' for kind, count in kinds.most_common())})")
+    return Layout(train, test, skipped)
+
+
+def survey_test_split(options: Dataset) -> Part | None:
+    """With no checks on the rest, since the test images may outlive the training images."""
+    return _preferred(_find(options).parts, SCORING)
+
+
+def _find(options: Dataset) -> Findings:
+    if options.root is None and (options.name, options.format) != ("digits", "official"):
+        raise UserError(f"dataset={options.name} needs dataset.root=<the folder of your images>.")
+    root, early = Path(options.root or ""), options.layout_version == 1
+    if options.format == "official":
+        return Findings(read_official(root, options))
+    if not root.exists():
+        raise UserError(f"The data folder {root} does not exist. Point dataset.root at your images.")
+    if options.format == "folder" and (root.is_file() or any(root.glob("*.parquet"))):
+        raise UserError(f"{root} is not a folder of class folders. For Parquet files add dataset.format=parquet.")
+    if options.format == "folder" and early:
+        return Findings(version1.read_folders(root, options))
+    files = [root] if root.is_file() else sorted(find_files(root))
+    if options.format == "parquet":
+        from cil_lightning.data.layouts.parquet import read_parquet
+
+        tables = [file for file in files if file.suffix == ".parquet" or file == root]
+        if early:
+            return Findings(version1.read_parquet(root, tables, options))
+        return Findings(read_parquet(root, tables, options), tables + [file for file in files if not file.exists()])
+    pictures, others = [file for file in files if is_picture(file)], [file for file in files if not is_picture(file)]
+    dangling, others = [file for file in others if not file.exists()], [file for file in others if file.exists()]
+    parts, manifests = read_manifests(root, pictures, others, options) if options.layout == "auto" else ([], [])
+    unread = [file for file in others if file not in manifests]
+    return Findings(parts or read_folders(Folder(root, pictures), options), pictures + dangling, unread)
+
+
+def _preferred(parts: list[Part], words: tuple[str, ...]) -> Part | None:
+    """Of the labelled parts, the one with the best word; and of test/ and test_hard/, the first."""
+    usable = [part for part in parts if part.word in words and part.listing and part.listing.classes]
+    if not usable:
+        return None
+    word = min((part.word for part in usable), key=words.index)
+    rivals = [part for part in usable if part.word == word]
+    best = rivals if len(rivals) == 1 else [part for part in rivals if Path(part.source).name.lower() == word]
+    if len(best) != 1:
+        raise UserError(f"{some(part.source for part in rivals)} could each be the {word} split. Name one '{word}'.")
+    return best[0]
+
+
+def _expected(options: Dataset) -> str:
+    return "Expected train*.parquet, and test*.parquet if any." if options.format == "parquet" else EXPECTED
+
+
+def _unplaced_message(unplaced: list[Path], found: Findings, options: Dataset) -> str:
+    cure = "pass dataset.skip_unplaced=true to go on without them"
+    if dangling := [file for file in unplaced if not file.exists()]:
+        return f"These links lead nowhere: {some(dangling)}. Mend or remove them, or {cure}."
+    by_folder: dict[Path, list[Path]] = {}
+    for file in unplaced:
+        by_folder.setdefault(file.parent, []).append(file)
+    lines = [some(files, 2) for files in by_folder.values()]
+    listed = "".join(f"\n  {line}" for line in lines[:10]) + f"\n  and {len(lines) - 10} more folders" * (
+        len(lines) > 10
+    )
+    read = some(part.source for part in found.parts if part.files) or "nothing"
+    tables = [file.name for file in found.unread if file.suffix.lower() in (".csv", ".tsv", ".jsonl")]
+    hint = f" To use {some(tables, 3)}, name it metadata, and set dataset.image_column and dataset.label_column."
+    return (
+        f"These {len(unplaced)} files are in no class or split of {options.root}, which was read from {read}:{listed}\n"
+        f"Move or list them, or {cure}. {_expected(options)}"
+        + (f" {AS_CLASSES}" if options.format == "folder" and len(found.parts) > 1 else "")
+        + hint * bool(tables)
+    )

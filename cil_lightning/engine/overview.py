@@ -1,0 +1,43 @@
+"""What a run is about to do, in words: before it trains, and in full for `dry_run`."""
+
+from itertools import accumulate
+
+import torch
+import yaml
+from pydantic_core import to_jsonable_python
+
+from cil_lightning.data.curriculum import Curriculum
+from cil_lightning.engine.assembly import plugin_recipes
+from cil_lightning.errors import some
+from cil_lightning.settings import Settings
+
+MOST_CLASSES_SHOWN = 100
+
+
+def data_lines(curriculum: Curriculum, every_class: bool = False) -> list[str]:
+    names = curriculum.class_names
+    train, test = (
+        torch.cat([images.labels for images in tasks]).bincount(minlength=len(names)).tolist()
+        for tasks in (curriculum.train, curriculum.test)
+    )
+    counted = [f"{name} ({train[label]}+{test[label]})" for label, name in enumerate(names)]
+    shown = some(counted, len(names) if every_class else MOST_CLASSES_SHOWN)
+    return [
+        *curriculum.overview,
+        f"  {len(names)} classes (training+scored images): {shown}",
+        *curriculum.notices,
+        *(f"Warning: {message}" for message in curriculum.warnings.values()),
+    ]
+
+
+def dry_run_text(settings: Settings, curriculum: Curriculum) -> str:
+    lines, sizes = [*data_lines(curriculum, every_class=True), ""], curriculum.task_sizes
+    for task, (size, end) in enumerate(zip(sizes, accumulate(sizes), strict=True)):
+        counts = f"{len(curriculum.train[task]):,} training and {len(curriculum.test[task]):,} scored images"
+        lines.append(f"Task {task + 1}, {counts}: {', '.join(curriculum.class_names[end - size : end])}")
+    values = settings.plain()
+    for name, (_, options) in plugin_recipes(settings).items():
+        values["method"]["plugins"][name] |= to_jsonable_python(options, fallback=repr)
+    method = {key: values[key] for key in ("method", "backbone", "head", "memory", "train", "classifiers", "headline")}
+    text = yaml.safe_dump(method, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
+    return "\n".join([*lines, "", text, "This was a dry run: nothing was trained, and no run folder was made."])

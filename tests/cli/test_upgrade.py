@@ -1,0 +1,48 @@
+"""Runs whose config.yaml has format 1."""
+
+import shutil
+
+import pytest
+import yaml
+
+import cil_lightning
+from cil_lightning.reporting.comparison import compare
+from tests.support import assert_same_run, command, make_dataset, probe, results
+
+AS_RELEASED = ("+dataset.layout_version=1", "dataset.grey_range=full", "method=wa", probe("Stop"))
+
+
+def downgrade(folder):
+    config = yaml.safe_load((folder / "config.yaml").read_text()) | {"format_version": 1}
+    for key in ("grey_range", "layout", "skip_unplaced", "layout_version"):
+        del config["dataset"][key]
+    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    return folder
+
+
+def test_one_goes_on_with_the_images_and_the_class_order_that_it_began_with(run, tmp_path, monkeypatch):
+    run.data = shutil.copytree(run.data, tmp_path / "data")
+    for folder in list(run.data.glob("*/class*")):
+        folder.rename(folder.with_name(str(int(folder.name[-1]) + 7)))
+    (run.data / "test").rename(run.data / "eval")
+    shutil.copy(run.data / "train/7/000.png", run.data / "cover.png")
+    unbroken = run(*AS_RELEASED)
+    monkeypatch.setenv("STOP_AT_STEP", "8")
+    with pytest.raises(SystemExit):
+        run(*AS_RELEASED)
+    command(f"resume={downgrade(run.last)}", "trust_code=true")
+    assert_same_run(run.last, unbroken)
+    ended = results(run.last)
+    assert (ended["class_names"], ended["test_counts"]) == (["10", "11", "12", "7", "8", "9"], [5, 4, 3])
+    assert [found["kind"] for found in ended["warnings"] if found["task"] is None] == ["misread_data"]
+
+
+def test_one_predicts_extends_lends_its_first_task_and_shares_a_row(run, tmp_path):
+    old = downgrade(run(*AS_RELEASED))
+    assert len(list(cil_lightning.load(old).predict(run.data / "test"))) == 12
+    assert_same_run(run("method=wa", probe("Stop"), f"first_task={old}"), old)
+    assert [len(row.runs) for row in compare([old, run("method=wa", probe("Stop"), "seed=1")]).tables[0].rows] == [2]
+    data = make_dataset(tmp_path / "new", [4], [2], first=6)
+    (data / "test").rename(data / "eval")
+    command(f"extend={old}", f"dataset.root={data}", "trust_code=true", "output_dir=more")
+    assert results("more")["test_counts"] == [8, 3, 1, 2]
