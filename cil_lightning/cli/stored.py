@@ -60,7 +60,10 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
         task_sizes=results["task_sizes"][tasks:],
         test_fingerprints=parent.read_provenance()["test_fingerprints"][tasks:],
     )
-    return Settings.parse(values | {"inherited": [*stored.inherited, own]})
+    settings = Settings.parse(values | {"inherited": [*stored.inherited, own]})
+    if 0 in (stored.memory.size, stored.memory.per_class) and settings.memory.quota(1):
+        raise UserError(f"{parent.path} kept no exemplars, so a memory would lack its classes. Drop the budget.")
+    return settings
 
 
 def _read(folder: RunFolder, trusted: bool) -> Settings:

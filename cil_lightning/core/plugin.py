@@ -33,6 +33,10 @@ class Plugin(nn.Module):
     def check(self, outline: Outline) -> None:
         """Raise UserError if the run cannot work."""
 
+    def idles_in(self, task_index: int) -> bool:
+        """Whether `plan` will take all the task's steps away."""
+        return False
+
     def begin_task(self, task: Task) -> None:
         """Attach or freeze modules. Sees no images, since it runs again for finished tasks when a run is reopened."""
 

@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from itertools import product
 
 import torch
 
@@ -12,6 +13,7 @@ from cil_lightning.core.construct import complete_options
 from cil_lightning.core.learner import Learner
 from cil_lightning.core.peers import Peers
 from cil_lightning.core.plugin import Outline, Plugin
+from cil_lightning.core.schedule import Schedule
 from cil_lightning.data.curriculum import Curriculum
 from cil_lightning.errors import UserError, suggest
 from cil_lightning.plugins import PLUGINS
@@ -72,8 +74,33 @@ def complete(settings: Settings, curriculum: Curriculum) -> Settings:
     for plugin in plugins.values():
         plugin.check(outline)
     built = {name: build_classifier(name, options) for name, options in classifiers.items()}
-    _check_classifiers(settings, built, has_memory, "fitted_head" in supplies)
+    _check_classifiers(settings, built, plugins, has_memory)
     return settings
+
+
+def refuse_empty_figures(settings: Settings, curriculum: Curriculum) -> None:
+    """A new run's headline must be able to mean something."""
+    if len(curriculum.class_names) < 2:
+        raise UserError(
+            f"The run has one class, '{curriculum.class_names[0]}', on which anything scores 100%. Point dataset.root "
+            "at the folder that holds the class folders or a list of labels, and check split.order and split.base."
+        )
+    plugins = {name: kind(**options) for name, (kind, options) in plugin_recipes(settings).items()}
+    headline = build_classifier(settings.headline, settings.classifiers[settings.headline])
+    fitted = any("fitted_head" in plugin.supplies for plugin in plugins.values())
+    if fitted or not isinstance(headline, CorrectedHead | UncorrectedHead):
+        return
+    last, cure = len(curriculum.task_sizes) - 1, "Use a method such as fcs_gaussian, fecam or fetril."
+    if not Schedule.of_task(settings.train, last).epochs:
+        key = "train.first_epochs" if not last and settings.train.epochs else "train.epochs"
+        raise UserError(f"{key}=0 leaves the head untrained. {cure}")
+    idle = [name for name, plugin in plugins.items() if plugin.idles_in(last)]
+    # A user's plugin may set the head's weights itself.
+    if idle and not settings.method.targets:
+        raise UserError(
+            f"The plugin {idle[0]} leaves the head untrained, but headline={settings.headline} would report it. "
+            f"Set method.plugins.{idle[0]}.train_head=true, or choose another headline."
+        )
 
 
 def _import_plugin(target: str, code_dirs: list[str]) -> type[Plugin]:
@@ -112,13 +139,18 @@ def _check_plugins(plugins: dict[str, Plugin], needs: set[str], supplies: set[st
                 )
 
 
-def _check_classifiers(settings: Settings, built: dict[str, Classifier], has_memory: bool, fitted_head: bool) -> None:
+def _check_classifiers(
+    settings: Settings, built: dict[str, Classifier], plugins: dict[str, Plugin], has_memory: bool
+) -> None:
     if settings.headline not in built:
         raise UserError(
             f"headline={settings.headline} is not among the classifiers. {suggest(settings.headline, built)}"
         )
     if not has_memory and any(isinstance(one, NearestMean) and one.from_memory for one in built.values()):
         raise UserError("The nearest mean of exemplars needs a memory. Raise memory.size, or set from_memory=false.")
-    untrained = not settings.train.epochs and not fitted_head
-    if untrained and isinstance(built[settings.headline], CorrectedHead | UncorrectedHead):
-        raise UserError("train.epochs=0 leaves the head untrained. Use a method such as fcs_gaussian, fecam or fetril.")
+    for (name, classifier), (other, plugin) in product(built.items(), plugins.items()):
+        for clash in set(classifier.rules_out) & set(plugin.supplies):
+            raise UserError(
+                f"The classifier {name} cannot work with the plugin {other}, because of its "
+                f"{clash.replace('_', ' ')}. Remove one."
+            )

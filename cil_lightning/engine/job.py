@@ -9,7 +9,7 @@ import torch
 
 from cil_lightning.data.curriculum import Curriculum, build_curriculum
 from cil_lightning.engine import first_task, overview, provenance
-from cil_lightning.engine.assembly import complete
+from cil_lightning.engine.assembly import complete, refuse_empty_figures
 from cil_lightning.engine.hardware import Hardware, choose_hardware
 from cil_lightning.engine.interrupts import Interrupted, Interrupts
 from cil_lightning.engine.launch import run_workers
@@ -153,6 +153,8 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
 def _prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: bool) -> tuple[Settings, Curriculum]:
     curriculum = build_curriculum(settings)
     settings = complete(settings, curriculum)
+    if not job.resume:
+        refuse_empty_figures(settings, curriculum)
     _check_backbone(settings, needs_weights)
     if job.first_task:
         wanted = first_task.signature(settings, curriculum, hardware, hardware.device(0))

@@ -16,6 +16,9 @@ class FrozenBackbone(Plugin):
         self.from_start, self.train_head = from_start, train_head
         self.shapes_first_task = from_start
 
+    def idles_in(self, task_index: int) -> bool:
+        return (task_index > 0 or self.from_start) and not self.train_head
+
     def begin_task(self, task: Task) -> None:
         if task.old_classes or self.from_start:
             task.network.freeze()

@@ -1,6 +1,6 @@
 """What every decision rule offers, and the head as one."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from torch import Tensor, nn
 
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 class Classifier(nn.Module):
+    rules_out: ClassVar[tuple[str, ...]] = ()  # of what plugins supply
+
     @property
     def turns(self) -> int:
         """How many rotations of an image it reads, the upright one first."""

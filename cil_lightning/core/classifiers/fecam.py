@@ -12,6 +12,7 @@ from cil_lightning.ops.moments import Moments
 
 
 class Fecam(Classifier):
+    rules_out = ("growing_features",)
     means: Tensor
     precisions: Tensor
 
