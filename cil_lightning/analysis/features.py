@@ -10,6 +10,7 @@ from cil_lightning.core.peers import Peers
 from cil_lightning.data.curriculum import build_curriculum
 from cil_lightning.errors import UserError
 from cil_lightning.predictor import Predictor
+from cil_lightning.store.ownership import confined
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
 
@@ -25,7 +26,7 @@ class RunFeatures:
 
 
 def read_features(folder: RunFolder, data_root: Path | None) -> RunFeatures:
-    settings, results = folder.read_settings(), folder.read_results()
+    settings, results = confined(folder, folder.read_settings(), ["logger", "cache_dir"]), folder.read_results()
     if settings.inherited:
         raise UserError(f"{folder.path} extends another run, so it has no training images of the old classes.")
     settings.dataset.download = False

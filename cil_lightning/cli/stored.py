@@ -7,6 +7,7 @@ from cil_lightning.cli.resolve import COMMAND_KEYS
 from cil_lightning.errors import UserError
 from cil_lightning.keys import HARDWARE, OPERATIONAL, differences, under
 from cil_lightning.settings import Inherited, Settings
+from cil_lightning.store.ownership import confined
 from cil_lightning.store.run_folder import RunFolder
 
 # What an extension takes from its parent, whatever the new data set's own defaults are.
@@ -17,17 +18,16 @@ FREE_TO_EXTEND = (*OPERATIONAL, "trainer", "train", "seed", "split", "memory", "
 
 
 def resumed_settings(folder: RunFolder, asked: Settings, trusted: bool) -> Settings:
-    stored = _read(folder, trusted)
+    stored = _read(folder, asked, trusted)
     values = _merge(stored, asked, FREE_TO_RESUME, f"{folder.path} goes on with its saved configuration")
-    # A run from someone else must not make this machine fetch an address of their choosing.
-    values["dataset"]["download"] = asked.dataset.download and "dataset.download" in asked.origin.overridden
+    values["dataset"]["download"] = _asks_to_download(asked)
     values["origin"]["shared_first_tasks"] = None
     values["origin"]["code_dirs"] = [*asked.origin.code_dirs, *stored.origin.code_dirs]
     return Settings.parse(values)
 
 
 def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Settings:
-    stored, results, overridden = _read(parent, trusted), parent.read_results(), asked.origin.overridden
+    stored, results, overridden = _read(parent, asked, trusted), parent.read_results(), asked.origin.overridden
     if results["status"] != "finished":
         raise UserError(f"{parent.path} is {results['status']}, not finished. Finish it with resume= first.")
     if stored.split.validation or asked.split.validation:
@@ -40,6 +40,8 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
     if "dataset" in overridden or "experiment" in overridden:
         kept = {key: values["dataset"][key] for key in (*PREPROCESSING, "augment")}
         values["dataset"] = asked.plain()["dataset"] | kept
+    else:
+        values["dataset"]["download"] = _asks_to_download(asked)
     values["dataset"]["layout_version"] = asked.dataset.layout_version
     values["split"] = {
         key: getattr(asked.split, key) if f"split.{key}" in overridden else None for key in values["split"]
@@ -66,13 +68,18 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
     return settings
 
 
-def _read(folder: RunFolder, trusted: bool) -> Settings:
+def _asks_to_download(asked: Settings) -> bool:
+    """A run from someone else must not make this machine fetch an address of their choosing."""
+    return asked.dataset.download and bool({"dataset.download", "dataset.url"} & set(asked.origin.overridden))
+
+
+def _read(folder: RunFolder, asked: Settings, trusted: bool) -> Settings:
     stored = folder.read_settings()
     if (targets := stored.method.targets) and not trusted:
         raise UserError(
             f"{folder.path} names code to import: {', '.join(targets)}. If you trust it, add trust_code=true."
         )
-    return stored
+    return stored if trusted else confined(folder, stored, asked.origin.overridden)
 
 
 def _merge(

@@ -20,6 +20,7 @@ from cil_lightning.errors import UserError, notice
 from cil_lightning.nets.network import build_backbone
 from cil_lightning.settings import Settings
 from cil_lightning.startup import collector_paused
+from cil_lightning.store import ownership
 from cil_lightning.store.results import add_data_warnings, new_results
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
@@ -144,6 +145,7 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
             first_task.copy(job.first_task.first_task_file, folder.first_task_file)
     folder.write_provenance(record)
     folder.write_settings(settings)
+    ownership.claim(folder, settings)
     folder.write_results(results)
     for line in filter(None, [hardware.notice, *overview.data_lines(curriculum), f"Run folder: {folder.path}"]):
         notice(line)

@@ -16,7 +16,8 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """The caller is the only writer, so a fixed name beside the target lets no killed write pile up."""
     partial = path.with_name(f"{path.name}.partial")
     try:
-        with partial.open("wb") as stream:
+        partial.unlink(missing_ok=True)  # In a folder from elsewhere it could be a link.
+        with partial.open("xb") as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
