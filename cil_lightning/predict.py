@@ -2,13 +2,20 @@
 
 import argparse
 import csv
+import io
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from typing import TextIO
 
+from cil_lightning.data.layouts.manifests import is_manifest_name
+from cil_lightning.data.pictures import is_picture
 from cil_lightning.errors import UserError, notice, short_errors, some
 from cil_lightning.reporting.tables import spreadsheet_text
+from cil_lightning.store.files import atomic_file
+from cil_lightning.store.run_folder import RunFolder
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -21,7 +28,36 @@ def main(arguments: list[str] | None = None) -> None:
     with short_errors():
         if missing := [path for path in options.paths if not path.exists()]:
             raise UserError(f"These paths do not exist: {some(missing)}.")
+        if options.csv:
+            _refuse_precious(options.csv, RunFolder(options.run), options.paths)
         _write(options.run, options.classifier, options.paths, options.csv)
+
+
+def _refuse_precious(target: Path, run: RunFolder, inputs: list[Path]) -> None:
+    real, exists = target.resolve(), target.exists()
+    if target.is_dir():
+        raise UserError(f"--csv {target} is a folder. Name the file to write.")
+    if is_picture(target) or is_picture(real) or (exists and any(map(target.samefile, inputs))):
+        raise UserError(f"--csv {target} would overwrite a picture or an input. Name a .csv file.")
+    if any(real.is_relative_to(path.resolve()) for path in run.own_paths):
+        raise UserError(f"--csv {target} would overwrite a file of the run. Choose another name.")
+    if exists and is_manifest_name(real) and any(real.is_relative_to(path.resolve()) for path in inputs):
+        raise UserError(f"--csv {target} would overwrite the labels of the input folder. Choose another name.")
+
+
+@contextmanager
+def _opened(target: Path | None) -> Iterator[TextIO]:
+    if target is None:
+        yield sys.stdout
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # A pipe or a device cannot be replaced.
+    with target.open("wb") if target.exists() and not target.is_file() else atomic_file(target.resolve()) as file:
+        text = io.TextIOWrapper(file, encoding="utf-8", errors="surrogateescape", newline="")
+        try:
+            yield text
+        finally:
+            text.detach()
 
 
 def _write(run: Path, classifier: str | None, paths: list[Path], target: Path | None) -> None:
@@ -35,13 +71,7 @@ def _write(run: Path, classifier: str | None, paths: list[Path], target: Path | 
     predictions = load(run, classifier).to("cuda" if gpus else "cpu").predict(paths, unreadable)
     # An earlier CSV is replaced only once there is something to put in it.
     if first := list(islice(predictions, 1)):
-        if target:
-            target.parent.mkdir(parents=True, exist_ok=True)
-        with (
-            target.open("w", encoding="utf-8", errors="surrogateescape", newline="")
-            if target
-            else nullcontext(sys.stdout) as stream
-        ):
+        with _opened(target) as stream:
             writer = csv.writer(stream, lineterminator="\n")
             writer.writerow(["path", "class", "confidence"])
             for path, label, confidence in chain(first, predictions):

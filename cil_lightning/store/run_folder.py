@@ -29,6 +29,12 @@ class RunFolder:
         self.progress_file = self.path / "progress.pt"
         self.first_task_file = self.path / "first_task.pt"
 
+    @property
+    def own_paths(self) -> list[Path]:
+        files = [self.config_file, self.results_file, self.provenance_file]
+        checkpoints = [self.model_file, self.progress_file, self.first_task_file]
+        return [*files, *checkpoints, *(self.path / name for name in (".lock", "logs", "wandb"))]
+
     def holds_run(self) -> bool:
         files = (self.config_file, self.results_file, self.model_file, self.progress_file, self.first_task_file)
         return any(file.exists() for file in files)

@@ -45,12 +45,15 @@ def read_manifests(
     return parts, list(manifests)
 
 
+def is_manifest_name(file: Path) -> bool:
+    words = tokens(file.stem)
+    return bool(words) and all(word in NAME_TOKENS or split_word(word) for word in words)
+
+
 def _parse(files: list[Path], options: Dataset) -> dict[Path, list[Entry]]:
     if cub := [file for file in files if file.name == "image_class_labels.txt"]:
         return {cub[0].with_name("train_test_split.txt"): read_cub(cub[0].parent)}
-    named = [
-        file for file in files if (words := tokens(file.stem)) and all(w in NAME_TOKENS or split_word(w) for w in words)
-    ]
+    named = [file for file in files if is_manifest_name(file)]
     tables = {file: read_table(file, options) for file in named if file.suffix.lower() in (".csv", ".tsv", ".jsonl")}
     if any(entry.label not in (None, "") for entries in tables.values() for entry in entries):
         return tables
