@@ -17,9 +17,7 @@ def main(arguments: list[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     with short_errors():
         folder = RunFolder(options.run)
-        results = folder.read_results()
-        if results["status"] != "finished":
-            raise UserError(f"{folder.path} is {results['status']}, not finished. Finish it with resume= first.")
+        results = folder.read_finished_results()
         out = options.out or folder.path / "analysis"
         _draw(folder, _pairs(options.classes, results["class_names"]), out, options.data)
         print(f"Figures and statistics.json: {out}")

@@ -1,5 +1,6 @@
 """Errors that are shown as a short message, and helpers that word them."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -49,6 +50,9 @@ def import_extra(module: str, extra: str) -> ModuleType:
 @contextmanager
 def short_errors() -> Iterator[None]:
     """End a command without a traceback when the fault lies in its input or its files."""
+    # A file's name need not be text in the terminal's encoding.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
     except (UserError, OSError) as error:

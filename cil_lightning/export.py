@@ -51,7 +51,7 @@ def _export(run: Path, classifier: str | None, file: Path) -> str:
     description = f"float32 batch×3×{size}×{size}, RGB in [0, 1]"
     program.model.metadata_props.update(
         format_version=str(ONNX_FORMAT_VERSION),
-        class_names=json.dumps(predictor.class_names, ensure_ascii=False),
+        class_names=json.dumps(predictor.class_names, ensure_ascii=False).encode(errors="backslashreplace").decode(),
         classifier=predictor.classifier_name,
         input=description,
         resize=predictor.resize,

@@ -21,8 +21,8 @@ from cil_lightning.errors import UserError, suggest
 from cil_lightning.nets.network import Network
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.settings import Settings
+from cil_lightning.store.belonging import load_model
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.tensors import load_checkpoint
 
 Source = str | os.PathLike[str] | Image.Image
 
@@ -87,7 +87,7 @@ def load(run: str | os.PathLike[str], classifier: str | None = None) -> Predicto
     if not folder.model_file.exists():
         raise UserError(f"{folder.path} has no {folder.model_file.name}: it has not finished a task. Resume it first.")
     with torch.random.fork_rng(devices=[]):
-        return Predictor(settings, load_checkpoint(folder.model_file), name)
+        return Predictor(settings, load_model(folder, settings), name)
 
 
 def _pictures(sources: Iterable[Source]) -> Iterator[Picture]:

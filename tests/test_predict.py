@@ -1,6 +1,7 @@
 import csv
 import itertools
 import json
+import os
 import shutil
 
 import numpy as np
@@ -57,3 +58,30 @@ def test_onnx_agrees_with_the_run_at_any_batch_size(run, overrides):
         images = np.stack([picture(index, 0, predictor.image_size) for index in range(count)]).transpose(0, 3, 1, 2)
         images = np.ascontiguousarray(images / 255, np.float32)
         np.testing.assert_allclose(session.run(None, {"images": images})[0], predictor(torch.tensor(images)), atol=1e-3)
+
+
+def test_the_csv_never_takes_the_place_of_an_input_or_a_file_of_the_run(run, tmp_path):
+    folder, inbox = run("method=fcs_gaussian", "train.epochs=0"), shutil.copytree(run.data / "test", tmp_path / "inbox")
+    (inbox / "metadata.csv").write_text("file_name,label")
+    shutil.copy(inbox / "class0/000.png", "scan")
+    (tmp_path / "link.csv").symlink_to(folder / "model.pt")
+    for target in ("inbox/class0/000.png", "inbox/metadata.csv", "scan", "link.csv", folder / "results.json"):
+        before = (tmp_path / target).read_bytes()
+        assert "would overwrite" in refusal(predict.main, [str(folder), "inbox", "scan", "--csv", str(target)])
+        assert (tmp_path / target).read_bytes() == before
+
+
+def test_a_prediction_that_fails_part_way_leaves_the_earlier_csv(run, monkeypatch):
+    folder = run("method=fcs_gaussian", "train.epochs=0")
+    arguments = [str(folder), str(run.data / "test"), "--csv", str(folder / "out.csv")]
+    predict.main(arguments)
+    before, rows = (folder / "out.csv").read_text(), iter(range(5))
+    monkeypatch.setattr(predict, "spreadsheet_text", lambda _: next(rows))
+    with pytest.raises(StopIteration):
+        predict.main(arguments)
+    assert (folder / "out.csv").read_text() == before and before.count("\n") == 13
+
+
+def test_export_to_a_name_that_is_not_utf_8(run, capsys):
+    export.main([str(run("method=finetune", "train.epochs=1")), name := os.fsdecode(b"mod\xe8le.onnx")])
+    assert "Wrote mod" in capsys.readouterr().out and os.path.getsize(name) > 10**6

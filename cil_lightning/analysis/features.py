@@ -10,9 +10,9 @@ from cil_lightning.core.peers import Peers
 from cil_lightning.data.curriculum import build_curriculum
 from cil_lightning.errors import UserError
 from cil_lightning.predictor import Predictor
+from cil_lightning.store.belonging import load_model
 from cil_lightning.store.ownership import confined
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.tensors import load_checkpoint
 
 
 @dataclass
@@ -33,9 +33,9 @@ def read_features(folder: RunFolder, data_root: Path | None) -> RunFeatures:
     if data_root:
         settings.dataset.root = str(data_root.absolute())
     curriculum = build_curriculum(settings)
-    if curriculum.fingerprint != folder.read_provenance()["data_fingerprint"]:
+    if curriculum.fingerprint != folder.read_whole_provenance()["data_fingerprint"]:
         raise UserError(f"The data in {settings.dataset.root} is not the run's. Point --data at a copy of it.")
-    stored = load_checkpoint(folder.model_file)
+    stored = load_model(folder, settings)
     network = Predictor(settings, stored, settings.headline).network
     reader, classes = FeatureReader(network, Peers()), range(len(curriculum.class_names))
 

@@ -72,6 +72,11 @@ def explain(error: HydraException, arguments: list[str]) -> str:
     return " ".join([*text.splitlines()[:3], *str(error.__cause__ or "").splitlines()[:1]])
 
 
+def explain_file(error: Exception) -> str:
+    text = " ".join(str(error).split())
+    return f"A configuration file is not YAML in UTF-8, indented with spaces: {text}"
+
+
 def _known_keys(arguments: list[str], unknown: str) -> set[str]:
     chosen = {"method": "fcs", "trainer": "default", "logger": "csv"}
     chosen |= {key: value for key, _, value in (argument.partition("=") for argument in arguments) if key in GROUPS}

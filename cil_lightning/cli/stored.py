@@ -27,9 +27,7 @@ def resumed_settings(folder: RunFolder, asked: Settings, trusted: bool) -> Setti
 
 
 def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Settings:
-    stored, results, overridden = _read(parent, asked, trusted), parent.read_results(), asked.origin.overridden
-    if results["status"] != "finished":
-        raise UserError(f"{parent.path} is {results['status']}, not finished. Finish it with resume= first.")
+    stored, results, overridden = _read(parent, asked, trusted), parent.read_finished_results(), asked.origin.overridden
     if stored.split.validation or asked.split.validation:
         raise UserError("extend= does not combine with split.validation: old and new figures would not compare.")
     if not {"dataset", "dataset.root", "experiment"} & set(overridden):
@@ -55,12 +53,15 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
 
     tasks = sum(len(earlier.task_sizes) for earlier in stored.inherited)
     classes = sum(results["task_sizes"][:tasks])
+    fingerprints = parent.read_whole_provenance()["test_fingerprints"]
+    if len(fingerprints) != len(results["task_sizes"]):
+        raise UserError(f"{parent.provenance_file} is damaged: it does not cover the tasks of results.json.")
     own = Inherited(
         dataset=stored.dataset,
         class_names=results["class_names"][classes:],
         class_order=results["class_order"][classes:],
         task_sizes=results["task_sizes"][tasks:],
-        test_fingerprints=parent.read_provenance()["test_fingerprints"][tasks:],
+        test_fingerprints=fingerprints[tasks:],
     )
     settings = Settings.parse(values | {"inherited": [*stored.inherited, own]})
     if 0 in (stored.memory.size, stored.memory.per_class) and settings.memory.quota(1):

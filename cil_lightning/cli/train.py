@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import hydra
+import yaml
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -39,6 +40,8 @@ def main() -> None:
             raise UserError(arguments.explain(error, sys.argv[1:])) from None
         except OmegaConfBaseException as error:
             raise UserError(" ".join(str(error).split())) from None
+        except (yaml.YAMLError, UnicodeDecodeError) as error:
+            raise UserError(arguments.explain_file(error)) from None
         except Interrupted as stop:
             sys.exit(stop.exit_code)
         except KeyboardInterrupt:
@@ -106,7 +109,7 @@ def _train(config: DictConfig, about: Any, own_folder: Path) -> float | None:
             command = _command(overrides, asked)
             job = Job(settings, folder, command, "resume" in stored, stored.get("extend"), stored.get("first_task"))
             folder = run_job(job)
-    results = folder.read_results()
+    results = folder.read_finished_results()
     if requeue.is_first_rank():
         print(run_summary(results, settings), flush=True)
     return results["classifiers"][results["headline"]][settings.sweep.objective]

@@ -170,8 +170,8 @@ class Learner(nn.Module):
         self.reader.forget()
 
     def cost(self) -> dict[str, Any]:
-        """What is kept between tasks besides the network, and the network's size."""
-        statistics = [dict(classifier.state_dict()) for classifier in self.classifiers.values()]
+        """What the method keeps between tasks besides the network, and the network's size."""
+        statistics = dict(self.classifiers[self.settings.headline].state_dict())  # The others are for comparison.
         plugins = [[dict(part["tensors"]), part["attributes"]] for part in self.plugin_state().values()]
         stored = {
             "exemplar_bytes": int(np.prod(self.memory.images.shape)),

@@ -12,6 +12,7 @@ from cil_lightning.engine.interrupts import Interrupted, Interrupts
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.ranks import Ranks
 from cil_lightning.errors import Diverged
+from cil_lightning.store.belonging import mark
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results, RunFolder
 from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
@@ -27,6 +28,7 @@ class Checkpoints(Callback):
         self.interval = module.learner.settings.checkpoint_seconds
         self.train_seconds = 0.0  # of the present task, over all its sittings
         self._counted_until = self._due = 0.0
+        self._mark = mark(folder, module.learner.settings) if ranks.rank == 0 else {}
 
     def restore_model(self, results: Results) -> None:
         """The checkpoint's results take precedence, as results.json is written after it."""
@@ -45,7 +47,7 @@ class Checkpoints(Callback):
                 "steps_done": self.module.steps_done,
                 "last_task_counts": learner.real_counts,
             }
-            save_checkpoint(self.folder.model_file, content)
+            save_checkpoint(self.folder.model_file, content | self._mark)
             self.folder.write_results(results)
             self.folder.progress_file.unlink(missing_ok=True)
 
@@ -78,7 +80,7 @@ class Checkpoints(Callback):
                 "training": self.module.training_state(),
                 "train_seconds": self.train_seconds,
             }
-            save_checkpoint(self.folder.progress_file, content)
+            save_checkpoint(self.folder.progress_file, content | self._mark)
         self._counted_until = time.monotonic()
         self._due = self._counted_until + max(self.interval, (self._counted_until - started) / LARGEST_SHARE)
 

@@ -64,11 +64,23 @@ def signature(settings: Settings, curriculum: Curriculum, hardware: Hardware, de
 def check_source(source: RunFolder, wanted: Signature) -> None:
     if not source.first_task_file.is_file():
         raise UserError(f"first_task={source.path}: that folder holds no trained first task.")
-    if changed := differences(load_checkpoint(source.first_task_file)["signature"], wanted):
+    if changed := differences(_stored_signature(source), wanted):
         lines = "".join(f"\n  {line}" for line in changed)
         raise UserError(
             f"The first task of {source.path} was shaped differently:{lines}\nMatch these, or drop first_task."
         )
+
+
+def check_own(folder: RunFolder, wanted: Signature) -> None:
+    """Of a run that is resumed, perhaps on other hardware."""
+    changed = differences(_stored_signature(folder), wanted)
+    # A user may have mended their plugin's options in between.
+    if changed := [line for line in changed if not line.startswith(("trainer.", "method."))]:
+        raise UserError(f"{folder.first_task_file} belongs to another run: {'; '.join(changed)}. Delete it.")
+
+
+def _stored_signature(folder: RunFolder) -> Signature:
+    return load_checkpoint(folder.first_task_file, ("signature",))["signature"]
 
 
 def copy(source: Path, target: Path) -> None:

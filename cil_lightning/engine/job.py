@@ -21,9 +21,9 @@ from cil_lightning.nets.network import build_backbone
 from cil_lightning.settings import Settings
 from cil_lightning.startup import collector_paused
 from cil_lightning.store import ownership
+from cil_lightning.store.belonging import load_model, load_progress
 from cil_lightning.store.results import add_data_warnings, new_results
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.tensors import load_checkpoint
 
 
 @dataclass
@@ -116,10 +116,10 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
         stack.enter_context(folder.locked())
     _refuse_occupied(job)
     settings, curriculum = _prepare(job, settings, hardware, not (job.parent or folder.model_file.exists()))
-    sitting = provenance.sitting(job.command, hardware)
+    sitting = provenance.sitting(job.command, settings, hardware)
     results = new_results(settings, curriculum.class_order, curriculum.class_names, curriculum.task_sizes)
     if job.resume:
-        record = folder.read_provenance()
+        record = folder.read_whole_provenance()
         if record["data_fingerprint"] != curriculum.fingerprint:
             raise UserError(
                 f"The data in {settings.dataset.root} has changed since {folder.path} began: images or classes were "
@@ -129,11 +129,17 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
     else:
         fingerprints = {"data_fingerprint": curriculum.fingerprint, "test_fingerprints": curriculum.test_fingerprints}
         record = {"run_id": uuid.uuid4().hex[:16], **sitting, **fingerprints, "resumed": []}
+        record |= {"parent": provenance.lineage(job.parent)} if job.parent else {}
     if source := folder if job.resume else job.parent:
         if source.model_file.exists() or job.parent or _claims_tasks(folder):
-            results |= load_checkpoint(source.model_file)["measured"]
+            stored = load_model(source, source.read_settings())
+            if stored["class_names"] != curriculum.class_names[: len(stored["class_names"])]:
+                raise UserError(f"The classes of {source.model_file} are not those that {source.config_file} gives.")
+            results |= stored["measured"]
+        elif folder.first_task_file.exists():
+            first_task.check_own(folder, first_task.signature(settings, curriculum, hardware, hardware.device(0)))
         if job.resume and folder.progress_file.exists():
-            load_checkpoint(folder.progress_file)
+            load_progress(folder, settings)
     add_data_warnings(results, curriculum.warnings)
 
     if not job.resume:

@@ -3,12 +3,18 @@
 import json
 import platform
 import subprocess
+import sys
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from cil_lightning.engine.hardware import Hardware, describe
+from cil_lightning.engine.assembly import plugin_recipes
+from cil_lightning.engine.hardware import Hardware, describe, uses_bfloat16
+from cil_lightning.engine.source_code import code_digest
+from cil_lightning.reporting.runs import read_run
+from cil_lightning.settings import Settings
+from cil_lightning.store.run_folder import RunFolder
 
 PACKAGES = (
     "cil-lightning",
@@ -23,14 +29,24 @@ PACKAGES = (
 )
 
 
-def sitting(command: str, hardware: Hardware) -> dict[str, Any]:
+def sitting(command: str, settings: Settings, hardware: Hardware) -> dict[str, Any]:
     return {
         "command": command,
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": {"python": platform.python_version(), **{name: _version(name) for name in PACKAGES}},
         "commit": _commit(),
         "hardware": describe(hardware),
+        "precision": "bf16-mixed" if uses_bfloat16(settings.trainer.precision, hardware.device(0)) else "32-true",
+        "plugin_code": {
+            name: code_digest(sys.modules[kind.__module__]) for name, (kind, _) in plugin_recipes(settings).items()
+        },
     }
+
+
+def lineage(parent: RunFolder) -> dict[str, Any]:
+    """What an extension records of the run that it extends, which may be gone by the time of a report."""
+    run = read_run(parent)
+    return {"run_id": parent.read_provenance()["run_id"], "settings": run.settings | {"data": run.fingerprint[:8]}}
 
 
 def _version(package: str) -> str | None:

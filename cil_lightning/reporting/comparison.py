@@ -10,10 +10,11 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
+from cil_lightning.reporting.experiment import fill_unrecorded
 from cil_lightning.reporting.runs import Run, collect
 
 # Named whenever they differ within a table. Other keys are left out where they only follow from the method.
-ALWAYS_NAMED = ("backbone.kind", "backbone.name", "dataset.image_size")
+ALWAYS_NAMED = ("backbone.kind", "backbone.name", "dataset.image_size", "classes")
 WARNING_MARK = "†"
 ENTRY = re.compile(r"(method\.plugins|classifiers)\.[^.]+")
 
@@ -116,9 +117,10 @@ def _title(run: Run) -> str:
 
 
 def _rows(runs: list[Run]) -> list[Row]:
+    fill_unrecorded([run.settings for run in runs])
     groups: dict[str, list[Run]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: (run.measured.seed, run.measured.class_order)):
-        what = [run.measured.method, run.measured.headline, run.measured.pretrained, run.settings]
+        what = [run.measured.method, run.measured.headline, run.measured.pretrained, run.scored_classes, run.settings]
         groups[json.dumps(what, sort_keys=True, default=str)].append(run)
     examples = [group[0] for group in groups.values()]
     chosen = {key for run in runs for key in run.origin.get("overridden") or [] if "." in key}
@@ -157,12 +159,24 @@ def _labels(siblings: list[Run], shared_keys: set[str]) -> list[str]:
         keys |= {key} if any(key not in run.settings for run in peers) and key != "method.plugins" else set()
     if all(run.settings.get("train.epochs") == run.settings.get("train.first_epochs") for run in siblings):
         keys.discard("train.first_epochs")
+    if all(
+        run.settings.get("parent.train.epochs") == run.settings.get("parent.train.first_epochs") for run in siblings
+    ):
+        keys.discard("parent.train.first_epochs")
+    # An extension takes most settings from its parent, and to name them once is enough.
+    keys -= {
+        f"parent.{key}"
+        for key in keys
+        if all(run.settings.get(key) == run.settings.get(f"parent.{key}") for run in siblings)
+    }
     labels = []
     for run, own in zip(siblings, entries, strict=True):
         words = [run.measured.method, *(f"without {entry.rpartition('.')[2]}" for entry in sorted(all_entries - own))]
         for key in sorted(keys & run.settings.keys()):
             if run.settings[key] is not None:
                 words.append(f"{key.removeprefix('method.plugins.')}={_text(run.settings[key])}")
+        if run.scored_classes < (classes := len(run.measured.class_names)):
+            words.append(f"(scored on {run.scored_classes} of {classes} classes)")
         labels.append(" ".join(words) + " (pretrained)" * run.measured.pretrained)
     repeated = {label for label, count in Counter(labels).items() if count > 1}
     return [f"{label} #{index + 1}" if label in repeated else label for index, label in enumerate(labels)]

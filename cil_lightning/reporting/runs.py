@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cil_lightning.errors import UserError
-from cil_lightning.keys import OPERATIONAL, READING, flatten, under
+from cil_lightning.reporting.experiment import experiment
 from cil_lightning.store.run_folder import RunFolder
-
-# Repetitions of one experiment differ in these; the protocol covers the rest of the split.
-NOT_SETTINGS = (
-    *OPERATIONAL,
-    *READING,
-    *("seed", "inherited", "method.name", "trainer.accelerator", "dataset.name", "dataset.format"),
-    *("split.order", "split.base", "split.increment", "split.max_tasks"),
-)
 
 
 class Scores(BaseModel):
@@ -78,9 +71,24 @@ class Run:
             "average_accuracy": self.scores.average_accuracy,
             "forgetting": self.scores.forgetting[-1],
             "minutes": sum(self.measured.train_seconds + self.measured.other_seconds) / 60,
-            "stored_bytes": self.measured.stored.get("bytes"),
+            "stored_bytes": self.stored_bytes,
             "parameters": self.measured.parameters,
         }
+
+    @property
+    def stored_bytes(self) -> int | None:
+        """A head needs no statistics. Early runs counted those of the classifiers scored beside it."""
+        stored = self.measured.stored
+        spare = stored.get("statistics_bytes", 0) if self.measured.headline in ("head", "head_uncorrected") else 0
+        return stored["bytes"] - spare if "bytes" in stored else None
+
+    @property
+    def scored_classes(self) -> int:
+        """After the last task."""
+        measured = self.measured
+        with suppress(TypeError):
+            return sum(any(row) for row in self.scores.confusion_matrix)
+        return sum(size for size, count in zip(measured.task_sizes, measured.test_counts, strict=False) if count)
 
     @property
     def identity(self) -> str:
@@ -96,7 +104,7 @@ def collect(locations: Iterable[Path]) -> tuple[list[Run], list[tuple[Path, str]
     left_out = []
     for path in _find(locations):
         try:
-            run = _read(RunFolder(path))
+            run = read_run(RunFolder(path))
         except (UserError, OSError) as error:
             left_out.append((path, str(error)))
             continue
@@ -119,7 +127,7 @@ def _find(locations: Iterable[Path]) -> Iterator[Path]:
                 yield Path(folder).absolute()
 
 
-def _read(folder: RunFolder) -> Run:
+def read_run(folder: RunFolder) -> Run:
     results = folder.read_results()
     if (status := results.get("status")) != "finished":
         reason = str(results.get("error", "")).strip().splitlines()[-1:]
@@ -138,9 +146,9 @@ def _read(folder: RunFolder) -> Run:
         raise UserError("results.json is damaged: its figures do not cover its tasks")
     config = folder.read_config() if folder.config_file.exists() else {}
     provenance = folder.read_provenance() if folder.provenance_file.exists() else {}
-    settings = {key: value for key, value in flatten(config).items() if not under(key, NOT_SETTINGS)}
-    if isinstance(gpus := settings.get("trainer.devices"), list):
-        settings["trainer.devices"] = len(gpus)
-    origin = config.get("origin")
+    settings = experiment(config, provenance, measured.class_names)
+    origin = config["origin"] if isinstance(config.get("origin"), dict) else {}
+    overridden = origin.get("overridden")
+    origin["overridden"] = [str(key) for key in overridden] if isinstance(overridden, list) else []
     command, fingerprint = (str(provenance.get(key, "")) for key in ("command", "data_fingerprint"))
-    return Run(folder.path, measured, settings, origin if isinstance(origin, dict) else {}, command, fingerprint)
+    return Run(folder.path, measured, settings, origin, command, fingerprint)

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from cil_lightning.errors import UserError
 from cil_lightning.settings import Settings
 from cil_lightning.store.files import check_version, write_text
+from cil_lightning.store.shapes import FinishedResults, Provenance, Status
 from cil_lightning.store.upgrade import CONFIG_VERSION, upgrade
 
 RESULTS_VERSION = PROVENANCE_VERSION = 1
@@ -63,10 +64,19 @@ class RunFolder:
             raise UserError(f"{self.config_file} is damaged: {error}") from None
 
     def read_results(self) -> Results:
-        return self._read(self.results_file, json.loads, RESULTS_VERSION)
+        return Status.check(self._read(self.results_file, json.loads, RESULTS_VERSION), self.results_file)
+
+    def read_finished_results(self) -> Results:
+        results = self.read_results()
+        if results["status"] != "finished":
+            raise UserError(f"{self.path} is {results['status']}, not finished. Finish it with resume= first.")
+        return FinishedResults.check(results, self.results_file)
 
     def read_provenance(self) -> dict[str, Any]:
         return self._read(self.provenance_file, json.loads, PROVENANCE_VERSION)
+
+    def read_whole_provenance(self) -> dict[str, Any]:
+        return Provenance.check(self.read_provenance(), self.provenance_file)
 
     def write_settings(self, settings: Settings) -> None:
         values = {"format_version": CONFIG_VERSION, **settings.plain()}
@@ -84,7 +94,7 @@ class RunFolder:
         try:
             content = parse(file.read_text(encoding="utf-8-sig"))
         except (ValueError, yaml.YAMLError) as error:
-            raise UserError(f"{file} is damaged: {str(error).splitlines()[0]}") from None
+            raise UserError(f"{file} is damaged: {' '.join(str(error).split())}") from None
         return check_version(content, file, version)
 
 

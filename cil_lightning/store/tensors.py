@@ -24,7 +24,8 @@ def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
         raise UserError(f"{path} could not be written ({cause}). Earlier checkpoints are intact.") from error
 
 
-def load_checkpoint(path: Path) -> dict[str, Any]:
+def load_checkpoint(path: Path, entries: tuple[str, ...] = ()) -> dict[str, Any]:
+    """`entries` tell the wanted kind of checkpoint from the others."""
     try:
         # torch.load does not compare the archive's checksums.
         with zipfile.ZipFile(path) as archive:
@@ -37,4 +38,6 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
         raise UserError(
             f"{path} is damaged, or holds more than tensors and plain data. Restore a good copy."
         ) from error
-    return check_version(content, path, CHECKPOINT_VERSION)
+    if set(entries) - check_version(content, path, CHECKPOINT_VERSION).keys():
+        raise UserError(f"{path} is another kind of checkpoint than its name says. Put the run's own file back.")
+    return content

@@ -42,7 +42,8 @@ def test_old_classes_whose_images_are_gone_are_not_scored(run, old_data, tmp_pat
     assert (results(third)["test_counts"], scores["accuracy_matrix"][-1]) == ([0, 0, 0, 2, 3], [None] * 3 + [100, 100])
     assert scores["forgetting"][-2:] == [None, 0]
     assert cil_lightning.load(third).class_names == [f"class{label}" for label in range(9)]
-    assert "task 1, 2, 3 not scored" in compare([third]).tables[0].title
+    table = compare([third]).tables[0]
+    assert "task 1, 2, 3 not scored" in table.title and table.rows[0].label.endswith("(scored on 3 of 9 classes)")
 
 
 def test_an_extension_can_be_resumed(run, tmp_path, monkeypatch):
@@ -63,4 +64,5 @@ def test_refusals(run, tmp_path):
     assert "method (wa there, fcs here)" in refusal(extend, parent, data, "method=fcs")
     assert "dataset.image_size" in refusal(extend, parent, data, "dataset.image_size=16")
     assert "needs all the old data" in refusal(extend, run("method=joint"), data)
+    assert "kept no exemplars" in refusal(extend, run("method=lwf", "memory.size=0"), data, "memory.size=100")
     assert "needs the new classes" in refusal(command, f"extend={parent}")

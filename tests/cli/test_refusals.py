@@ -41,6 +41,15 @@ from tests.support import command, refusal, results
         (["+method.plugins.post_scaling={}"], "Add the plugin joint or replay"),
         (["+method.plugins.expansion={}"], "cannot work with"),
         (["train.epochs=0"], "untrained"),
+        (["train.first_epochs=0", "split.max_tasks=1"], "train.first_epochs=0 leaves the head untrained"),
+        (["method=fecam", "classifiers.head={}", "headline=head"], "frozen_backbone leaves the head untrained"),
+        (["method=wa", "+method.plugins.frozen_backbone={}"], "frozen_backbone leaves the head untrained"),
+        (["split.order=[2]", "split.base=1"], "one class, 'class2'"),
+        (["split.base=1", "split.max_tasks=1"], "one class"),
+        (["split.increment=[2,2]"], "needs 7 classes"),
+        (["split.increment=[2,0]"], "split.increment"),
+        (["dataset.grey_range=[9,1]"], "dataset.grey_range"),
+        (["method=der", "+classifiers.fecam={}"], "classifier fecam cannot work with the plugin expansion"),
         (["headline=gaussian"], "not among the classifiers"),
         (["backbone=timm", "backbone.name=resnet18.a1_in1"], "Did you mean 'resnet18.a1_in1k'"),
         (["extend=nowhere"], "not a run folder"),
@@ -58,3 +67,11 @@ def test_a_folder_that_holds_a_run_is_never_overwritten(run):
     before = results(folder)
     assert "already holds a run" in refusal(command, *run.arguments(), f"output_dir={folder}")
     assert results(folder) == before
+
+
+@pytest.mark.parametrize("content", [b"method:\n\tname: mine\n", "method: {name: é}".encode("latin-1")])
+def test_a_method_file_that_is_not_yaml_gets_one_line(run, tmp_path, content):
+    (tmp_path / "mine/method").mkdir(parents=True)
+    (tmp_path / "mine/method/mine.yaml").write_bytes(b"# @package _global_\n" + content)
+    message = refusal(run, "--config-dir", "mine", "method=mine")
+    assert "not YAML in UTF-8, indented with spaces" in message and "\n" not in message

@@ -38,8 +38,9 @@ def survey(options: Dataset) -> Layout:
     if unplaced and not options.skip_unplaced:
         raise UserError(_unplaced_message(unplaced, found, options))
     if train is None:
+        lacking = "training files" if options.format == "parquet" else "class folders with training images"
         chosen = " of the classes in dataset.classes" if options.classes else ""
-        raise UserError(f"{options.root} holds no training images{chosen}. {_expected(options)}")
+        raise UserError(f"{options.root} holds no {lacking}{chosen}. {_expected(options)}")
     if train.empty_classes:
         raise UserError(
             f"These classes have no images: {some(train.empty_classes)}. Add images, or remove the folders."
