@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -21,6 +22,7 @@ from cil_lightning.cli.train import main
 from cil_lightning.core.peers import Peers
 from cil_lightning.data.curriculum import build_curriculum
 from cil_lightning.engine.assembly import build_learner, complete
+from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.store.tensors import load_checkpoint
 
 ROOT = Path(__file__).parents[1]
@@ -67,6 +69,20 @@ def refusal(action, *arguments):
         action(*arguments)
     assert isinstance(stop.value.code, str), "A refusal is a message, which gives a non-zero exit."
     return stop.value.code
+
+
+def stopped(run, *overrides, step=8):
+    """A run that SIGTERM ended at that step, and that names no plugin of the tests."""
+    training_step = IncrementalModule.training_step
+
+    def stopping(module, *arguments):
+        if module.steps_done + 1 == step:
+            signal.raise_signal(signal.SIGTERM)
+        return training_step(module, *arguments)
+
+    with mock.patch.object(IncrementalModule, "training_step", stopping), pytest.raises(SystemExit, match="143"):
+        run(*overrides)
+    return run.last
 
 
 def start(*arguments, **environment):

@@ -1,6 +1,6 @@
 """The contract between the engine and a method's parts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from torch import Tensor, nn
@@ -20,6 +20,19 @@ class Outline:
     memory: Memory
 
 
+@dataclass
+class Demand:
+    """How plugins enlarge a task's step, for the estimate of memory."""
+
+    task_index: int
+    new_classes: int
+    views: int = 1  # rows of each drawn image, and outputs of each class
+    extra_rows: int = 0  # for each drawn image
+    extra_outputs: list[tuple[int, str]] = field(default_factory=list)  # a count, and how to be rid of them
+    backbones: int = 1
+    frozen: bool = False
+
+
 class Plugin(nn.Module):
     """Override the hooks that you need. Parameters, buffers and attributes of plain data are checkpointed."""
 
@@ -32,6 +45,9 @@ class Plugin(nn.Module):
 
     def check(self, outline: Outline) -> None:
         """Raise UserError if the run cannot work."""
+
+    def add_demand(self, demand: Demand) -> None:
+        """Say what the other hooks will add."""
 
     def idles_in(self, task_index: int) -> bool:
         """Whether `plan` will take all the task's steps away."""

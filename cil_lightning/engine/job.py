@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 
 from cil_lightning.data.curriculum import Curriculum, build_curriculum
-from cil_lightning.engine import first_task, overview, provenance
+from cil_lightning.engine import first_task, footprint, overview, provenance
 from cil_lightning.engine.assembly import complete, refuse_empty_figures
 from cil_lightning.engine.hardware import Hardware, choose_hardware
 from cil_lightning.engine.interrupts import Interrupted, Interrupts
@@ -163,7 +163,7 @@ def _prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: bo
     settings = complete(settings, curriculum)
     if not job.resume:
         refuse_empty_figures(settings, curriculum)
-    _check_backbone(settings, needs_weights)
+    footprint.check_fit(settings, curriculum.task_sizes, _check_backbone(settings, needs_weights), hardware)
     if job.first_task:
         wanted = first_task.signature(settings, curriculum, hardware, hardware.device(0))
         first_task.check_source(job.first_task, wanted)
@@ -181,13 +181,12 @@ def _refuse_occupied(job: Job) -> None:
         )
 
 
-def _check_backbone(settings: Settings, needs_weights: bool) -> None:
+def _check_backbone(settings: Settings, needs_weights: bool) -> footprint.BackboneSize:
     """Also downloads pretrained weights, once for all ranks."""
     size = settings.dataset.network_size
-    backbone, _ = build_backbone(settings.backbone, size, needs_weights)
+    backbone, width = build_backbone(settings.backbone, size, needs_weights)
     try:
-        with torch.no_grad():
-            backbone.eval()(torch.zeros(1, 3, size, size))
+        measured = footprint.measure(backbone, width, size)
     except (RuntimeError, AssertionError, ValueError) as error:
         raise UserError(
             f"The backbone does not take images of {size} pixels ({error}). Change dataset.image_size."
@@ -195,3 +194,4 @@ def _check_backbone(settings: Settings, needs_weights: bool) -> None:
     norms = {type(layer) for layer in backbone.modules() if isinstance(layer, torch.nn.BatchNorm2d)}
     if settings.trainer.sync_batchnorm and norms - {torch.nn.BatchNorm2d}:
         raise UserError("trainer.sync_batchnorm does not cover this backbone's own kind of batch norm. Turn it off.")
+    return measured

@@ -4,7 +4,7 @@ import torch.nn.functional as F
 from pydantic import NonNegativeFloat
 from torch import Tensor, nn
 
-from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.plugin import Demand, Plugin
 from cil_lightning.core.step import Step
 from cil_lightning.core.task import Task
 
@@ -17,6 +17,9 @@ class Expansion(Plugin):
     def __init__(self, auxiliary_weight: NonNegativeFloat = 1) -> None:
         super().__init__()
         self.auxiliary_weight = auxiliary_weight
+
+    def add_demand(self, demand: Demand) -> None:
+        demand.backbones = demand.task_index + 1
 
     def begin_task(self, task: Task) -> None:
         if task.old_classes:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.plugin import Demand, Plugin
 from cil_lightning.core.task import Plan, Task
 
 
@@ -18,6 +18,9 @@ class FrozenBackbone(Plugin):
 
     def idles_in(self, task_index: int) -> bool:
         return (task_index > 0 or self.from_start) and not self.train_head
+
+    def add_demand(self, demand: Demand) -> None:
+        demand.frozen = demand.task_index > 0 or self.from_start
 
     def begin_task(self, task: Task) -> None:
         if task.old_classes or self.from_start:

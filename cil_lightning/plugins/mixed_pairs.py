@@ -1,9 +1,11 @@
 """Blends of two new classes as classes of their own, for one task (the base of FCS, Li et al., CVPR 2024)."""
 
+import math
+
 import torch
 from pydantic import PositiveInt
 
-from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.plugin import Demand, Plugin
 from cil_lightning.core.step import Batch
 from cil_lightning.core.task import Task
 
@@ -13,8 +15,12 @@ class MixedPairs(Plugin):
         super().__init__()
         self.times = times
 
+    def add_demand(self, demand: Demand) -> None:
+        demand.extra_rows += self.times
+        demand.extra_outputs.append((math.comb(demand.new_classes, 2), "add method.without=[mixed_pairs]"))
+
     def begin_task(self, task: Task) -> None:
-        task.network.head.add_outputs(task.new_classes * (task.new_classes - 1) // 2)
+        task.network.head.add_outputs(math.comb(task.new_classes, 2))
 
     def transform(self, task: Task, batch: Batch) -> Batch:
         size, device = batch.size, batch.images.device

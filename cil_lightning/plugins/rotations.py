@@ -2,13 +2,16 @@
 
 import torch
 
-from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.plugin import Demand, Plugin
 from cil_lightning.core.step import Batch
 from cil_lightning.core.task import Task
 from cil_lightning.ops.geometry import rotations
 
 
 class Rotations(Plugin):
+    def add_demand(self, demand: Demand) -> None:
+        demand.views = 4
+
     def begin_task(self, task: Task) -> None:
         task.network.head.set_views(4)
 

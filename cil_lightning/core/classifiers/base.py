@@ -18,6 +18,10 @@ class Classifier(nn.Module):
         """How many rotations of an image it reads, the upright one first."""
         return 1
 
+    def peak_numbers(self, classes: int, width: int) -> int:
+        """How many it holds at once, where that is many."""
+        return 0
+
     def fit(self, learner: "Learner") -> None:
         """Take in the task that has just been trained."""
 

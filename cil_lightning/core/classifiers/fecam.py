@@ -21,6 +21,9 @@ class Fecam(Classifier):
         self.register_buffer("means", torch.empty(0))
         self.register_buffer("precisions", torch.empty(0))
 
+    def peak_numbers(self, classes: int, width: int) -> int:
+        return 2 * classes * width**2  # Appending copies them.
+
     def fit(self, learner: Learner) -> None:
         task = learner.task
         features, labels = task.features(task.new_images), task.new_images.labels.to(task.device)

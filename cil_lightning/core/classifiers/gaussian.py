@@ -55,6 +55,9 @@ class Gaussian(Classifier):
             scores.append(-(distances / (1 + 1 / self.counts) + volumes) / 2)
         return torch.stack(scores).sum(0)
 
+    def peak_numbers(self, classes: int, width: int) -> int:
+        return 2 * classes * (min(self.rank, width) + 1) * width + 8 * width**2
+
     def fit(self, learner: Learner) -> None:
         task, first = learner.task, not learner.task.old_classes
         learned_turns = task.network.head.views if learner.backbone_changes else 1

@@ -1,0 +1,121 @@
+"""Estimates a run's peak memory before it trains, and refuses one that cannot fit."""
+
+import os
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import nn
+
+from cil_lightning.core.classifiers.registry import build_classifier
+from cil_lightning.core.plugin import Demand
+from cil_lightning.engine.assembly import plugin_recipes
+from cil_lightning.engine.hardware import Hardware, uses_bfloat16
+from cil_lightning.errors import UserError
+from cil_lightning.reporting.summary import size_text
+from cil_lightning.settings import Settings
+
+LIMIT_VARIABLE = "CIL_LIGHTNING_MEMORY_GIB"
+FLOAT_BYTES = 4
+# Of a batch's outputs: the logits, their log-softmax, and the gradients of both.
+LOGIT_COPIES = 4
+
+
+class BackboneSize(NamedTuple):
+    parameters: int
+    width: int
+    activations: int  # numbers kept for the backward pass, of one image
+
+
+def measure(backbone: nn.Module, width: int, image_size: int) -> BackboneSize:
+    weights, kept = {parameter.data_ptr() for parameter in backbone.parameters()}, {}
+
+    def note(tensor: torch.Tensor) -> torch.Tensor:
+        if tensor.data_ptr() not in weights:
+            kept[tensor.data_ptr()] = tensor.numel()
+        return tensor
+
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+        backbone.eval()(torch.zeros(1, 3, image_size, image_size))
+    return BackboneSize(sum(parameter.numel() for parameter in backbone.parameters()), width, sum(kept.values()))
+
+
+def check_fit(settings: Settings, task_sizes: list[int], backbone: BackboneSize, hardware: Hardware) -> None:
+    parts = estimate(settings, task_sizes, backbone, hardware)
+    needed, room = sum(parts.values()) * (1 if hardware.gpus else hardware.processes), _room(hardware)
+    if room and needed > room:
+        largest = max(parts, key=parts.__getitem__)
+        raise UserError(
+            f"This run needs about {size_text(needed)} of {'GPU ' * bool(hardware.gpus)}memory, but there is "
+            f"{size_text(room)}. The largest part is {largest}. ({LIMIT_VARIABLE} sets another limit.)"
+        )
+
+
+def estimate(settings: Settings, task_sizes: list[int], backbone: BackboneSize, hardware: Hardware) -> dict[str, int]:
+    """Bytes of one process in its most demanding task, by cause and cure. It errs low, so as to refuse no good run."""
+    plugins = [kind(**options) for kind, options in plugin_recipes(settings).values()]
+    classifiers = {name: build_classifier(name, options) for name, options in settings.classifiers.items()}
+    train, tasks = settings.train, []
+    copies = 3 if train.optimizer == "sgd" else 4  # with the gradient and the optimiser's state
+    activation_bytes = 2 if uses_bfloat16(settings.trainer.precision, hardware.device(0)) else FLOAT_BYTES
+    inherited = sum(len(earlier.task_sizes) for earlier in settings.inherited)
+    for index, (new, classes) in list(enumerate(zip(task_sizes, accumulate(task_sizes), strict=True)))[inherited:]:
+        demand = Demand(index, new)
+        for plugin in plugins:
+            plugin.add_demand(demand)
+        trains = bool(train.epochs if index else train.first_epochs) and not any(p.idles_in(index) for p in plugins)
+        rows = train.batch_size // hardware.world_size * (demand.views + demand.extra_rows) * trains
+        width = backbone.width * demand.backbones
+        output_bytes = FLOAT_BYTES * (width * (copies if trains else 1) + rows * LOGIT_COPIES)
+        weights = FLOAT_BYTES * backbone.parameters * (demand.backbones * (2 if index else 1) + (copies - 1) * trains)
+        parts = {
+            f"{demand.backbones} × {backbone.parameters:,} weights: choose a smaller backbone, or fewer tasks": weights,
+            f"a batch of {rows:,} images: lower train.batch_size or dataset.image_size": (
+                rows * backbone.activations * activation_bytes * (not demand.frozen)
+            ),
+            f"the head's {classes * demand.views:,} outputs: lower train.batch_size": classes
+            * demand.views
+            * output_bytes,
+        }
+        for count, cure in demand.extra_outputs:
+            key = "split.increment" if index else "split.base"
+            parts[f"{count:,} extra outputs for the {new:,} classes of task {index + 1}: lower {key}, or {cure}"] = (
+                count * output_bytes
+            )
+        for name, classifier in classifiers.items():
+            parts[f"the statistics of classifiers.{name}: choose another, or a narrower backbone"] = (
+                FLOAT_BYTES * classifier.peak_numbers(classes, width)
+            )
+        tasks.append(parts)
+    return max(tasks, key=lambda parts: sum(parts.values()))
+
+
+def _room(hardware: Hardware) -> float | None:
+    if chosen := os.environ.get(LIMIT_VARIABLE):
+        try:
+            return float(chosen) * 2**30
+        except ValueError:
+            raise UserError(f"{LIMIT_VARIABLE}={chosen} is not a number.") from None
+    if hardware.gpus:
+        return min(torch.cuda.get_device_properties(gpu).total_memory for gpu in hardware.gpus)
+    return min(_host_limits(), default=None)
+
+
+def _host_limits() -> list[int]:
+    """The machine's memory, and what `ulimit -v`, a container or a scheduler leaves of it. Windows tells none."""
+    limits = []
+    with suppress(AttributeError, ImportError, OSError, ValueError):
+        import resource
+
+        page = os.sysconf("SC_PAGE_SIZE")
+        limits.append(os.sysconf("SC_PHYS_PAGES") * page)
+        if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
+            limits.append(address_space - int(Path("/proc/self/statm").read_text().split()[0]) * page)
+        own = Path(Path("/proc/self/cgroup").read_text().rpartition("::")[2].strip())
+        files = [f"{group}/memory.max" for group in (own, *own.parents)] + ["/memory/memory.limit_in_bytes"]
+        for file in files:
+            with suppress(OSError, ValueError):
+                limits.append(int(Path(f"/sys/fs/cgroup{file}").read_text()))
+    return limits

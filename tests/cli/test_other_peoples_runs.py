@@ -1,0 +1,80 @@
+import shutil
+from unittest import mock
+
+import pytest
+import yaml
+
+import cil_lightning
+from cil_lightning import analyse, export
+from cil_lightning.engine import loop
+from cil_lightning.engine.loggers import RunLogger
+from cil_lightning.errors import UserError
+from tests.support import command, make_dataset, refusal, results, stopped
+
+
+def edit_config(folder, change):
+    config = yaml.safe_load((folder / "config.yaml").read_text())
+    change(config)
+    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+
+
+@pytest.fixture
+def loggers(monkeypatch):
+    """The kinds that runs asked for. None is opened."""
+    kinds = []
+    monkeypatch.setattr(loop, "open_logger", lambda settings, _: kinds.append(settings.logger.kind) or RunLogger())
+    return kinds
+
+
+def test_only_the_users_own_run_keeps_its_logger_and_cache(run, tmp_path, loggers, capsys):
+    own = stopped(run, "method=wa", "logger=wandb", f"cache_dir={tmp_path / 'chosen'}")
+    sent, asked = (shutil.copytree(own, tmp_path / name) for name in ("sent", "asked"))
+    shutil.rmtree(tmp_path / "chosen")
+    command(f"resume={sent}")
+    assert not (tmp_path / "chosen").exists() and "Not using the run's logger=wandb" in capsys.readouterr().err
+    command(f"resume={asked}", "logger=wandb")
+    command(f"resume={own}")
+    assert loggers == ["wandb", "csv", "wandb", "wandb"] and (tmp_path / "chosen").exists()
+
+
+def test_no_command_follows_an_edited_cache_or_address(run, tmp_path):
+    folder = run("method=wa")
+    edit_config(folder, lambda config: config.update(cache_dir=str(tmp_path / "victim")))
+    analyse.main([str(folder)])
+    command(f"extend={folder}", f"dataset.root={make_dataset(tmp_path / 'new', [4], [1], first=6)}")
+    assert not (tmp_path / "victim").exists()
+    edit_config(folder, lambda config: config["dataset"].update(name="cifar100", format="official", url="file:///x"))
+    with mock.patch("cil_lightning.data.layouts.official.download") as download:
+        assert "dataset.download=true" in refusal(command, f"extend={folder}", "dataset.root=nowhere")
+    download.assert_not_called()
+
+
+def test_a_link_in_the_folder_is_not_written_through(run, tmp_path):
+    folder, victim = stopped(run, "method=wa"), tmp_path / "victim"
+    victim.write_text("mine")
+    (folder / "results.json.partial").symlink_to(victim)
+    command(f"resume={folder}")
+    assert (victim.read_text(), results(folder)["status"]) == ("mine", "finished")
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_model_from_another_run_is_refused(run, monkeypatch, marked):
+    if not marked:
+        monkeypatch.setattr("cil_lightning.engine.checkpoints.mark", lambda *_: {})
+    finished, unfinished, other = run("method=wa"), stopped(run, "method=wa"), run("method=wa", "seed=1")
+    for folder in (finished, unfinished):
+        shutil.copy(other / "model.pt", folder)
+    with pytest.raises(UserError, match="belongs to another run"):
+        cil_lightning.load(finished)
+    assert "belongs to another run" in refusal(export.main, [str(finished), "a.onnx"])
+    assert "belongs to another run" in refusal(command, f"resume={unfinished}")
+
+
+def test_the_configuration_and_the_model_are_enough_to_predict(run):
+    folder = run("method=wa")
+    for name in ("results.json", "provenance.json", "first_task.pt"):
+        (folder / name).unlink()
+    assert len(cil_lightning.load(folder).class_names) == 6
+    edit_config(folder, lambda config: config["dataset"].update(mean=[0, 0, 0]))
+    with pytest.raises(UserError, match=r"config\.yaml differs in dataset\.mean"):
+        cil_lightning.load(folder)

@@ -1,0 +1,49 @@
+import pytest
+
+from cil_lightning.engine import footprint
+from cil_lightning.engine.hardware import Hardware
+from cil_lightning.nets.network import build_backbone
+from tests.support import refusal, settings_of
+
+
+@pytest.mark.parametrize("method", ["fcs", "pass", "der", "fcs_gaussian"])
+def test_the_estimate_knows_the_rows_and_outputs_that_a_step_really_has(run, method):
+    learner = run.learner(f"method={method}")
+    images = learner.task.new_images[:12]
+    seen = []
+    learner.network.head.register_forward_hook(lambda _, inputs, outputs: seen.append(outputs.shape))
+    learner.losses(images.pixels(), images.labels, images.labels * 0 + 1.0)
+    (rows, outputs), size = seen[0], footprint.BackboneSize(0, 1024, 1)
+    parts = footprint.estimate(learner.settings, [3], size, Hardware([], 1, 1))
+    copies = 3 if method == "der" else 4
+    assert sum(part for cause, part in parts.items() if "outputs" in cause) == 4 * outputs * (1024 * copies + 4 * rows)
+
+
+def test_activations_are_counted_as_by_hand():
+    backbone, width = build_backbone(settings_of().backbone, 8, False)
+    # The input; each stage's ReLU, norm, pooled places and result; the features. Norms add their running statistics.
+    by_hand = 3 * 64 + 32 * (2 * 64 + 2 * 16) + 64 * (2 * 16 + 2 * 4) + 1024 + 2 * (32 + 64)
+    assert footprint.measure(backbone, width, 8).activations == pytest.approx(by_hand, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "task_sizes", "cure"),
+    [
+        (["method=fcs"], [1000], r"499,500 extra outputs .* lower split.base, or add method.without=\[mixed_pairs\]"),
+        (["method=fcs"], [10, 1000], "task 2: lower split.increment"),
+        (["method=fecam"], [1000, 100], "classifiers.fecam"),
+        (["method=wa", "train.batch_size=100000"], [10], "lower train.batch_size"),
+        (["method=der"], [1] * 200, "fewer tasks"),
+    ],
+)
+def test_what_cannot_fit_is_refused_with_the_key(monkeypatch, overrides, task_sizes, cure):
+    monkeypatch.setenv(footprint.LIMIT_VARIABLE, "8")
+    settings, size, hardware = settings_of(*overrides), footprint.BackboneSize(10**7, 1024, 10**5), Hardware([], 1, 1)
+    with pytest.raises(footprint.UserError, match=cure):
+        footprint.check_fit(settings, task_sizes, size, hardware)
+    footprint.check_fit(settings_of("method=pass"), task_sizes, size, hardware)
+
+
+def test_the_refusal_comes_before_anything_is_written(run, monkeypatch):
+    monkeypatch.setenv(footprint.LIMIT_VARIABLE, "0.001")
+    assert "but there is 1.1 MB" in refusal(run) and not run.last.exists()

@@ -1,0 +1,41 @@
+"""Any mixture of plugins and classifiers gives a result that prediction reproduces, or is refused before it trains."""
+
+import os
+import random
+
+import pytest
+
+import cil_lightning
+from cil_lightning.plugins import PLUGINS
+from tests.support import results
+
+CLASSIFIERS = ("head", "nearest_mean", "gaussian", "fecam")
+METHODS = ("finetune", "replay", "replay", "joint", "pass", "der", "fetril", "icarl")
+
+
+# FUZZ_ROUNDS=500 searches further.
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ_ROUNDS", 24))))
+def test_a_random_combination(run, seed):
+    chance = random.Random(seed)
+    classifiers = chance.sample(CLASSIFIERS, chance.randint(1, 2))
+    overrides = [
+        f"method={chance.choice(METHODS)}",
+        *(f"++method.plugins.{name}={{}}" for name in chance.sample(sorted(PLUGINS), chance.randint(1, 3))),
+        *(f"++classifiers.{name}={{}}" for name in classifiers),
+        f"headline={classifiers[0]}",
+        f"memory.size={chance.choice([0, 6, 18, 18, 18])}",
+        f"head.bias={chance.random() < 0.7}",
+        f"split.base={chance.randint(1, 3)}",
+        f"split.increment={chance.choice(['[1,2]', '[2,1]'])}",
+        f"train.epochs={chance.choice([0, 1, 1, 1, 1])}",
+        "backbone=resnet32",
+    ]
+    try:
+        folder = run(*overrides)
+    except SystemExit as stop:
+        assert stop.code.startswith("Error: ") and not run.last.exists(), (overrides, stop.code)
+        return
+    ended = results(folder)
+    predictions = list(cil_lightning.load(folder).predict(run.data / "test" / name for name in ended["class_names"]))
+    right = sum(prediction.label == prediction.path.parent.name for prediction in predictions)
+    assert ended["classifiers"][classifiers[0]]["last_accuracy"] == pytest.approx(100 * right / len(predictions))
