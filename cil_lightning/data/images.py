@@ -21,6 +21,18 @@ class Images:
         array = pixels.numpy() if isinstance(pixels, Tensor) else pixels
         return cls([array], torch.stack([torch.zeros_like(chosen), chosen], dim=1), labels.long())
 
+    @classmethod
+    def joined(cls, parts: Sequence["Images"]) -> "Images":
+        arrays = list({id(array): array for part in parts for array in part._arrays}.values())
+        numbers = {id(array): number for number, array in enumerate(arrays)}
+        places = torch.cat([part._places for part in parts])
+        if len(arrays) > 1:
+            sources = [torch.tensor([numbers[id(one)] for one in part._arrays])[part._places[:, 0]] for part in parts]
+            places[:, 0] = torch.cat(sources)
+        else:
+            places[:, 0] = 0
+        return cls(arrays, places, torch.cat([part.labels for part in parts]))
+
     def __len__(self) -> int:
         return len(self.labels)
 

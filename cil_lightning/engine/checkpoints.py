@@ -19,6 +19,7 @@ from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
 
 # However slow the disk, saving by the clock takes at most about this share of the time.
 LARGEST_SHARE = 0.01
+SECONDS_WORTH_SAVING = 2
 MEASURED = ("test_counts", "train_seconds", "other_seconds", "classifiers", "parameters", "stored", "warnings")
 
 
@@ -68,8 +69,7 @@ class Checkpoints(Callback):
 
     def save_progress(self) -> None:
         learner, started = self.module.learner, self._count_seconds()
-        if not torch.stack([parameter.isfinite().all() for parameter in learner.parameters()]).all():
-            raise Diverged.in_task(learner.task.index)
+        self._refuse_diverged()
         # A plugin's state, such as a queue, may differ between ranks in the middle of a task.
         plugins = self.ranks.gather(apply_to_collection(learner.plugin_state(), torch.Tensor, torch.Tensor.cpu))
         if self.ranks.rank == 0:
@@ -101,8 +101,19 @@ class Checkpoints(Callback):
             raise Interrupted(signal)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self.save_progress()
+        # Scoring can take long, so the training is saved first, unless it is quicker to repeat.
+        worth_it = self.train_seconds + time.monotonic() - self._counted_until > SECONDS_WORTH_SAVING
+        if self.ranks.largest(worth_it)[0]:
+            self.save_progress()
+        else:
+            self._count_seconds()
+            self._refuse_diverged()
         self.interrupts.stop_deferring()
+
+    def _refuse_diverged(self) -> None:
+        learner = self.module.learner
+        if not torch.stack([parameter.isfinite().all() for parameter in learner.parameters()]).all():
+            raise Diverged.in_task(learner.task.index)
 
     def _count_seconds(self) -> float:
         now = time.monotonic()

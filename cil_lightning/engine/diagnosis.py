@@ -8,8 +8,8 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 
 from cil_lightning.core.learner import Learner
 from cil_lightning.core.schedule import Schedule
-from cil_lightning.data.images import Images
 from cil_lightning.engine.module import IncrementalModule
+from cil_lightning.engine.scored_images import ScoredImages
 from cil_lightning.errors import some
 from cil_lightning.ops import symptoms
 from cil_lightning.store.run_folder import Results
@@ -23,8 +23,8 @@ HIGH_RATES = {"sgd": 0.03, "adam": 0.003, "adamw": 0.003}
 class Diagnosis(Callback):
     """Follows `AccuracyMatrix`, whose counts and features it reads. It changes nothing that a run learns."""
 
-    def __init__(self, test_images: list[Images], results: Results) -> None:
-        self.test_images, self.results = test_images, results
+    def __init__(self, scored: ScoredImages, results: Results) -> None:
+        self.scored, self.results = scored, results
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         module = cast(IncrementalModule, pl_module)
@@ -53,13 +53,13 @@ class Diagnosis(Callback):
     @torch.no_grad()
     def _feature_statistics(self, learner: Learner) -> tuple[torch.Tensor, ...]:
         """Of the newest backbone, since healthy frozen ones beside it would hide its state."""
-        peers, width = learner.peers, learner.network.backbone_width
-        norms, moments = [], torch.zeros(2, width, dtype=torch.float64, device=learner.device)
-        for images in self.test_images[: learner.task.index + 1]:
-            features = learner.reader.shard(images)[:, -width:].double()
-            norms.append(peers.assemble(features.norm(dim=1), len(images)))
-            moments += torch.stack([features.sum(0), features.square().sum(0)])
-        return torch.cat(norms).cpu(), *peers.sum(moments).cpu()
+        features = self.scored.features()[:, -learner.network.backbone_width :]
+        chunks = map(torch.Tensor.double, features.split(1024))
+        norms, moments = [], features.new_zeros(2, features.shape[1], dtype=torch.float64)
+        for chunk in chunks:
+            norms.append(chunk.norm(dim=1))
+            moments += torch.stack([chunk.sum(0), chunk.square().sum(0)])
+        return self.scored.assemble(torch.cat(norms)).cpu(), *learner.peers.sum(moments).cpu()
 
 
 def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:

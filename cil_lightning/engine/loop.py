@@ -23,6 +23,7 @@ from cil_lightning.engine.loggers import RunLogger, open_logger
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.monitor import Monitor
 from cil_lightning.engine.ranks import Ranks
+from cil_lightning.engine.scored_images import ScoredImages
 from cil_lightning.engine.strategy import GlobalBatchNorms, JoinedEnvironment, build_strategy
 from cil_lightning.errors import notice
 from cil_lightning.nets.precision import full_float32
@@ -76,6 +77,7 @@ class TaskLoop:
         self.first_task = FirstTask(folder, self.learner, ranks, signature(settings, curriculum, hardware, self.device))
         self.results = ranks.from_first(folder.read_results() if ranks.rank == 0 else {})
         self.logger = RunLogger()
+        self._seconds_saving = 0.0  # counts towards the next task, as a task's own figures are part of what is saved
 
     def run(self) -> None:
         if self.ranks.from_first(self.folder.model_file.exists()):
@@ -110,7 +112,7 @@ class TaskLoop:
         with ExitStack() as claim:
             if first := learner.tasks_begun == 0:
                 claim.enter_context(self.first_task.claimed())
-            started = time.monotonic()
+            started = time.monotonic() - self._seconds_saving
             learner.begin_task(new_classes)
             learner.plan(self.curriculum.train[: learner.tasks_begun])
             module.schedule_task()
@@ -133,8 +135,10 @@ class TaskLoop:
         self.results["train_seconds"].append(checkpoints.train_seconds)
         self.results["other_seconds"].append(time.monotonic() - started - (checkpoints.train_seconds - seconds_before))
         self.results.update(learner.cost())
+        started = time.monotonic()
         checkpoints.save_model(self.results)
         self.logger.log_task(self.results, module.steps_done)
+        self._seconds_saving = time.monotonic() - started
         if self.ranks.rank == 0:
             print(task_line(self.results), flush=True)
             for line in fresh_warning_lines(self.results):
@@ -147,7 +151,8 @@ class TaskLoop:
         foreign = bool(self.settings.method.targets) or self.settings.backbone.kind == "timm"
         find_unused = foreign or options.strategy == "ddp_find_unused_parameters_true"
         monitor = Monitor(self.module, self.ranks, self.logger, len(self.curriculum.task_sizes))
-        scoring = [AccuracyMatrix(self.curriculum.test, self.results), Diagnosis(self.curriculum.test, self.results)]
+        scored = ScoredImages(self.learner, self.curriculum.test[: self.learner.tasks_begun])
+        scoring = [AccuracyMatrix(scored, self.results), Diagnosis(scored, self.results)]
         layer_sync = [GlobalBatchNorms()] if options.sync_batchnorm and self.ranks.size > 1 else []
         return Trainer(
             accelerator=self.device.type,

@@ -1,7 +1,6 @@
 """The files of one run. docs/runs.md describes them."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -99,6 +98,15 @@ class RunFolder:
 
 
 def _write_json(file: Path, content: dict[str, Any]) -> None:
-    text = json.dumps(content, indent=2)
-    # A list of numbers goes on one line, so that a matrix reads as one.
-    write_text(file, re.sub(r'\[\n[^][{}"]*\]', lambda numbers: json.dumps(json.loads(numbers[0])), text) + "\n")
+    write_text(file, _json_text(content) + "\n")
+
+
+def _json_text(value: Any, margin: str = "\n") -> str:
+    """A list of numbers goes on one line, so that a matrix reads as one. json's own `indent` is far slower, too."""
+    inner = f"{margin}  "
+    if value and isinstance(value, dict):
+        entries = (f"{json.dumps(key)}: {_json_text(item, inner)}" for key, item in value.items())
+        return f"{{{inner}{f',{inner}'.join(entries)}{margin}}}"
+    if value and isinstance(value, list) and isinstance(value[0], dict | list | str):
+        return f"[{inner}{f',{inner}'.join(_json_text(item, inner) for item in value)}{margin}]"
+    return json.dumps(value)

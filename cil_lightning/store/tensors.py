@@ -1,5 +1,6 @@
 """Checkpoint files: tensors and plain containers, versioned, checked, and loaded without running code."""
 
+import json
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,12 @@ import torch
 from cil_lightning.errors import UserError
 from cil_lightning.store.files import atomic_file, check_version
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 
 
 def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
+    # torch calls into Python for every number that it pickles, and there are millions in large confusion matrices.
+    content = content | {"measured": json.dumps(content["measured"])} if "measured" in content else content
     try:
         with atomic_file(path) as stream:
             torch.save({"format_version": CHECKPOINT_VERSION, **content}, stream)
@@ -40,4 +43,6 @@ def load_checkpoint(path: Path, entries: tuple[str, ...] = ()) -> dict[str, Any]
         ) from error
     if set(entries) - check_version(content, path, CHECKPOINT_VERSION).keys():
         raise UserError(f"{path} is another kind of checkpoint than its name says. Put the run's own file back.")
+    if isinstance(content.get("measured"), str):  # Format 1 has the values themselves.
+        content["measured"] = json.loads(content["measured"])
     return content

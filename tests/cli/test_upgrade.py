@@ -1,12 +1,14 @@
-"""Runs whose config.yaml has format 1."""
+"""Runs whose config.yaml and checkpoints have format 1."""
 
 import shutil
 
 import pytest
+import torch
 import yaml
 
 import cil_lightning
 from cil_lightning.reporting.comparison import compare
+from cil_lightning.store.tensors import load_checkpoint
 from tests.support import assert_same_run, command, make_dataset, probe, results
 
 AS_RELEASED = ("+dataset.layout_version=1", "dataset.grey_range=full", "method=wa", probe("Stop"))
@@ -17,6 +19,11 @@ def downgrade(folder):
     for key in ("grey_range", "layout", "skip_unplaced", "layout_version"):
         del config["dataset"][key]
     (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    for file in folder.glob("*.pt"):
+        content = {
+            key: value for key, value in load_checkpoint(file).items() if key not in ("run_id", "network_settings")
+        }
+        torch.save(content | {"format_version": 1}, file)
     return folder
 
 

@@ -1,6 +1,8 @@
 import pytest
+import torch
 
 from cil_lightning.data.curriculum import build_curriculum
+from cil_lightning.data.images import Images
 from cil_lightning.data.splits import class_order, task_sizes
 from tests.support import make_dataset, settings_of
 
@@ -51,3 +53,11 @@ def test_shots_thin_only_the_later_classes(run):
     data = build_curriculum(settings_of(*run.arguments("split.shots=2")))
     assert [len(images) for images in data.train] == [35, 4, 2]
     assert "last task is smaller" in data.notices[0]
+
+
+def test_joined_images_keep_their_pixels_labels_and_order():
+    one, other = (
+        Images.of(torch.arange(n, n + 3, dtype=torch.uint8).view(3, 1, 1, 1), torch.arange(3)) for n in (0, 7)
+    )
+    joined = Images.joined([other[1:], one[:0], one[2:] + other[:1], one[:1]])
+    assert (joined.pixels().flatten().tolist(), joined.labels.tolist()) == ([8, 9, 2, 7, 0], [1, 2, 2, 0, 0])
