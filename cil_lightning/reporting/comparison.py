@@ -152,7 +152,7 @@ def _labels(siblings: list[Run], shared_keys: set[str]) -> list[str]:
     """For the rows of one method: its name, then whatever tells the rows apart."""
     entries = [{found[0] for key in run.settings if (found := ENTRY.match(key))} for run in siblings]
     all_entries, keys = set.union(*entries), _varying(siblings) | shared_keys
-    for key in {key for run in siblings for key in run.settings} - all_entries:
+    for key in {key for run in siblings for key in run.settings if not key.startswith("parent.")} - all_entries:
         # A setting that a row leaves out differs too, unless its whole plugin is what the row lacks.
         entry = ENTRY.match(key)
         peers = [run for run, own in zip(siblings, entries, strict=True) if not entry or entry[0] in own]

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cil_lightning.errors import UserError
-from cil_lightning.reporting.experiment import experiment
+from cil_lightning.reporting.experiment import experiment, fill_unrecorded
 from cil_lightning.store.run_folder import RunFolder
 
 
@@ -100,16 +100,17 @@ class Run:
 
 def collect(locations: Iterable[Path]) -> tuple[list[Run], list[tuple[Path, str]]]:
     """The finished runs below the locations, each once, and the others with the reason for leaving them out."""
-    runs: dict[str, Run] = {}
-    left_out = []
+    found, left_out = [], []
     for path in _find(locations):
         try:
-            run = read_run(RunFolder(path))
+            found.append(read_run(RunFolder(path)))
         except (UserError, OSError) as error:
             left_out.append((path, str(error)))
-            continue
+    fill_unrecorded([run.settings for run in found])
+    runs: dict[str, Run] = {}
+    for run in found:
         if (first := runs.setdefault(run.identity, run)) is not run:
-            left_out.append((path, f"the same run as {first.path}"))
+            left_out.append((run.path, f"the same run as {first.path}"))
     return list(runs.values()), left_out
 
 

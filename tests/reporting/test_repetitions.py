@@ -54,7 +54,7 @@ def test_rows_follow_the_devices_that_were_really_used(run):
 def test_a_run_that_recorded_less_joins_its_repetitions(run):
     early, late = (run("method=wa", "train.epochs=1", "trainer.precision=auto", f"seed={seed}") for seed in (0, 1))
     edit_provenance(early, lambda record: [record.pop(key) for key in ("precision", "plugin_code")])
-    assert rows(early, late) == {"wa": 2}
+    assert rows(early, late, run("method=wa", "train.epochs=1", "trainer.precision=auto")) == {"wa": 2}
 
 
 def test_extensions_are_told_apart_by_their_parents(run, tmp_path):
@@ -66,6 +66,7 @@ def test_extensions_are_told_apart_by_their_parents(run, tmp_path):
         shutil.rmtree(parent)
     assert rows(*extensions) == {"finetune parent.train.lr=0.001": 2, "finetune parent.train.lr=0.002": 1}
     early = [edit_provenance(folder, lambda record: record.pop("parent")) for folder in extensions[:2]]
+    assert len(max(rows(*extensions), key=len)) < len(str(tmp_path)) + 25
     assert rows(*early) == {f"finetune parent={tmp_path}/run1": 1, f"finetune parent={tmp_path}/run2": 1}
 
 
