@@ -27,6 +27,7 @@ class Findings:
     parts: list[Part]
     present: list[Path] = field(default_factory=list)  # the files that hold images, and links that lead nowhere
     unread: list[Path] = field(default_factory=list)  # all other files
+    from_lists: bool = False
 
 
 def survey(options: Dataset) -> Layout:
@@ -89,7 +90,7 @@ def _find(options: Dataset) -> Findings:
     dangling, others = [file for file in others if not file.exists()], [file for file in others if file.exists()]
     parts, manifests = read_manifests(root, pictures, others, options) if options.layout == "auto" else ([], [])
     unread = [file for file in others if file not in manifests]
-    return Findings(parts or read_folders(Folder(root, pictures), options), pictures + dangling, unread)
+    return Findings(parts or read_folders(Folder(root, pictures), options), pictures + dangling, unread, bool(parts))
 
 
 def _preferred(parts: list[Part], words: tuple[str, ...]) -> Part | None:
@@ -121,11 +122,14 @@ def _unplaced_message(unplaced: list[Path], found: Findings, options: Dataset) -
         len(lines) > 10
     )
     read = some(part.source for part in found.parts if part.files) or "nothing"
-    tables = [file.name for file in found.unread if file.suffix.lower() in (".csv", ".tsv", ".jsonl")]
-    hint = f" To use {some(tables, 3)}, name it metadata, and set dataset.image_column and dataset.label_column."
+    hints = [_expected(options)]
+    if found.from_lists:
+        hints = ["To go by the folders instead of the lists, add dataset.layout=folders."]
+    elif tables := [file.name for file in found.unread if file.suffix.lower() in (".csv", ".tsv", ".jsonl")]:
+        hints += [f"To use {some(tables, 3)}, name it metadata, and set dataset.image_column and dataset.label_column."]
+    elif options.format == "folder" and len(found.parts) > 1:
+        hints += [AS_CLASSES]
     return (
         f"These {len(unplaced)} files are in no class or split of {options.root}, which was read from {read}:{listed}\n"
-        f"Move or list them, or {cure}. {_expected(options)}"
-        + (f" {AS_CLASSES}" if options.format == "folder" and len(found.parts) > 1 else "")
-        + hint * bool(tables)
+        f"Move or list them, or {cure}. {' '.join(hints)}"
     )
