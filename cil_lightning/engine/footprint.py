@@ -98,9 +98,11 @@ def _room(hardware: Hardware) -> float | None:
             return float(chosen) * 2**30
         except ValueError:
             raise UserError(f"{LIMIT_VARIABLE}={chosen} is not a number.") from None
-    if hardware.gpus:
+    if not hardware.gpus:
+        return min(_host_limits(), default=None)
+    with suppress(RuntimeError):  # An estimate must not cost a run.
         return min(torch.cuda.get_device_properties(gpu).total_memory for gpu in hardware.gpus)
-    return min(_host_limits(), default=None)
+    return None
 
 
 def _host_limits() -> list[int]:

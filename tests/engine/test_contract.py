@@ -46,6 +46,7 @@ def test_keeps_to_cudas_rules(run, method, monkeypatch, capsys):
     """Through training, a resume and prediction it mixes no devices, and no step of it waits for the card."""
     with pretend_gpu() as gpu:
         with monkeypatch.context() as patch, pytest.raises(SystemExit, match="143"):
+            patch.setattr("cil_lightning.engine.checkpoints.SECONDS_WORTH_SAVING", 0)
             patch.setattr(AccuracyMatrix, "on_fit_end", stop_before_scoring_task_two)
             run(f"method={method}", "train.epochs=1", "dataset.augment.auto_augment=true")
         command(f"resume={run.last}")
