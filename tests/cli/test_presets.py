@@ -59,3 +59,9 @@ def test_details_of_the_protocols():
 )
 def test_sgd_is_clipped_on_a_users_own_images_but_not_in_a_published_protocol(overrides, limit):
     assert settings_of(*overrides).trainer.gradient_clip_val == limit
+
+
+@pytest.mark.parametrize("method", ["fcs", "pass", "fcs_gaussian"])
+def test_the_papers_temperature_gives_way_only_on_a_users_own_images(method):
+    chosen = ("dataset=custom", "dataset=tinyimagenet", "experiment=fcs_cifar100_t5")
+    assert [settings_of(f"method={method}", one).head.temperature for one in chosen] == [1, 0.1, 0.1]
