@@ -169,6 +169,8 @@ def write_lists(root, rows, line, name="{split}.txt", header="", **options):
         ("data/{split}/{file}", "{path},{name}", "metadata.csv", "file_name,label\n", NAMES),
         ("{file}", '{split}; "{name}";{file};', "labels.csv", "Split; Class;Filename;\n", NAMES),
         ("{split}/{file}", "{file},{label}", "{split}.csv", "image,category\n", "012"),
+        ("{split}/{file}", "{file};{label}", "{split}.csv", "sep=;\nimage_id;label\n", "012"),
+        ("{split}/{name}/{file}", "{path},{name}", "metadata.csv", "photo,species\n", NAMES),
         ("{split}/{name}/{file}", "{path},a caption", "metadata.csv", "file_name,text\n", NAMES),
         ("{split}/{name}/{file}", "{path},bus", "test_predictions.csv", "path,class\n", NAMES),
         ("{split}/{name}/{file}", "Some notes", "{split}.txt", "", NAMES),
@@ -322,3 +324,47 @@ def test_pictures_that_parquet_cells_point_at_are_read_again_when_they_change(tm
     assert_clean(load(tmp_path, "dataset.format=parquet"))
     save(tmp_path / ".pictures/00.png", 7, 7)
     assert (0, picture(7, 7).tobytes()) in contents(load(tmp_path, "dataset.format=parquet").train)
+
+
+@pytest.mark.parametrize(
+    "header", ["file_name,species\n", "photo,label\n", "", "Survey,\nfile_name,label\n", "file_name,label,label\n"]
+)
+def test_a_table_that_is_not_understood_never_gives_way_to_the_folders(tmp_path, header):
+    write_lists(tmp_path, lay_out(tmp_path, "batch{odd}/{file}"), "{path},{name}", "metadata.csv", header)
+    with pytest.raises(UserError, match=r"metadata\.csv .*column"):
+        load(tmp_path)
+
+
+def test_fastais_flag_gives_the_split(tmp_path):
+    lines = [f"{path},{NAMES[label]},{split == 'test'}" for split, label, path in lay_out(tmp_path, "{file}")]
+    (tmp_path / "labels.csv").write_text("\n".join(["path,label,is_valid", *lines]))
+    assert_clean(load(tmp_path))
+
+
+def test_lists_that_number_the_folders_differently_are_refused(tmp_path):
+    rows = [
+        (split, 2 - label if split == "test" else label, path)
+        for split, label, path in lay_out(tmp_path, "{name}/{file}")
+    ]
+    write_lists(tmp_path, rows, "{path} {label}")
+    with pytest.raises(UserError, match="different labels to the folders bus, train"):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("patterns", "message"),
+    [
+        (["fold1/{split}/{name}/{file}", "fold2/{split}/{name}/{file}"], "folds or tasks"),
+        (["{split}/images/{file}", "{split}/masks/{file}"], "look like no classes"),
+    ],
+)
+def test_folders_of_other_kinds_do_not_become_classes(tmp_path, patterns, message):
+    for pattern in patterns:
+        lay_out(tmp_path, pattern)
+    with pytest.raises(UserError, match=message):
+        load(tmp_path)
+
+
+def test_a_missing_shard_is_announced(tmp_path):
+    write_parquet(tmp_path, {"train-00000-of-00003": "train", "test": "test"})
+    assert "2 of the 3 train shards" in load(tmp_path, "dataset.format=parquet").overview[-1]

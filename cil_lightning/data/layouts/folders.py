@@ -94,6 +94,12 @@ def _splits_within_classes(top: Folder, options: Dataset) -> list[Part]:
             found[split.name.lower()] += [(owner.name, picture) for picture in split.pictures]
     if not (found.keys() <= set(WORDS) and found.keys() & set(SCORING) and found.keys() & set(TRAINING)):
         return []
+    for split in (split for owner in top.filled for split in owner.filled):
+        if len(split.filled) > 1 and not split.has_loose_pictures:
+            raise UserError(
+                f"{split.path} holds folders, so {some(owner.name for owner in top.filled)} may be folds or tasks "
+                "instead of classes. Point dataset.root at one of them, or gather them as train/<class>/ and test/<class>/."
+            )
     return [Part.of(word, f"<class>/{word}/", labelled, options.classes) for word, labelled in found.items()]
 
 
@@ -112,6 +118,8 @@ def _class_folders(word: str, folder: Folder, root: Folder, options: Dataset) ->
     names = {child.name.lower() for child in folder.filled}
     if word in SCORING and folder.pictures and len(names) <= 1 and names <= UNLABELLED:
         return Part(word, source, folder.pictures, None)
+    if options.layout != "classes" and "images" in names and names & {"annotations", "labels", "masks"}:
+        raise UserError(f"{folder.path} holds {some(sorted(names))}, which look like no classes. {EXPECTED}")
     labelled = [(child.name, picture) for child in folder.children for picture in child.pictures]
     wanted = [child for child in folder.children if not options.classes or child.name in options.classes]
     part = Part.of(word, source, labelled, options.classes)

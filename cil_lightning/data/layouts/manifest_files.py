@@ -4,16 +4,31 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from cil_lightning.data.layouts.labels import LABEL_COLUMNS, distinct, typed
 from cil_lightning.data.pictures import SUFFIXES
-from cil_lightning.errors import UserError, suggest
+from cil_lightning.errors import UserError, some, suggest
 from cil_lightning.settings import Dataset
 
-PATH_COLUMNS = ("file_name", "filename", "file", "path", "file_path", "filepath", "image_path", "image", "img", "id")
+PATH_COLUMNS = (
+    "file_name",
+    "filename",
+    "file",
+    "path",
+    "file_path",
+    "filepath",
+    "image_path",
+    "image",
+    "img",
+    "image_id",
+    "image_name",
+    "id",
+)
 SPLIT_COLUMNS = ("split", "set", "subset", "partition")
+CAPTION_COLUMNS = {"caption", "description", "prompt", "text", "height", "width"}
 PATH_AND_LABEL = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, SUFFIXES))}))[\"']?(?:[\s,;]+(.*))?", re.IGNORECASE)
 
 
@@ -36,8 +51,8 @@ def read_text_list(file: Path) -> list[Entry]:
     return [Entry(where, path, label) for (where, path, _), label in zip(rows, labels, strict=True)]
 
 
-def read_table(file: Path, options: Dataset) -> list[Entry]:
-    """No entries if it has no column of file names."""
+def read_table(file: Path, options: Dataset, folder_of: dict[str, str]) -> list[Entry]:
+    """No entries if it is not about the pictures, of which `folder_of` gives the folder's name by name and stem."""
     is_json = file.suffix.lower() == ".jsonl"
     rows = _json_rows(file) if is_json else _csv_rows(file)
     present = {column.strip().lower(): column for _, row in rows for column in row}
@@ -49,14 +64,40 @@ def read_table(file: Path, options: Dataset) -> list[Entry]:
     labels = column(options.label_column, (*LABEL_COLUMNS, "class_name", "category", "target"))
     if options.image_column and rows and not paths:
         raise UserError(f"{file} has no column '{options.image_column}'. {suggest(options.image_column, present)}")
+    if paths is None or labels is None:
+        _refuse_unread_labels(file, [row for _, row in rows], paths, folder_of)
     if paths is None:
         return []
+    if not splits and (flag := column(None, ("is_valid",))):
+        splits = "split"
+        for _, row in rows:
+            row[splits] = {"true": "valid", "1": "valid", "false": "train", "0": "train"}.get(
+                str(row.get(flag)).lower()
+            )
     values = [row.get(labels or "") if labels else None for _, row in rows]
     values = values if is_json or not labels else typed([str(value or "") for value in values])
     return [
         Entry(where, str(row.get(paths) or ""), value, str(row.get(splits) or "") if splits else None)
         for (where, row), value in zip(rows, values, strict=True)
     ]
+
+
+def _refuse_unread_labels(
+    file: Path, rows: list[dict[str, object]], paths: str | None, folder_of: dict[str, str]
+) -> None:
+    """A table that names pictures may hold their classes, unless it only repeats their folders."""
+    cells = [{column: str(value) for column, value in row.items()} for row in rows]
+    folders = [{folder_of.get(re.split(r"[/\\]", cell)[-1]) for cell in row.values()} - {None} for row in cells]
+    if not any(folders) or all(found & set(row.values()) for found, row in zip(folders, cells, strict=True)):
+        return
+    columns = list(dict.fromkeys(column for row in cells for column in row))
+    spare = [column for column in columns if column.lower() not in {*CAPTION_COLUMNS, *SPLIT_COLUMNS, "is_valid"}]
+    if paths is None or any(1 < len({row.get(column) for row in cells}) < len(cells) for column in spare):
+        raise UserError(
+            f"{file} lists pictures, but none of its columns ({some(columns)}) is known to hold their "
+            f"{'labels' if paths else 'file names'}. Start it with a header row, and set dataset.image_column and "
+            "dataset.label_column; or go by the folders, with dataset.layout=folders."
+        )
 
 
 def read_cub(folder: Path) -> list[Entry]:
@@ -94,7 +135,7 @@ def _lines(file: Path) -> list[tuple[int, str]]:
 
 
 def _csv_rows(file: Path) -> list[tuple[str, dict[str, object]]]:
-    text = _text(file)
+    text = re.sub(r"\Asep=.$", "", _text(file), flags=re.MULTILINE)  # Excel's note of the delimiter
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
@@ -102,8 +143,10 @@ def _csv_rows(file: Path) -> list[tuple[str, dict[str, object]]]:
     except csv.Error as error:
         raise UserError(f"{file}, line {reader.line_num} is not valid CSV: {error}.") from None
     rows: list[tuple[str, dict[str, object]]] = []
+    header = lines[0][1] if lines else []
+    if repeated := [name for name, count in Counter(map(str.lower, header)).items() if name and count > 1]:
+        raise UserError(f"{file} has more than one column called {some(repeated)}. Rename one.")
     for number, cells in lines[1:]:
-        header = lines[0][1]
         if any(cells[len(header) :]):
             raise UserError(
                 f"{file}, line {number} has more cells than the header. Quote values that hold '{delimiter}'."

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from itertools import combinations
 from pathlib import Path
 
 from cil_lightning.data.layouts.labels import all_unlabelled, class_name
@@ -22,7 +23,9 @@ def read_manifests(
 ) -> tuple[list[Part], list[Path]]:
     """The parts and the files that they were read from. No parts if no file gives labels or splits."""
     known = {_key(name): picture for picture in pictures for name in (picture.with_suffix(""), picture)}
-    manifests = {file: _locate(entries, file, root, known) for file, entries in _parse(others, options).items()}
+    manifests = {
+        file: _locate(entries, file, root, known) for file, entries in _parse(others, pictures, options).items()
+    }
     manifests = {file: located for file, located in manifests.items() if _lists_pictures(located)}
     everything = [(file, entry, path) for file, located in manifests.items() for entry, path in located]
     # Captions, say, beside class folders.
@@ -41,6 +44,7 @@ def read_manifests(
             groups[word].append((entry, path))
             sources[word].add(file.relative_to(root).as_posix())
     by_parent = len({path.parent.name for _, _, path in everything} - {"images", *TRAINING, *SCORING}) > 1
+    _refuse_crossed_labels(groups)
     parts = [_part(word, some(sorted(sources[word]), 3), group, by_parent, options) for word, group in groups.items()]
     return parts, list(manifests)
 
@@ -50,11 +54,16 @@ def is_manifest_name(file: Path) -> bool:
     return bool(words) and all(word in NAME_TOKENS or split_word(word) for word in words)
 
 
-def _parse(files: list[Path], options: Dataset) -> dict[Path, list[Entry]]:
+def _parse(files: list[Path], pictures: list[Path], options: Dataset) -> dict[Path, list[Entry]]:
     if cub := [file for file in files if file.name == "image_class_labels.txt"]:
         return {cub[0].with_name("train_test_split.txt"): read_cub(cub[0].parent)}
     named = [file for file in files if is_manifest_name(file)]
-    tables = {file: read_table(file, options) for file in named if file.suffix.lower() in (".csv", ".tsv", ".jsonl")}
+    folder_of = {name: path.parent.name for path in pictures if named for name in (path.name, path.stem)}
+    tables = {
+        file: read_table(file, options, folder_of)
+        for file in named
+        if file.suffix.lower() in (".csv", ".tsv", ".jsonl")
+    }
     if any(entry.label not in (None, "") for entries in tables.values() for entry in entries):
         return tables
     return tables | {file: read_text_list(file) for file in named if file.suffix.lower() == ".txt"}
@@ -68,9 +77,8 @@ def _locate(entries: list[Entry], file: Path, root: Path, known: dict[str, Path]
     """A manifest's paths all start from one folder: the likely one below which most of them are found."""
     written = [entry.path.replace("\\", "/") for entry in entries]
     near = [file.parent, root, *([file.parent.parent] if file.parent != root else [])]
-    own = [
-        folder for folder in sorted(file.parent.iterdir()) if split_word(file.stem) == (split_word(folder.name) or "")
-    ]
+    word = split_word(file.stem) or "train"
+    own = [path for path in sorted(file.parent.iterdir()) if split_word(path.name) == word and path.is_dir()]
     starts = [*own, *near, *(folder / "images" for folder in near)]
     start = max(
         starts,
@@ -102,6 +110,19 @@ def _words_of_folders(paths: list[Path]) -> dict[Path, str]:
     if not ({*words.values()} & {*TRAINING} and {*words.values()} & {*SCORING}):
         return {}
     return {path: word for path in paths if (word := words.get(path.parts[depth]))}
+
+
+def _refuse_crossed_labels(groups: dict[str, Located]) -> None:
+    """Two lists that each number the same class folders must agree."""
+    numberings = []
+    for located in groups.values():
+        pairs = {(path.parent, str(entry.label)) for entry, path in located if entry.label not in (None, "", -1)}
+        by_name = {folder.name: label for folder, label in pairs}
+        if 1 < len(pairs) == len(by_name) == len(set(by_name.values())):
+            numberings.append(by_name)
+    for one, other in combinations(numberings, 2):
+        if crossed := sorted(name for name in one.keys() & other.keys() if one[name] != other[name]):
+            raise UserError(f"The splits give different labels to the folders {some(crossed)}. Number them alike.")
 
 
 def _part(word: str, source: str, located: Located, by_parent: bool, options: Dataset) -> Part:

@@ -19,4 +19,6 @@ def split_words(name: str) -> set[str]:
 def split_word(name: str) -> str | None:
     """`test` for Test, test_set or seg_test. A name with two such words, such as train_test_split, gives none."""
     words = split_words(name)
+    if words == {"train", "val"}:
+        return "trainval"
     return words.pop() if len(words) == 1 else None

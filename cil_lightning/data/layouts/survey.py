@@ -1,5 +1,6 @@
 """The one owner of a data set's layout. Every image below the root is used, reported as skipped, or refused by name."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,11 +38,14 @@ def survey(options: Dataset) -> Layout:
     placed = {file for part in (train, test, *spare) if part for file in part.files}
     unplaced = [file for file in found.present if file not in placed]
     if unplaced and not options.skip_unplaced:
-        raise UserError(_unplaced_message(unplaced, found, options))
+        raise UserError(_unplaced_message(unplaced, [part for part in (train, test, *spare) if part], found, options))
     if train is None:
         lacking = "training files" if options.format == "parquet" else "class folders with training images"
         chosen = " of the classes in dataset.classes" if options.classes else ""
-        raise UserError(f"{options.root} holds no {lacking}{chosen}. {_expected(options)}")
+        tables = " For its Parquet files add dataset.format=parquet." * any(
+            file.suffix == ".parquet" for file in found.unread
+        )
+        raise UserError(f"{options.root} holds no {lacking}{chosen}. {_expected(options)}{tables}")
     if train.empty_classes:
         raise UserError(
             f"These classes have no images: {some(train.empty_classes)}. Add images, or remove the folders."
@@ -54,6 +58,10 @@ def survey(options: Dataset) -> Layout:
         f"{part.source}, as {'the run is scored on another split' if part.listing else 'it has no labels'}"
         for part in spare
     ]
+    for part in filter(None, (train, test)) if options.format == "parquet" else ():
+        totals = [int(match[1]) for file in part.files if (match := re.search(r"-\d+-of-(\d+)", file.name))]
+        if totals and len(totals) < max(totals):
+            skipped.append(f"{max(totals) - len(totals)} of the {max(totals)} {part.word} shards, which are missing")
     if unplaced:
         skipped.append(f"what fits no class or split: {some(unplaced)}")
     if kinds := Counter(file.suffix.lower() or "without a suffix" for file in found.unread):
@@ -110,7 +118,7 @@ def _expected(options: Dataset) -> str:
     return "Expected train*.parquet, and test*.parquet if any." if options.format == "parquet" else EXPECTED
 
 
-def _unplaced_message(unplaced: list[Path], found: Findings, options: Dataset) -> str:
+def _unplaced_message(unplaced: list[Path], used: list[Part], found: Findings, options: Dataset) -> str:
     cure = "pass dataset.skip_unplaced=true to go on without them"
     if dangling := [file for file in unplaced if not file.exists()]:
         return f"These links lead nowhere: {some(dangling)}. Mend or remove them, or {cure}."
@@ -121,7 +129,7 @@ def _unplaced_message(unplaced: list[Path], found: Findings, options: Dataset) -
     listed = "".join(f"\n  {line}" for line in lines[:10]) + f"\n  and {len(lines) - 10} more folders" * (
         len(lines) > 10
     )
-    read = some(part.source for part in found.parts if part.files) or "nothing"
+    read = some(part.source for part in used if part.files) or "nothing"
     hints = [_expected(options)]
     if found.from_lists:
         hints = ["To go by the folders instead of the lists, add dataset.layout=folders."]
