@@ -39,8 +39,9 @@ def _refuse_precious(target: Path, run: RunFolder, inputs: list[Path]) -> None:
         raise UserError(f"--csv {target} is a folder. Name the file to write.")
     if is_picture(target) or is_picture(real) or (exists and any(map(target.samefile, inputs))):
         raise UserError(f"--csv {target} would overwrite a picture or an input. Name a .csv file.")
-    if any(real.is_relative_to(path.resolve()) for path in run.own_paths):
-        raise UserError(f"--csv {target} would overwrite a file of the run. Choose another name.")
+    runs = [run, *(other for other in map(RunFolder, real.parents) if other.provenance_file.is_file())]
+    if any(real.is_relative_to(path.resolve()) for one in runs for path in one.own_paths):
+        raise UserError(f"--csv {target} would overwrite a file of a run. Choose another name.")
     if exists and is_manifest_name(real) and any(real.is_relative_to(path.resolve()) for path in inputs):
         raise UserError(f"--csv {target} would overwrite the labels of the input folder. Choose another name.")
 

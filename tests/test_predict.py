@@ -65,7 +65,8 @@ def test_the_csv_never_takes_the_place_of_an_input_or_a_file_of_the_run(run, tmp
     (inbox / "metadata.csv").write_text("file_name,label")
     shutil.copy(inbox / "class0/000.png", "scan")
     (tmp_path / "link.csv").symlink_to(folder / "model.pt")
-    for target in ("inbox/class0/000.png", "inbox/metadata.csv", "scan", "link.csv", folder / "results.json"):
+    of_runs = (folder / "results.json", shutil.copytree(folder, tmp_path / "other") / "model.pt")
+    for target in ("inbox/class0/000.png", "inbox/metadata.csv", "scan", "link.csv", *of_runs):
         before = (tmp_path / target).read_bytes()
         assert "would overwrite" in refusal(predict.main, [str(folder), "inbox", "scan", "--csv", str(target)])
         assert (tmp_path / target).read_bytes() == before

@@ -98,7 +98,7 @@ class TaskLoop:
                     if self.device.type == "cuda":
                         gc.collect()  # A finished Trainer is a cycle, which holds DDP's buckets and the last batch.
             if self.ranks.rank == 0:
-                self.folder.write_results(self.results | {"status": "finished"})
+                self.folder.finish(self.results)
             status = "finished"
         except Interrupted:
             status = "interrupted"

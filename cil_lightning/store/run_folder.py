@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from cil_lightning.errors import UserError
 from cil_lightning.settings import Settings
-from cil_lightning.store.files import check_version, write_text
+from cil_lightning.store.files import check_version, digest, write_text
 from cil_lightning.store.shapes import FinishedResults, Provenance, Status
 from cil_lightning.store.upgrade import CONFIG_VERSION, upgrade
 
@@ -63,7 +63,17 @@ class RunFolder:
             raise UserError(f"{self.config_file} is damaged: {error}") from None
 
     def read_results(self) -> Results:
-        return Status.check(self._read(self.results_file, json.loads, RESULTS_VERSION), self.results_file)
+        results = Status.check(self._read(self.results_file, json.loads, RESULTS_VERSION), self.results_file)
+        expected = None
+        with suppress(UserError):
+            expected = self.read_provenance().get("results_mark")
+        if results["status"] == "finished" and expected not in (None, _results_mark(results)):
+            raise UserError(f"{self.results_file} and {self.provenance_file.name} belong to different runs.")
+        return results
+
+    def finish(self, results: Results) -> None:
+        self.write_provenance(self.read_provenance() | {"results_mark": _results_mark(results)})
+        self.write_results(results | {"status": "finished"})
 
     def read_finished_results(self) -> Results:
         results = self.read_results()
@@ -95,6 +105,11 @@ class RunFolder:
         except (ValueError, yaml.YAMLError) as error:
             raise UserError(f"{file} is damaged: {' '.join(str(error).split())}") from None
         return check_version(content, file, version)
+
+
+def _results_mark(results: Results) -> str:
+    """No two runs take the very same time."""
+    return digest(results.get("other_seconds"))
 
 
 def _write_json(file: Path, content: dict[str, Any]) -> None:

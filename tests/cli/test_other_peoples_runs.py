@@ -9,6 +9,7 @@ from cil_lightning import analyse, export
 from cil_lightning.engine import loop
 from cil_lightning.engine.loggers import RunLogger
 from cil_lightning.errors import UserError
+from cil_lightning.reporting.comparison import compare
 from tests.support import command, make_dataset, refusal, results, stopped
 
 
@@ -78,3 +79,10 @@ def test_the_configuration_and_the_model_are_enough_to_predict(run):
     edit_config(folder, lambda config: config["dataset"].update(mean=[0, 0, 0]))
     with pytest.raises(UserError, match=r"config\.yaml differs in dataset\.mean"):
         cil_lightning.load(folder)
+
+
+def test_results_from_another_run_are_neither_reported_nor_summarised(run):
+    folder = run("method=wa")
+    shutil.copy(run("method=wa", "train.lr=0.01") / "results.json", folder)
+    assert "different runs" in refusal(command, f"resume={folder}")
+    assert "different runs" in compare([folder]).left_out[0][1]
