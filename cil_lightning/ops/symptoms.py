@@ -8,7 +8,7 @@ from torch import Tensor
 
 # With fewer test images than these, a sign could be bad luck.
 LEAST_IMAGES, LEAST_IMAGES_OF_A_CLASS = 8, 20
-# In healthy networks the largest hundredth of the norms starts at 2 to 4 times the median.
+# In healthy networks the largest hundredth of the norms starts at about twice the median.
 HEAVIEST_TAIL = 15
 LARGEST_VALUE = 1e4
 

@@ -10,7 +10,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cil_lightning.reporting.comparison import Row, Spread, Table
+from cil_lightning.reporting.comparison import WARNING_MARK, Row, Spread, Table
 from cil_lightning.reporting.style import COLOURS, DASHES, MARKERS, wrapped
 
 MOST_LINES = 12
@@ -53,7 +53,8 @@ def _curves(table: Table, figure_name: str, label: str) -> Figure:
     for style, row in enumerate(rows):
         _line(axes, table, row.curve(figure_name), style)
     axes.set(xlabel="Classes learned", ylabel=label, title=_title(table, len(table.rows), MOST_LINES))
-    figure.legend(axes.lines, [wrapped(row.marked_label) for row in rows], loc="outside right upper")
+    key = f"{WARNING_MARK} has warnings" if any(row.warned_runs for row in rows) else None
+    figure.legend(axes.lines, [wrapped(row.marked_label) for row in rows], loc="outside right upper", title=key)
     return figure
 
 

@@ -32,7 +32,7 @@ def print_style() -> AbstractContextManager[None]:
 
 
 def wrapped(label: str, width: int = 30) -> str:
-    return textwrap.fill(label, width, max_lines=4)
+    return textwrap.fill(label.replace(" †", "\N{NO-BREAK SPACE}†"), width, max_lines=4)
 
 
 def save(figure: Figure, stem: Path) -> bytes:

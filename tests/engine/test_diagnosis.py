@@ -3,6 +3,7 @@ import json
 import pytest
 import torch
 
+from cil_lightning.store.tensors import load_checkpoint
 from tests.support import Runner, command, make_dataset, probe, results
 
 LEARNS = ("split.base=2", "split.increment=2", "train.epochs=8")
@@ -40,6 +41,11 @@ def test_dead_features_are_announced_once_with_their_cause(run, capfd, devices):
     assert "Warning, task 1 (and 2, 3): Accuracy is at chance" in printed.out
 
 
+def test_a_rate_too_slow_to_learn_is_named(run):
+    warning, *_ = results(run("method=wa", "split.base=6", "train.lr=1e-9"))["warnings"]
+    assert warning["message"].endswith("a rate of 1e-09 is too slow. Try train.lr=0.001.")
+
+
 def test_exploding_features_point_to_the_temperature(run):
     (warning,) = results(run(*LEARNS, "method=pass", "split.max_tasks=1", probe("Spoil", kind="huge")))["warnings"]
     assert warning["kind"] == "exploding_features" and "Try head.temperature=1" in warning["message"]
@@ -60,7 +66,7 @@ def test_warnings_survive_a_resume_and_a_run_stored_without_them_goes_on(run, mo
             patch.setenv("STOP_AT_STEP", "40")
             run(*options)
         if released:
-            stored, scored = torch.load(run.last / "model.pt"), results(run.last)
+            stored, scored = load_checkpoint(run.last / "model.pt"), results(run.last)
             del stored["measured"]["warnings"], scored["warnings"]
             torch.save(stored, run.last / "model.pt")
             (run.last / "results.json").write_text(json.dumps(scored))
