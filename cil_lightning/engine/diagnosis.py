@@ -73,9 +73,10 @@ def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
     lower_rate = f"Try {rate_key}={schedule.lr / 10:g}"
     if not steps and not settings.backbone.pretrained:
         return f"The network was not trained. Raise {epochs_key}, or use a pretrained one by backbone=timm."
-    if steps and not diverged and schedule.lr < HIGH_RATES[schedule.optimizer] / 300:
-        return f"Likely cause: a rate of {schedule.lr:g} is too slow. Try {rate_key}={HIGH_RATES[schedule.optimizer] / 3:g}."
-    if (diverged and steps or steps >= FEW_STEPS) and schedule.lr >= HIGH_RATES[schedule.optimizer]:
+    high = HIGH_RATES[schedule.optimizer]
+    if steps and not diverged and schedule.lr < high / 300:
+        return f"Likely cause: a rate of {schedule.lr:g} is too slow. Try {rate_key}={high / 3:g}."
+    if steps >= (1 if diverged else FEW_STEPS) and schedule.lr >= high:
         rate = f"{schedule.optimizer.upper()} at a rate of {schedule.lr:g}"
         return f"Likely cause: {rate} is too fast for backbone={settings.backbone.kind}. {lower_rate}."
     if steps and diverged and settings.head.temperature < 1:
@@ -86,7 +87,7 @@ def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
     if steps and diverged:
         return f"Likely cause: the rate is too high. {lower_rate}, or set trainer.gradient_clip_val."
     if 0 < steps < FEW_STEPS:
-        keys = "train.batch_size" + f" or {rate_key}" * (schedule.lr >= HIGH_RATES[schedule.optimizer])
+        keys = "train.batch_size" + f" or {rate_key}" * (schedule.lr >= high)
         return f"Likely cause: only {steps} steps of training. Raise {epochs_key}, or lower {keys}."
     return (
         f"Likely causes: too little training, or labels that do not follow the images. Raise {epochs_key}, "

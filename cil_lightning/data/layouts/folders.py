@@ -98,7 +98,7 @@ def _splits_within_classes(top: Folder, options: Dataset) -> list[Part]:
         if len(split.filled) > 1 and not split.has_loose_pictures:
             raise UserError(
                 f"{split.path} holds folders, so {some(owner.name for owner in top.filled)} may be folds or tasks "
-                "instead of classes. Point dataset.root at one of them, or gather them as train/<class>/ and test/<class>/."
+                "instead of classes. Point dataset.root at one of them, or gather them in train/ and test/."
             )
     return [Part.of(word, f"<class>/{word}/", labelled, options.classes) for word, labelled in found.items()]
 
