@@ -45,6 +45,8 @@ def _digits() -> Part:
 
 
 def _locate(root: Path, folder: str, landmarks: list[str], options: Dataset) -> Path:
+    # Looked at first, since another rank's download may appear at any moment.
+    occupied = (root / "train").exists() or (root / folder).exists()
     for landmark in landmarks:
         for candidate in (root, root / folder) if landmark == landmarks[0] else (root / folder, root):
             if (candidate / landmark).exists():
@@ -52,7 +54,7 @@ def _locate(root: Path, folder: str, landmarks: list[str], options: Dataset) -> 
     missing = f"{root} does not hold {options.name} in its official layout ({folder}/{landmarks[0]})."
     if any(root.glob("*.parquet")):
         raise UserError(f"{missing} It holds Parquet files: add dataset.format=parquet.")
-    if any((path / "train").exists() for path in (root, root / folder)) or (root / folder).exists():
+    if occupied:
         raise UserError(f"{missing} Unpack the whole archive there, or use dataset.format=folder for class folders.")
     if not (options.download and options.url):
         raise UserError(f"{missing} Point dataset.root at it, or allow dataset.download=true.")
