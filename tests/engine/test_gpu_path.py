@@ -16,6 +16,7 @@ from cil_lightning.cli.sweep import parallel_jobs
 from cil_lightning.core.classifiers.base import Classifier
 from cil_lightning.engine.capture import CudaGraphs
 from cil_lightning.engine.feed import Feed
+from cil_lightning.engine.footprint import BackboneSize
 from cil_lightning.engine.hardware import cores
 from cil_lightning.engine.strategy import OneStreamDDP
 from cil_lightning.nets.precision import full_float32
@@ -146,7 +147,7 @@ def test_no_layer_runs_in_tf32_and_the_users_choice_comes_back(run):
     with full_float32(), torch.nn.modules.module.register_module_forward_pre_hook(watch):
         torch.backends.cudnn.allow_tf32 = True
         torch.set_float32_matmul_precision("high")
-        with mock.patch("cil_lightning.engine.job._check_backbone"):
+        with mock.patch("cil_lightning.engine.job._check_backbone", return_value=BackboneSize(1, 1, 1)):
             list(cil_lightning.load(run("method=fcs_gaussian", "train.epochs=1")).predict(run.data / "test"))
         assert (*precisions(), torch.get_float32_matmul_precision()) == ("tf32", "tf32", True, "high")
     assert seen == {("ieee", "ieee", False)}

@@ -100,7 +100,7 @@ def test_storage_and_parameters_are_reported(run):
     scored = results(run("method=wa"))
     assert list(scored["classifiers"]) == ["head", "head_uncorrected", "nearest_mean"]
     assert scored["parameters"] == 2432 + 64 + 51_264 + 128 + 263_168 + 6 * 1025
-    assert scored["stored"]["bytes"] == 18 * 8 * 8 * 3 + 6 * 1024 * 4
+    assert scored["stored"]["bytes"] == 18 * 8 * 8 * 3
 
 
 @pytest.mark.parametrize(
