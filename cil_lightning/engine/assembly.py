@@ -66,6 +66,9 @@ def complete(settings: Settings, curriculum: Curriculum) -> Settings:
 
     _check_memory(settings, curriculum, has_memory)
     _check_plugins(plugins, needs, supplies, has_memory)
+    for name, plugin in plugins.items():
+        if "frozen_backbone" in plugin.rules_out and not settings.train.epochs and len(curriculum.task_sizes) > 1:
+            raise UserError(f"The plugin {name} changes the backbone, which train.epochs=0 would leave untrained.")
     if "old_data" in needs and settings.inherited:
         raise UserError(f"method={settings.method.name} needs all the old data, so its runs cannot be extended.")
     counts = [count for images in curriculum.train for count in images.labels.unique(return_counts=True)[1].tolist()]

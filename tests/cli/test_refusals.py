@@ -44,6 +44,8 @@ from tests.support import command, refusal, results
         (["train.first_epochs=0", "split.max_tasks=1"], "train.first_epochs=0 leaves the head untrained"),
         (["method=fecam", "classifiers.head={}", "headline=head"], "frozen_backbone leaves the head untrained"),
         (["method=wa", "+method.plugins.frozen_backbone={}"], "frozen_backbone leaves the head untrained"),
+        (["method=der", "train.epochs=0", "headline=nearest_mean"], "expansion changes the backbone"),
+        (["method=gdumb", "train.epochs=0", "headline=nearest_mean"], "reset changes the backbone"),
         (["split.order=[2]", "split.base=1"], "one class, 'class2'"),
         (["split.base=1", "split.max_tasks=1"], "one class"),
         (["split.increment=[2,2]"], "needs 7 classes"),
