@@ -21,7 +21,7 @@ from cil_lightning.nets.network import build_backbone
 from cil_lightning.settings import Settings
 from cil_lightning.startup import collector_paused
 from cil_lightning.store import ownership
-from cil_lightning.store.belonging import load_model, load_progress
+from cil_lightning.store.belonging import check_training, load_model, load_progress
 from cil_lightning.store.results import add_data_warnings, new_results
 from cil_lightning.store.run_folder import RunFolder
 
@@ -135,6 +135,8 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
             stored = load_model(source, source.read_settings())
             if stored["class_names"] != curriculum.class_names[: len(stored["class_names"])]:
                 raise UserError(f"The classes of {source.model_file} are not those that {source.config_file} gives.")
+            if job.resume and stored.get("run_id") == record["run_id"]:
+                check_training(stored, folder.model_file, settings)
             results |= stored["measured"]
         elif folder.first_task_file.exists():
             first_task.check_own(folder, first_task.signature(settings, curriculum, hardware, hardware.device(0)))

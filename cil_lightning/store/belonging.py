@@ -15,7 +15,19 @@ PREPROCESSING = {"image_size", "usual_size", "fixed_size", "crop_fraction", "res
 
 def mark(folder: RunFolder, settings: Settings) -> dict[str, Any]:
     """What a checkpoint records of its run. Format 1 may lack it."""
-    return {"run_id": folder.read_provenance()["run_id"], "network_settings": _network_settings(settings)}
+    return {
+        "run_id": folder.read_provenance()["run_id"],
+        "network_settings": _network_settings(settings),
+        "training_settings": _training_settings(settings),
+    }
+
+
+def check_training(stored: dict[str, Any], file: Path, settings: Settings) -> None:
+    """Training goes on only under the settings that it began with."""
+    if "training_settings" in stored and (
+        changed := differences(stored["training_settings"], _training_settings(settings))
+    ):
+        raise _foreign(file, f"config.yaml differs in {'; '.join(changed)}")
 
 
 def load_model(folder: RunFolder, settings: Settings) -> dict[str, Any]:
@@ -45,6 +57,7 @@ def load_model(folder: RunFolder, settings: Settings) -> dict[str, Any]:
 def load_progress(folder: RunFolder, settings: Settings) -> dict[str, Any]:
     stored = load_checkpoint(folder.progress_file, ("task", "training"))
     _check_mark(stored, folder.progress_file, folder, settings)
+    check_training(stored, folder.progress_file, settings)
     if any(state.keys() != settings.method.plugins.keys() for state in stored["plugins"]):
         raise _foreign(folder.progress_file, "its plugins are not those of config.yaml")
     return stored
@@ -67,6 +80,10 @@ def _check_mark(
 
 def _network_settings(settings: Settings) -> dict[str, Any]:
     return flatten(settings.model_dump(mode="json", include={"backbone": True, "head": True, "dataset": PREPROCESSING}))
+
+
+def _training_settings(settings: Settings) -> dict[str, Any]:
+    return flatten(settings.model_dump(mode="json", include={"seed", "split", "memory", "train"}))
 
 
 def _foreign(file: Path, sign: str) -> UserError:

@@ -21,7 +21,9 @@ def downgrade(folder):
     (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     for file in folder.glob("*.pt"):
         content = {
-            key: value for key, value in load_checkpoint(file).items() if key not in ("run_id", "network_settings")
+            key: value
+            for key, value in load_checkpoint(file).items()
+            if key not in ("run_id", "network_settings", "training_settings")
         }
         torch.save(content | {"format_version": 1}, file)
     return folder
