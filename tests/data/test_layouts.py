@@ -167,7 +167,7 @@ def write_lists(root, rows, line, name="{split}.txt", header="", **options):
         ("{split}/{file}", "{file},{name}", "{split}/metadata.csv", "file_name,label\n", NAMES),
         ("{split}/{file}", '{{"file_name": "{file}", "label": {label}}}', "{split}/metadata.jsonl", "", "012"),
         ("data/{split}/{file}", "{path},{name}", "metadata.csv", "file_name,label\n", NAMES),
-        ("{file}", '{split}; "{name}";{file};', "labels.csv", "Split; Class;Filename;\n", NAMES),
+        ("{file}", '{split}; "{name}";{file};', "labels.csv", "Split; Class;File Name;\n", NAMES),
         ("{split}/{file}", "{file},{label}", "{split}.csv", "image,category\n", "012"),
         ("{split}/{file}", "{file};{label}", "{split}.csv", "sep=;\nimage_id;label\n", "012"),
         ("{split}/{name}/{file}", "{path},{name}", "metadata.csv", "photo,species\n", NAMES),
@@ -310,6 +310,7 @@ def test_whole_numbers_are_sorted_by_value_and_3_point_0_is_3(tmp_path):
         ([None, [1], [2]], "None"),
         ([[0], [1], [2]], r"\[0\]"),
         (["a", " ", "b"], "' '"),
+        (["a", "a\0", "b"], r"'a\\x00'"),
     ],
 )
 def test_a_label_that_names_no_class_is_refused_with_row_and_value(tmp_path, labels, shown):
@@ -368,3 +369,10 @@ def test_folders_of_other_kinds_do_not_become_classes(tmp_path, patterns, messag
 def test_a_missing_shard_is_announced(tmp_path):
     write_parquet(tmp_path, {"train-00000-of-00003": "train", "test": "test"})
     assert "2 of the 3 train shards" in load(tmp_path, "dataset.format=parquet").overview[-1]
+
+
+def test_an_emptied_table_is_refused(tmp_path):
+    lay_out(tmp_path, "batch{odd}/{file}")
+    (tmp_path / "metadata.csv").touch()
+    with pytest.raises(UserError, match="has no rows"):
+        load(tmp_path)

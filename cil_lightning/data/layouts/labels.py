@@ -9,6 +9,7 @@ from cil_lightning.data.listing import clean_name
 from cil_lightning.errors import UserError
 
 LABEL_COLUMNS = ("fine_label", "label", "labels", "class")
+NAME = r"(?=.*\S)[^\x00-\x1f]+"  # A control character would make a twin that looks the same.
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 # How tables spell a list, or a missing value.
 NO_NAME = re.compile(r"\[.*\]|\d+([\s,;|]+\d+)+|nan|NaN|NA|N/A|#N/A|<NA>|null|NULL")
@@ -24,7 +25,7 @@ def class_name(label: object, where: str, names: Sequence[str] | None = None) ->
     value = int(label) if isinstance(label, float | Decimal) and float(label).is_integer() else label
     if names and isinstance(value, int) and value in range(len(names)):
         return names[value]
-    if not names and isinstance(value, int | str) and value != -1 and str(value).strip():
+    if not names and isinstance(value, int | str) and value != -1 and re.fullmatch(NAME, str(value)):
         return clean_name(str(value))
     wanted = f"an index from 0 to {len(names) - 1}" if names else "one name or whole number"
     raise UserError(f"{where} has no valid label ({label!r}): a label is {wanted}. Mend or remove the row.")

@@ -55,14 +55,16 @@ def read_table(file: Path, options: Dataset, folder_of: dict[str, str]) -> list[
     """No entries if it is not about the pictures, of which `folder_of` gives the folder's name by name and stem."""
     is_json = file.suffix.lower() == ".jsonl"
     rows = _json_rows(file) if is_json else _csv_rows(file)
-    present = {column.strip().lower(): column for _, row in rows for column in row}
+    if not rows:
+        raise UserError(f"{file} has no rows. Restore it, or go by the folders with dataset.layout=folders.")
+    present = {_plain(column): column for _, row in rows for column in row}
 
     def column(chosen: str | None, usual: tuple[str, ...]) -> str | None:
-        return next((present[name] for name in ([chosen.lower()] if chosen else usual) if name in present), None)
+        return next((present[name] for name in ([_plain(chosen)] if chosen else usual) if name in present), None)
 
     paths, splits = column(options.image_column, PATH_COLUMNS), column(None, SPLIT_COLUMNS)
     labels = column(options.label_column, (*LABEL_COLUMNS, "class_name", "category", "target"))
-    if options.image_column and rows and not paths:
+    if options.image_column and not paths:
         raise UserError(f"{file} has no column '{options.image_column}'. {suggest(options.image_column, present)}")
     if paths is None or labels is None:
         _refuse_unread_labels(file, [row for _, row in rows], paths, folder_of)
@@ -114,6 +116,10 @@ def read_cub(folder: Path) -> list[Entry]:
             raise UserError(f"{where} has no valid class or split in the files beside it. Unpack the archive again.")
         entries.append(Entry(where, path, names.get(label, label), "train" if in_training[image] == "1" else "test"))
     return entries
+
+
+def _plain(column: str) -> str:
+    return "_".join(column.lower().split())
 
 
 def _by_id(file: Path) -> dict[str, str]:
