@@ -117,8 +117,11 @@ def results(folder):
 def assert_same_run(one, other, **tolerance):
     assert results(one)["status"] == results(other)["status"] == "finished"
     assert results(one)["classifiers"] == results(other)["classifiers"]
-    first, second = (dict(_tensors(load_checkpoint(run / "model.pt")["learner"])) for run in (one, other))
-    torch.testing.assert_close(first, second, **tolerance or {"rtol": 0, "atol": 0})
+    torch.testing.assert_close(stored_tensors(one), stored_tensors(other), **tolerance or {"rtol": 0, "atol": 0})
+
+
+def stored_tensors(run):
+    return dict(_tensors(load_checkpoint(run / "model.pt")["learner"]))
 
 
 def _tensors(value, key=""):
