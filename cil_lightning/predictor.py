@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from cil_lightning.core.classifiers.registry import build_classifier
+from cil_lightning.classifiers.registry import build_classifier
 from cil_lightning.core.features import inference_batch_size
 from cil_lightning.core.state import load_resized
 from cil_lightning.data.greys import GreyScale

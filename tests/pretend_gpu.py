@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from cil_lightning.engine import capture
+from cil_lightning.engine.step import capture
 
 CARD, HOST = torch.device("cuda", 0), torch.device("cpu")
 READS_BACK = {"item", "tolist", "nonzero", "unique", "__bool__", "__int__", "__float__", "tensor", "new_tensor"}

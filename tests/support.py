@@ -21,8 +21,8 @@ from cil_lightning.cli.resolve import resolve
 from cil_lightning.cli.train import main
 from cil_lightning.core.peers import Peers
 from cil_lightning.data.curriculum import build_curriculum
-from cil_lightning.engine.assembly import build_learner, complete
 from cil_lightning.engine.module import IncrementalModule
+from cil_lightning.engine.startup.assembly import build_learner, complete
 from cil_lightning.store.tensors import load_checkpoint
 
 ROOT = Path(__file__).parents[1]

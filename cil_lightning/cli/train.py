@@ -18,7 +18,7 @@ from omegaconf.errors import OmegaConfBaseException
 from cil_lightning.cli import arguments, requeue, sweep
 from cil_lightning.cli.resolve import resolve
 from cil_lightning.cli.stored import extended_settings, resumed_settings
-from cil_lightning.engine.interrupts import Interrupted
+from cil_lightning.engine.saving.interrupts import Interrupted
 from cil_lightning.errors import UserError, notice, short_errors
 from cil_lightning.reporting.summary import run_summary
 from cil_lightning.settings import Settings

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cil_lightning.core.classifiers.base import Classifier
+from cil_lightning.classifiers.base import Classifier
 from cil_lightning.core.features import FeatureReader
 from cil_lightning.core.memory import Memory
 from cil_lightning.core.peers import Peers

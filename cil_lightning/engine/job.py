@@ -8,14 +8,15 @@ from dataclasses import dataclass
 import torch
 
 from cil_lightning.data.curriculum import Curriculum, build_curriculum
-from cil_lightning.engine import first_task, footprint, overview, provenance
-from cil_lightning.engine.assembly import complete, refuse_empty_figures
+from cil_lightning.engine.distributed.launch import run_workers
+from cil_lightning.engine.distributed.placement import Placement, external_placement
+from cil_lightning.engine.distributed.ranks import Ranks, join
 from cil_lightning.engine.hardware import Hardware, choose_hardware
-from cil_lightning.engine.interrupts import Interrupted, Interrupts
-from cil_lightning.engine.launch import run_workers
-from cil_lightning.engine.outcome import recording_outcome
-from cil_lightning.engine.placement import Placement, external_placement
-from cil_lightning.engine.ranks import Ranks, join
+from cil_lightning.engine.saving import first_task
+from cil_lightning.engine.saving.interrupts import Interrupted, Interrupts
+from cil_lightning.engine.saving.outcome import recording_outcome
+from cil_lightning.engine.startup import footprint, overview, provenance
+from cil_lightning.engine.startup.assembly import complete, refuse_empty_figures
 from cil_lightning.errors import UserError, notice
 from cil_lightning.nets.network import build_backbone
 from cil_lightning.settings import Settings
@@ -65,7 +66,7 @@ def _carry_out(job: Job, settings: Settings, hardware: Hardware, ranks: Ranks, i
         with _on_first_rank(ranks):
             if ranks.rank == 0:
                 curriculum = _open(job, settings, hardware, stack)
-        job.folder = RunFolder(ranks.from_first(str(job.folder.path)))
+        job.folder = RunFolder(ranks.broadcast(str(job.folder.path)))
         settings = job.folder.read_settings()
         with interrupts.listening(), recording_outcome(job.folder, settings, ranks, interrupts):
             if ranks.size < hardware.processes:
@@ -103,9 +104,9 @@ def _on_first_rank(ranks: Ranks) -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        ranks.from_first(str(error))
+        ranks.broadcast(str(error))
         raise
-    if refusal := ranks.from_first(""):
+    if refusal := ranks.broadcast(""):
         raise UserError(refusal)
 
 
@@ -116,7 +117,7 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
         stack.enter_context(folder.locked())
     _refuse_occupied(job)
     settings, curriculum = _prepare(job, settings, hardware, not (job.parent or folder.model_file.exists()))
-    sitting = provenance.sitting(job.command, settings, hardware)
+    session = provenance.session(job.command, settings, hardware)
     results = new_results(settings, curriculum.class_order, curriculum.class_names, curriculum.task_sizes)
     if job.resume:
         record = folder.read_whole_provenance()
@@ -125,10 +126,10 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
                 f"The data in {settings.dataset.root} has changed since {folder.path} began: images or classes were "
                 "added, removed or altered. Restore it, point dataset.root at a copy, or start a new run."
             )
-        record["resumed"].append(sitting)
+        record["resumed"].append(session)
     else:
         fingerprints = {"data_fingerprint": curriculum.fingerprint, "test_fingerprints": curriculum.test_fingerprints}
-        record = {"run_id": uuid.uuid4().hex[:16], **sitting, **fingerprints, "resumed": []}
+        record = {"run_id": uuid.uuid4().hex[:16], **session, **fingerprints, "resumed": []}
         record |= {"parent": provenance.lineage(job.parent)} if job.parent else {}
     if source := folder if job.resume else job.parent:
         if source.model_file.exists() or job.parent or _claims_tasks(folder):

@@ -10,21 +10,21 @@ from contextlib import ExitStack, suppress
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from cil_lightning.data.curriculum import Curriculum
-from cil_lightning.engine.accuracy import AccuracyMatrix
-from cil_lightning.engine.assembly import build_learner
-from cil_lightning.engine.capture import CudaGraphs
-from cil_lightning.engine.checkpoints import Checkpoints
-from cil_lightning.engine.compiling import should_compile
-from cil_lightning.engine.diagnosis import Diagnosis
-from cil_lightning.engine.first_task import FirstTask, signature
+from cil_lightning.engine.distributed.ranks import Ranks
+from cil_lightning.engine.distributed.strategy import GlobalBatchNorms, JoinedEnvironment, build_strategy
 from cil_lightning.engine.hardware import Hardware, set_up, uses_bfloat16
-from cil_lightning.engine.interrupts import Interrupted, Interrupts
-from cil_lightning.engine.loggers import RunLogger, open_logger
 from cil_lightning.engine.module import IncrementalModule
-from cil_lightning.engine.monitor import Monitor
-from cil_lightning.engine.ranks import Ranks
-from cil_lightning.engine.scored_images import ScoredImages
-from cil_lightning.engine.strategy import GlobalBatchNorms, JoinedEnvironment, build_strategy
+from cil_lightning.engine.saving.checkpoints import Checkpoints
+from cil_lightning.engine.saving.first_task import FirstTask, signature
+from cil_lightning.engine.saving.interrupts import Interrupted, Interrupts
+from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
+from cil_lightning.engine.scoring.diagnosis import Diagnosis
+from cil_lightning.engine.scoring.scored_images import ScoredImages
+from cil_lightning.engine.startup.assembly import build_learner
+from cil_lightning.engine.step.capture import CudaGraphs
+from cil_lightning.engine.step.compiling import should_compile
+from cil_lightning.engine.tracking.loggers import RunLogger, open_logger
+from cil_lightning.engine.tracking.monitor import Monitor
 from cil_lightning.errors import notice
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.reporting.summary import fresh_warning_lines, task_line
@@ -75,12 +75,12 @@ class TaskLoop:
         self.module = IncrementalModule(self.learner, CudaGraphs() if captured else None, compile_step)
         self.checkpoints = Checkpoints(folder, self.module, ranks, interrupts)
         self.first_task = FirstTask(folder, self.learner, ranks, signature(settings, curriculum, hardware, self.device))
-        self.results = ranks.from_first(folder.read_results() if ranks.rank == 0 else {})
+        self.results = ranks.broadcast(folder.read_results() if ranks.rank == 0 else {})
         self.logger = RunLogger()
         self._seconds_saving = 0.0  # counts towards the next task, as a task's own figures are part of what is saved
 
     def run(self) -> None:
-        if self.ranks.from_first(self.folder.model_file.exists()):
+        if self.ranks.broadcast(self.folder.model_file.exists()):
             self.checkpoints.restore_model(self.results)
         else:
             self.learner.initialise()
@@ -124,12 +124,12 @@ class TaskLoop:
 
             def end_task() -> None:
                 module.to(self.device)  # Lightning leaves it on the host after a fit.
-                self.ranks.copy_first(learner.network)
+                self.ranks.broadcast_module(learner.network)
                 if first:
                     self.first_task.save(module.steps_done, checkpoints.train_seconds)
                     claim.close()
                 learner.end_task()
-                self.ranks.copy_first(learner)
+                self.ranks.broadcast_module(learner)
 
             self._trainer(AfterTraining(end_task)).fit(module)
         self.results["train_seconds"].append(checkpoints.train_seconds)

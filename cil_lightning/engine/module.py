@@ -8,12 +8,12 @@ import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
 
+from cil_lightning.core.feed import Feed, Inputs
 from cil_lightning.core.learner import Learner
 from cil_lightning.core.schedule import Schedule
-from cil_lightning.engine.capture import CudaGraphs, NotCapturable, StepFunction, capture
-from cil_lightning.engine.compiling import RunCompiler
-from cil_lightning.engine.feed import Feed, Inputs
-from cil_lightning.engine.stepper import Stepper
+from cil_lightning.engine.step.capture import CudaGraphs, NotCapturable, StepFunction, capture
+from cil_lightning.engine.step.compiling import RunCompiler
+from cil_lightning.engine.step.stepper import Stepper
 from cil_lightning.errors import notice
 from cil_lightning.seeds import derive_seed
 

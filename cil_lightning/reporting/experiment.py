@@ -23,12 +23,12 @@ MOST_CLASSES_NAMED = 6
 def experiment(config: dict[str, Any], provenance: dict[str, Any], class_names: list[str]) -> dict[str, Any]:
     settings = {key: value for key, value in flatten(config).items() if not under(key, NOT_SETTINGS)}
     resumed = provenance.get("resumed")
-    sittings = [
+    sessions = [
         flatten(one) for one in (provenance, *(resumed if isinstance(resumed, list) else ())) if isinstance(one, dict)
     ]
 
     def happened(key: str, otherwise: Any) -> Any:
-        return _in_turn(sitting.get(key, otherwise) for sitting in sittings)
+        return _in_turn(session.get(key, otherwise) for session in sessions)
 
     if "trainer.devices" in settings:
         asked = settings["trainer.devices"]
@@ -53,7 +53,7 @@ def fill_unrecorded(runs: list[dict[str, Any]]) -> None:
 
 
 def _in_turn(values: Iterable[Any]) -> Any:
-    """One value, or those of the sittings, as in "1 then 2"."""
+    """One value, or those of the sessions, as in "1 then 2"."""
     values = list(values)
     changes = [value for value, _ in groupby(value for value in values if value != UNRECORDED)] or values[:1]
     return changes[0] if len(changes) == 1 else " then ".join(map(str, changes))

@@ -61,7 +61,7 @@ def run_summary(results: Results, settings: Settings) -> str:
         for task, classes in enumerate(accumulate(results["task_sizes"][:tasks]))
     ]
     headers = ["Task", "Classes", *CURVES, *(f"On {task + 1}" for task in range(shown))]
-    verdicts = [
+    by_classifier = [
         [name, figure(one["last_accuracy"]), figure(one["average_accuracy"]), figure(one["forgetting"][-1])]
         for name, one in results["classifiers"].items()
     ]
@@ -70,7 +70,9 @@ def run_summary(results: Results, settings: Settings) -> str:
         f"\n{title}: {results['headline']}, % of {results['scored_on']} images",
         tabulate(rows, headers, disable_numparse=True, stralign="right"),
         "",
-        tabulate(verdicts, ["Classifier", "Last", "Average", "Forgetting"], disable_numparse=True, stralign="right"),
+        tabulate(
+            by_classifier, ["Classifier", "Last", "Average", "Forgetting"], disable_numparse=True, stralign="right"
+        ),
         "",
         _cost(results),
     ]

@@ -7,7 +7,7 @@ import yaml
 import cil_lightning
 from cil_lightning import analyse, export
 from cil_lightning.engine import loop
-from cil_lightning.engine.loggers import RunLogger
+from cil_lightning.engine.tracking.loggers import RunLogger
 from cil_lightning.errors import UserError
 from cil_lightning.reporting.comparison import compare
 from tests.support import command, make_dataset, refusal, results, stopped
@@ -61,7 +61,7 @@ def test_a_link_in_the_folder_is_not_written_through(run, tmp_path):
 @pytest.mark.parametrize("marked", [True, False])
 def test_a_model_from_another_run_is_refused(run, monkeypatch, marked):
     if not marked:
-        monkeypatch.setattr("cil_lightning.engine.checkpoints.mark", lambda *_: {})
+        monkeypatch.setattr("cil_lightning.engine.saving.checkpoints.mark", lambda *_: {})
     finished, unfinished, other = run("method=wa"), stopped(run, "method=wa"), run("method=wa", "seed=1")
     for folder in (finished, unfinished):
         shutil.copy(other / "model.pt", folder)

@@ -5,9 +5,9 @@ import pytest
 import torch
 from scipy.stats import multivariate_normal
 
-from cil_lightning.core.classifiers.fecam import Fecam
-from cil_lightning.core.classifiers.gaussian import Gaussian
-from cil_lightning.core.classifiers.nearest_mean import NearestMean
+from cil_lightning.classifiers.fecam import Fecam
+from cil_lightning.classifiers.gaussian import Gaussian
+from cil_lightning.classifiers.nearest_mean import NearestMean
 from cil_lightning.core.peers import Peers
 
 

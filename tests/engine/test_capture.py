@@ -7,8 +7,8 @@ import torch
 
 from benchmarks.recorded_graphs import RecordedGraphs
 from cil_lightning.engine import loop
-from cil_lightning.engine.capture import capture
-from cil_lightning.engine.stepper import Stepper
+from cil_lightning.engine.step.capture import capture
+from cil_lightning.engine.step.stepper import Stepper
 from tests.support import METHODS, assert_same_run, probe
 
 

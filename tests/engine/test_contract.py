@@ -5,7 +5,7 @@ import signal
 import pytest
 
 import cil_lightning
-from cil_lightning.engine.accuracy import AccuracyMatrix
+from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
 from tests.pretend_gpu import pretend_gpu
 from tests.support import METHODS, TORCHRUN, assert_same_run, command, finish, probe, results, start
 
@@ -46,7 +46,7 @@ def test_keeps_to_cudas_rules(run, method, monkeypatch, capsys):
     """Through training, a resume and prediction it mixes no devices, and no step of it waits for the card."""
     with pretend_gpu() as gpu:
         with monkeypatch.context() as patch, pytest.raises(SystemExit, match="143"):
-            patch.setattr("cil_lightning.engine.checkpoints.SECONDS_WORTH_SAVING", 0)
+            patch.setattr("cil_lightning.engine.saving.checkpoints.SECONDS_WORTH_SAVING", 0)
             patch.setattr(AccuracyMatrix, "on_fit_end", stop_before_scoring_task_two)
             run(f"method={method}", "train.epochs=1", "dataset.augment.auto_augment=true")
         command(f"resume={run.last}")

@@ -1,7 +1,7 @@
 import pytest
 
-from cil_lightning.engine import footprint
 from cil_lightning.engine.hardware import Hardware
+from cil_lightning.engine.startup import footprint
 from cil_lightning.nets.network import build_backbone
 from tests.support import refusal, settings_of
 

@@ -12,13 +12,13 @@ import cil_lightning
 from benchmarks import gpu_check, harness
 from benchmarks.recorded_graphs import RecordedGraphs
 from cil_lightning import predict
+from cil_lightning.classifiers.base import Classifier
 from cil_lightning.cli.sweep import parallel_jobs
-from cil_lightning.core.classifiers.base import Classifier
-from cil_lightning.engine.capture import CudaGraphs
-from cil_lightning.engine.feed import Feed
-from cil_lightning.engine.footprint import BackboneSize
+from cil_lightning.core.feed import Feed
+from cil_lightning.engine.distributed.strategy import OneStreamDDP
 from cil_lightning.engine.hardware import cores
-from cil_lightning.engine.strategy import OneStreamDDP
+from cil_lightning.engine.startup.footprint import BackboneSize
+from cil_lightning.engine.step.capture import CudaGraphs
 from cil_lightning.nets.precision import full_float32
 from tests.pretend_gpu import CARD, pretend_gpu
 from tests.support import probe, refusal, results
@@ -123,7 +123,7 @@ def test_ddp_is_built_on_the_stream_that_trains():
     strategy = OneStreamDDP(parallel_devices=[CARD], cluster_environment=mock.Mock(local_rank=lambda: 0))
     strategy.model = model = torch.nn.Linear(1, 1)
     with (
-        mock.patch("cil_lightning.engine.strategy.DistributedDataParallel") as wrap,
+        mock.patch("cil_lightning.engine.distributed.strategy.DistributedDataParallel") as wrap,
         mock.patch.multiple(torch.cuda, Stream=pytest.fail, stream=pytest.fail),
         mock.patch.object(strategy, "_register_ddp_hooks"),
         mock.patch("lightning.pytorch.strategies.ddp.isinstance", lambda *_: True, create=True),

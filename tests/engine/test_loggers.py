@@ -8,7 +8,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from wandb.proto.wandb_internal_pb2 import Record
 
 from cil_lightning import dashboard
-from cil_lightning.engine.wandb_logger import WandbLogger
+from cil_lightning.engine.tracking.wandb_logger import WandbLogger
 from cil_lightning.store.run_folder import RunFolder
 from tests.support import command, probe, results
 
@@ -86,9 +86,9 @@ def test_a_resumed_run_keeps_its_wandb_id_and_axis(run, monkeypatch):
     with pytest.raises(SystemExit):
         run("method=finetune", probe("Stop"), "logger=wandb", "logger.offline=true", "trainer.log_every_n_steps=1")
     command(f"resume={run.last}", "trust_code=true")
-    sittings = [read(file) for file in sorted(run.last.glob("wandb/offline-run-*/*.wandb"))]
-    assert len({about.run_id for about, *_ in sittings}) == 1
-    steps = [row["trainer/global_step"] for _, history, *_ in sittings for row in history if "train/loss" in row]
+    sessions = [read(file) for file in sorted(run.last.glob("wandb/offline-run-*/*.wandb"))]
+    assert len({about.run_id for about, *_ in sessions}) == 1
+    steps = [row["trainer/global_step"] for _, history, *_ in sessions for row in history if "train/loss" in row]
     assert steps == list(range(1, 13))
 
 

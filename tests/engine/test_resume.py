@@ -37,9 +37,9 @@ def test_runs_killed_at_random_moments_end_like_unbroken_ones(run, tmp_path, dev
     )
     unbroken, folder, chance = run(*options), tmp_path / "a run, killed", random.Random(devices)
     arguments = [*run.arguments(*options), "checkpoint_seconds=0", f"output_dir={folder}"]
-    for sitting, number in enumerate((signal.SIGKILL, signal.SIGINT, signal.SIGTERM)):
+    for session, number in enumerate((signal.SIGKILL, signal.SIGINT, signal.SIGTERM)):
         process = start("cil_lightning", *arguments)
-        log, lines = folder / f"logs/version_{sitting}/metrics.csv", chance.randint(10, 22 * (3 - devices))
+        log, lines = folder / f"logs/version_{session}/metrics.csv", chance.randint(10, 22 * (3 - devices))
         wait_for(lambda log=log, lines=lines: log.exists() and log.read_text().count("\n") > lines, process)
         time.sleep(chance.uniform(0, 0.02))
         # Ctrl-C reaches the whole group; the others go to the first process alone.

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from cil_lightning.engine.placement import external_placement
+from cil_lightning.engine.distributed.placement import external_placement
 from tests.support import assert_same_run, command, finish, probe, refusal, results, start
 
 JOB = {"JOB_ID": "7", "SUBMIT_DIR": "/", "NTASKS": "2", "PROCID": "0", "LOCALID": "0", "NODELIST": "127.0.0.1"}

@@ -4,10 +4,10 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from cil_lightning.core.feed import Feed
 from cil_lightning.core.peers import Peers
 from cil_lightning.data.images import Images
-from cil_lightning.engine.feed import Feed
-from cil_lightning.engine.stepper import Stepper
+from cil_lightning.engine.step.stepper import Stepper
 from cil_lightning.nets.network import Network
 from cil_lightning.store.tensors import load_checkpoint
 from tests.support import assert_same_run, command, probe, refusal, results

@@ -7,7 +7,7 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from torchmetrics.functional.classification import multiclass_confusion_matrix
 
 from cil_lightning.core.learner import Learner
-from cil_lightning.engine.scored_images import ScoredImages
+from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.store.results import record_task
 from cil_lightning.store.run_folder import Results
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import torch.distributed as dist
 
-from cil_lightning.engine.placement import Placement
+from cil_lightning.engine.distributed.placement import Placement
 from cil_lightning.errors import UserError, some
 
 SECONDS_VARIABLE = "CIL_LIGHTNING_RENDEZVOUS_SECONDS"

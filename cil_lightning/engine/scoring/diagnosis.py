@@ -9,7 +9,7 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from cil_lightning.core.learner import Learner
 from cil_lightning.core.schedule import Schedule
 from cil_lightning.engine.module import IncrementalModule
-from cil_lightning.engine.scored_images import ScoredImages
+from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.errors import some
 from cil_lightning.ops import symptoms
 from cil_lightning.store.run_folder import Results

@@ -7,7 +7,7 @@ import time
 import traceback
 from pathlib import Path
 
-from cil_lightning.engine.interrupts import Interrupted, Interrupts
+from cil_lightning.engine.saving.interrupts import Interrupted, Interrupts
 from cil_lightning.errors import UserError
 from cil_lightning.startup import collector_paused
 from cil_lightning.store.files import write_text
@@ -33,10 +33,10 @@ def main(folder: RunFolder, meeting: Path, rank: int) -> int:
 def _train(folder: RunFolder, meeting: Path, rank: int, interrupts: Interrupts) -> None:
     with collector_paused():
         from cil_lightning.data.curriculum import build_curriculum
+        from cil_lightning.engine.distributed.placement import Placement
+        from cil_lightning.engine.distributed.ranks import join
         from cil_lightning.engine.hardware import choose_hardware
         from cil_lightning.engine.loop import TaskLoop
-        from cil_lightning.engine.placement import Placement
-        from cil_lightning.engine.ranks import join
 
     settings = folder.read_settings()
     hardware = choose_hardware(settings)

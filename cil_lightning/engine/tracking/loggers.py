@@ -39,10 +39,10 @@ class FileLogger(RunLogger):
 
 def open_logger(settings: Settings, folder: RunFolder) -> RunLogger:
     if settings.logger.kind == "wandb":
-        from cil_lightning.engine.wandb_logger import WandbLogger
+        from cil_lightning.engine.tracking.wandb_logger import WandbLogger
 
         return WandbLogger(settings, folder)
-    # Each sitting of a resumed run gets the next logs/version_N.
+    # Each session of a resumed run gets the next logs/version_N.
     if settings.logger.kind == "tensorboard":
         return FileLogger(TensorBoardLogger(folder.path, "logs", default_hp_metric=False))
     return FileLogger(CSVLogger(folder.path, "logs", flush_logs_every_n_steps=1))

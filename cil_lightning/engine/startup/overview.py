@@ -7,7 +7,7 @@ import yaml
 from pydantic_core import to_jsonable_python
 
 from cil_lightning.data.curriculum import Curriculum
-from cil_lightning.engine.assembly import plugin_recipes
+from cil_lightning.engine.startup.assembly import plugin_recipes
 from cil_lightning.errors import some
 from cil_lightning.settings import Settings
 

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from cil_lightning.core.classifiers.base import Classifier
+from cil_lightning.classifiers.base import Classifier
 from cil_lightning.core.learner import Learner
 from cil_lightning.nets.network import Network
 from cil_lightning.ops import gaussians

@@ -9,9 +9,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from cil_lightning.engine.assembly import plugin_recipes
 from cil_lightning.engine.hardware import Hardware, describe, uses_bfloat16
-from cil_lightning.engine.source_code import code_digest
+from cil_lightning.engine.startup.assembly import plugin_recipes
+from cil_lightning.engine.startup.source_code import code_digest
 from cil_lightning.reporting.runs import read_run
 from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
@@ -29,7 +29,7 @@ PACKAGES = (
 )
 
 
-def sitting(command: str, settings: Settings, hardware: Hardware) -> dict[str, Any]:
+def session(command: str, settings: Settings, hardware: Hardware) -> dict[str, Any]:
     return {
         "command": command,
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -58,7 +58,7 @@ def _version(package: str) -> str | None:
 
 def _commit() -> str | None:
     """Of the checkout, or of the git URL that pip installed."""
-    checkout = Path(__file__).parents[2]
+    checkout = Path(__file__).parents[3]
     try:
         if (checkout / ".git").exists():
             command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]

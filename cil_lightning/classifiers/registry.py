@@ -1,9 +1,9 @@
 """Classifiers by the names that `classifiers` uses."""
 
-from cil_lightning.core.classifiers.base import Classifier, CorrectedHead, UncorrectedHead
-from cil_lightning.core.classifiers.fecam import Fecam
-from cil_lightning.core.classifiers.gaussian import Gaussian
-from cil_lightning.core.classifiers.nearest_mean import NearestMean
+from cil_lightning.classifiers.base import Classifier, CorrectedHead, UncorrectedHead
+from cil_lightning.classifiers.fecam import Fecam
+from cil_lightning.classifiers.gaussian import Gaussian
+from cil_lightning.classifiers.nearest_mean import NearestMean
 from cil_lightning.core.construct import construct
 from cil_lightning.errors import UserError, suggest
 from cil_lightning.settings import Options

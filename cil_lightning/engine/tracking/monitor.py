@@ -9,9 +9,9 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from torch import Tensor
 from tqdm import tqdm
 
-from cil_lightning.engine.loggers import RunLogger
+from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.module import IncrementalModule
-from cil_lightning.engine.ranks import Ranks
+from cil_lightning.engine.tracking.loggers import RunLogger
 from cil_lightning.errors import Diverged
 
 

@@ -8,9 +8,9 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning_utilities import apply_to_collection
 
 from cil_lightning.core.state import load_resized
-from cil_lightning.engine.interrupts import Interrupted, Interrupts
+from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.module import IncrementalModule
-from cil_lightning.engine.ranks import Ranks
+from cil_lightning.engine.saving.interrupts import Interrupted, Interrupts
 from cil_lightning.errors import Diverged
 from cil_lightning.store.belonging import mark
 from cil_lightning.store.results import tasks_done
@@ -27,7 +27,7 @@ class Checkpoints(Callback):
     def __init__(self, folder: RunFolder, module: IncrementalModule, ranks: Ranks, interrupts: Interrupts) -> None:
         self.folder, self.module, self.ranks, self.interrupts = folder, module, ranks, interrupts
         self.interval = module.learner.settings.checkpoint_seconds
-        self.train_seconds = 0.0  # of the present task, over all its sittings
+        self.train_seconds = 0.0  # of the present task, over all its sessions
         self._counted_until = self._due = 0.0
         self._mark = mark(folder, module.learner.settings) if ranks.rank == 0 else {}
 
@@ -55,7 +55,7 @@ class Checkpoints(Callback):
     def restore_progress(self) -> bool:
         """Go on within the present task, if it was left part-way."""
         learner, self.train_seconds = self.module.learner, 0.0
-        if not self.ranks.from_first(self.folder.progress_file.exists()):
+        if not self.ranks.broadcast(self.folder.progress_file.exists()):
             return False
         stored = load_checkpoint(self.folder.progress_file)
         self.ranks.largest(0)  # No rank may replace the file while another still reads it.

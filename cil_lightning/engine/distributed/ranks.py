@@ -9,9 +9,9 @@ import torch.distributed as dist
 from torch import Tensor, nn
 
 from cil_lightning.core.peers import Peers
-from cil_lightning.engine.lifeline import Lifeline
-from cil_lightning.engine.placement import Placement
-from cil_lightning.engine.rendezvous import meet
+from cil_lightning.engine.distributed.lifeline import Lifeline
+from cil_lightning.engine.distributed.placement import Placement
+from cil_lightning.engine.distributed.rendezvous import meet
 
 T = TypeVar("T")
 # A rank may wait while another job trains a shared first task. A dead rank is noticed at once regardless.
@@ -24,7 +24,7 @@ class Ranks(Peers):
     local_rank = 0
     lifeline: ClassVar[Lifeline | None] = None
 
-    def from_first(self, value: T) -> T:
+    def broadcast(self, value: T) -> T:
         return value
 
     def gather(self, value: T) -> list[T]:
@@ -33,7 +33,7 @@ class Ranks(Peers):
     def largest(self, *numbers: int) -> list[int]:
         return list(numbers)
 
-    def copy_first(self, module: nn.Module) -> None:
+    def broadcast_module(self, module: nn.Module) -> None:
         """Give every rank the first one's parameters and buffers."""
 
 
@@ -46,7 +46,7 @@ class DistributedRanks(Ranks):
         dist.all_reduce(total)
         return total
 
-    def from_first(self, value: T) -> T:
+    def broadcast(self, value: T) -> T:
         box: list[Any] = [value]
         dist.broadcast_object_list(box, src=0, device=torch.device("cpu"))
         return box[0]
@@ -63,7 +63,7 @@ class DistributedRanks(Ranks):
         return values.tolist()
 
     @torch.no_grad()
-    def copy_first(self, module: nn.Module) -> None:
+    def broadcast_module(self, module: nn.Module) -> None:
         for tensor in (*module.parameters(), *module.buffers()):
             if tensor.numel():
                 dense = tensor.detach().contiguous()

@@ -12,7 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from cil_lightning.core.state import leaves
-from cil_lightning.engine.stepper import Stepper
+from cil_lightning.engine.step.stepper import Stepper
 
 StepFunction = Callable[[Tensor, Tensor, Tensor], dict[str, Tensor]]
 aten = torch.ops.aten

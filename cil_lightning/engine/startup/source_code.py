@@ -11,7 +11,7 @@ from types import ModuleType
 
 from cil_lightning.store.files import digest
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 
 
 @cache  # The file may change during a sweep, but the code that was imported does not.

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cil_lightning.core.classifiers.base import Classifier
+from cil_lightning.classifiers.base import Classifier
 from cil_lightning.core.learner import Learner
 from cil_lightning.nets.network import Network
 

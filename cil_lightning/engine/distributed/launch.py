@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from cil_lightning.engine.hardware import Hardware
-from cil_lightning.engine.interrupts import EXIT_CODES, SECONDS_TO_SAVE, Interrupted, Interrupts
+from cil_lightning.engine.saving.interrupts import EXIT_CODES, SECONDS_TO_SAVE, Interrupted, Interrupts
 from cil_lightning.errors import UserError
 from cil_lightning.store.run_folder import RunFolder
 
@@ -19,7 +19,7 @@ def run_workers(folder: RunFolder, hardware: Hardware, interrupts: Interrupts) -
     interrupts.deferring = True
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(path or os.getcwd() for path in sys.path)}
     with tempfile.TemporaryDirectory() as meeting:
-        command = [sys.executable, "-m", "cil_lightning.engine.worker", str(folder.path), meeting]
+        command = [sys.executable, "-m", "cil_lightning.engine.distributed.worker", str(folder.path), meeting]
         workers = [
             # A worker ends when its standard input closes, so none outlives a killed supervisor.
             subprocess.Popen([*command, str(rank)], stdin=subprocess.PIPE, env=environment)

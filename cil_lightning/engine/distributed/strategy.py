@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.distributed.nn.functional import all_reduce
 from torch.nn.parallel import DistributedDataParallel
 
+from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.hardware import Hardware
-from cil_lightning.engine.ranks import Ranks
 
 
 class JoinedEnvironment(LightningEnvironment):

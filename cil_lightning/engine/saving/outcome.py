@@ -5,8 +5,8 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
-from cil_lightning.engine.interrupts import SECONDS_TO_SAVE, Interrupted, Interrupts
-from cil_lightning.engine.ranks import Ranks
+from cil_lightning.engine.distributed.ranks import Ranks
+from cil_lightning.engine.saving.interrupts import SECONDS_TO_SAVE, Interrupted, Interrupts
 from cil_lightning.errors import Diverged, UserError, notice
 from cil_lightning.settings import Settings
 from cil_lightning.store.results import set_status

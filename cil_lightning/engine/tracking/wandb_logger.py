@@ -7,7 +7,7 @@ from typing import Any
 
 import wandb
 
-from cil_lightning.engine.loggers import RunLogger
+from cil_lightning.engine.tracking.loggers import RunLogger
 from cil_lightning.errors import notice
 from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import Results, RunFolder

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
-from cil_lightning.core.classifiers.registry import build_classifier
+from cil_lightning.classifiers.registry import build_classifier
 from cil_lightning.core.plugin import Demand
-from cil_lightning.engine.assembly import plugin_recipes
 from cil_lightning.engine.hardware import Hardware, uses_bfloat16
+from cil_lightning.engine.startup.assembly import plugin_recipes
 from cil_lightning.errors import UserError
 from cil_lightning.reporting.summary import size_text
 from cil_lightning.settings import Settings

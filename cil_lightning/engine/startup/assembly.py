@@ -6,9 +6,9 @@ from itertools import product
 
 import torch
 
-from cil_lightning.core.classifiers.base import Classifier, CorrectedHead, UncorrectedHead
-from cil_lightning.core.classifiers.nearest_mean import NearestMean
-from cil_lightning.core.classifiers.registry import build_classifier
+from cil_lightning.classifiers.base import Classifier, CorrectedHead, UncorrectedHead
+from cil_lightning.classifiers.nearest_mean import NearestMean
+from cil_lightning.classifiers.registry import build_classifier
 from cil_lightning.core.construct import complete_options
 from cil_lightning.core.learner import Learner
 from cil_lightning.core.peers import Peers

@@ -15,9 +15,9 @@ from cil_lightning.core.learner import Learner
 from cil_lightning.core.schedule import Schedule
 from cil_lightning.core.state import load_resized
 from cil_lightning.data.curriculum import Curriculum
-from cil_lightning.engine.assembly import plugin_recipes
+from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.hardware import Hardware, uses_bfloat16
-from cil_lightning.engine.ranks import Ranks
+from cil_lightning.engine.startup.assembly import plugin_recipes
 from cil_lightning.errors import UserError
 from cil_lightning.keys import OPERATIONAL, READING, differences, flatten, under
 from cil_lightning.settings import Settings
@@ -109,7 +109,7 @@ class FirstTask:
 
     def load(self) -> tuple[int, float] | None:
         """If the task has been trained, take its weights and return its steps and seconds."""
-        if not self.ranks.from_first(self.file.exists()):
+        if not self.ranks.broadcast(self.file.exists()):
             return None
         stored = load_checkpoint(self.file)
         load_resized(self.learner.network, stored["network"], self.learner.device)

@@ -1,0 +1,1 @@
+"""Starting the processes of a run, and what they say to each other."""

@@ -1,0 +1,1 @@
+"""Checkpoints, and ending a run so that it can go on."""

@@ -1,0 +1,1 @@
+"""What happens before a run trains: its checks, its description and its record."""

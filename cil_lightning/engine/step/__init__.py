@@ -1,0 +1,1 @@
+"""The optimisation step, and the ways to make it fast."""
