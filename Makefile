@@ -36,7 +36,7 @@ gpu-check: install
 	$(BIN)/python -m benchmarks.gpu_check $(ARGS)
 
 digits: install
-	$(BIN)/python -m cil_lightning -m 'method=glob(*,exclude=[lowerbound,upperbound,lsil,mdfcil])' \
+	$(BIN)/python -m cil_lightning -m 'method=glob(*,exclude=[lowerbound,upperbound,lsil,mdfcil,l2p])' \
 		memory.size=100 sweep.share_first_task=true $(ARGS)
 
 two-cils-short: install

@@ -32,6 +32,8 @@ from cil_lightning.store.tensors import load_checkpoint
 METHODS = sorted(file.stem for file in (CONF / "method").glob("*.yaml") if "defaults:" not in file.read_text("utf-8"))
 SMALL = ["split.base=4", "split.increment=2", "train.epochs=2", "train.batch_size=16", "memory.size=32"]
 EXACT = ["trainer.precision=32-true", "trainer.deterministic=true", "trainer.log_every_n_steps=1"]
+# For methods that need a transformer. Without timm, their rows fail with that advice.
+BACKBONES = {"l2p": ["backbone=timm", "backbone.name=test_vit", "backbone.pretrained=false", "dataset.image_size=32"]}
 # The same kernels run on both sides, so even this much is generous.
 LARGEST_GAP = 1e-3
 LARGEST_PROBABILITY_GAP = 1e-4
@@ -97,9 +99,10 @@ def captured_against_eager(folder: Path, methods: list[str]) -> list[Row]:
     data = small_run(folder)
 
     def check(method: str) -> list[Row]:
-        eager = harness.train(folder / f"{method} eager", *data, f"method={method}", "speed.capture=false")
+        chosen = [*data, f"method={method}", *BACKBONES.get(method, [])]
+        eager = harness.train(folder / f"{method} eager", *chosen, "speed.capture=false")
         with capturing() as outcomes:
-            captured = harness.train(folder / f"{method} captured", *data, f"method={method}")
+            captured = harness.train(folder / f"{method} captured", *chosen)
         distance = gap(eager, captured)
         good = bool(outcomes) and all(outcomes) and distance <= LARGEST_GAP
         return [judged(method, good, f"{sum(outcomes)} of {len(outcomes)} stages captured; gap {distance:.1e}")]
@@ -139,9 +142,9 @@ def flat_memory(folder: Path) -> list[Row]:
     counts = [MEMORY_CLASS_SIZE] * 2 * MEMORY_TASKS
     data = harness.write_parquet(folder / "data", counts, [50] * len(counts))
 
-    def measured(self: loop.TaskLoop, new_classes: int) -> None:
+    def measured(self: loop.TaskLoop) -> None:
         held.append(torch.cuda.memory_allocated())
-        begin(self, new_classes)
+        begin(self)
 
     protocol = ["method=fcs", "split.base=2", "split.increment=2", "train.epochs=1", "trainer.limit_train_batches=2"]
     with capturing(), mock.patch.object(loop.TaskLoop, "_learn_task", measured):

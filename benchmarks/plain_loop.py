@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms as T
 
-from cil_lightning.nets.network import build_backbone
+from cil_lightning.parts import build_network
 from cil_lightning.settings import Settings
 
 
@@ -41,7 +41,8 @@ def plain_steps(
     workers = min(8, os.cpu_count() or 1)
     loader = DataLoader(Pictures(pixels, labels, views), train.batch_size, True, num_workers=workers, drop_last=True)
 
-    backbone, width = build_backbone(settings.backbone, 32, load_weights=False)
+    stock = build_network(settings)
+    backbone, width = stock.backbones[0], stock.width
     head = nn.Linear(width, 4 * (old + new) + new * (new - 1) // 2 if fcs else old + new)
     model = nn.ModuleDict({"backbone": backbone, "head": head, "transport": nn.Linear(width, width)})
     model.to(device, memory_format=torch.contiguous_format)

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from cil_lightning.errors import UserError, short_errors, suggest
+from cil_lightning.options import add_code_options
 from cil_lightning.store.run_folder import RunFolder
 
 
@@ -14,12 +15,13 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("classes", nargs="*", metavar="NEW OLD", help="pairs of names; default: the last and the first")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: RUN/analysis")
     parser.add_argument("--data", type=Path, metavar="DIR", help="the data set's root, if it has moved")
+    add_code_options(parser)
     options = parser.parse_args(arguments)
     with short_errors():
         folder = RunFolder(options.run)
         results = folder.read_finished_results()
         out = options.out or folder.path / "analysis"
-        _draw(folder, _pairs(options.classes, results["class_names"]), out, options.data)
+        _draw(folder, _pairs(options.classes, results["class_names"]), out, options)
         print(f"Figures and statistics.json: {out}")
 
 
@@ -34,12 +36,12 @@ def _pairs(chosen: list[str], names: list[str]) -> list[tuple[int, int]]:
     return pairs
 
 
-def _draw(folder: RunFolder, pairs: list[tuple[int, int]], out: Path, data_root: Path | None) -> None:
+def _draw(folder: RunFolder, pairs: list[tuple[int, int]], out: Path, options: argparse.Namespace) -> None:
     from cil_lightning.analysis import charts
     from cil_lightning.analysis.features import read_features
     from cil_lightning.reporting.style import print_style, save
 
-    run = read_features(folder, data_root)
+    run = read_features(folder, options.data, options.trust_code, options.config_dir)
     out.mkdir(parents=True, exist_ok=True)
     (out / "statistics.json").write_text(json.dumps(charts.statistics(run)), encoding="utf-8")
     with print_style():

@@ -13,6 +13,20 @@ class UserError(Exception):
     """Something that the user can mend. The message gives the cause and the cure."""
 
 
+class NotTheSameNetwork(UserError):
+    """A rebuilt network is not the one that a run stored."""
+
+    def __init__(self, sign: str) -> None:
+        super().__init__(sign)
+        self.sign = sign
+
+    def __str__(self) -> str:
+        return (
+            f"The rebuilt network is not the one that the run stored: {self.sign}. Has code that the run names "
+            "changed since, or does a plugin change the network outside `begin_task`?"
+        )
+
+
 class Diverged(UserError):
     """Raised on every rank at the same step."""
 

@@ -5,12 +5,18 @@ import json
 import logging
 import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cil_lightning.errors import UserError, import_extra, short_errors
+from cil_lightning.options import add_code_options
 from cil_lightning.store.files import atomic_file
+
+if TYPE_CHECKING:
+    from cil_lightning.predictor import Predictor
 
 ONNX_FORMAT_VERSION = 1
 LARGEST_FILE = 2**31
+LARGEST_GAP = 0.02
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -18,35 +24,40 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("run", type=Path, metavar="RUN")
     parser.add_argument("file", type=Path, metavar="FILE.onnx")
     parser.add_argument("--classifier", help="default: the run's headline")
+    add_code_options(parser)
     options = parser.parse_args(arguments)
     with short_errors():
         if options.file.suffix.lower() != ".onnx":
             raise UserError(f"{options.file} does not end in .onnx. Name the file to write after the run.")
-        print(f"Wrote {options.file}. Input: {_export(options.run, options.classifier, options.file)}.")
+        print(f"Wrote {options.file}. Input: {_export(options, options.file)}.")
 
 
-def _export(run: Path, classifier: str | None, file: Path) -> str:
+def _export(options: argparse.Namespace, file: Path) -> str:
     import torch
 
     from cil_lightning.core.state import size_in_bytes
     from cil_lightning.predictor import load
 
     import_extra("onnxscript", "onnx")
-    predictor = load(run, classifier)
+    predictor = load(options.run, options.classifier, options.trust_code, options.config_dir)
     if size_in_bytes(dict(predictor.state_dict())) >= LARGEST_FILE:
         raise UserError("The classifier is past the 2 GiB that one ONNX file can hold. Choose another --classifier.")
     size = predictor.image_size
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            predictor,
-            (torch.zeros(3, 3, size, size),),
-            input_names=["images"],
-            output_names=["probabilities"],
-            dynamic_shapes=({0: torch.export.Dim("batch")},),
-            dynamo=True,
-            verbose=False,
-        )
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(
+                predictor,
+                (torch.zeros(3, 3, size, size),),
+                input_names=["images"],
+                output_names=["probabilities"],
+                dynamic_shapes=({0: torch.export.Dim("batch")},),
+                dynamo=True,
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise UserError(f"torch cannot export this network to ONNX: {cause}") from None
     assert program is not None
     description = f"float32 batch×3×{size}×{size}, RGB in [0, 1]"
     program.model.metadata_props.update(
@@ -58,10 +69,30 @@ def _export(run: Path, classifier: str | None, file: Path) -> str:
     )
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with this machine's paths
+    content = program.model_proto.SerializeToString()
+    _refuse_difference(content, predictor)
     file.parent.mkdir(parents=True, exist_ok=True)
     with atomic_file(file) as stream:
-        stream.write(program.model_proto.SerializeToString())
+        stream.write(content)
     return description
+
+
+def _refuse_difference(content: bytes, predictor: "Predictor") -> None:
+    """A trace keeps one path through a user's code, and may have dropped another."""
+    from cil_lightning.core.probes import probe_images
+
+    images = probe_images(predictor.image_size).contiguous()
+    try:
+        session = import_extra("onnxruntime", "onnx").InferenceSession(content, providers=["CPUExecutionProvider"])
+        (found,) = session.run(None, {"images": images.numpy()})
+    except UserError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise UserError(f"The exported network does not run on a batch of {len(images)}: {error}") from None
+    if (gap := abs(found - predictor(images).numpy()).max()) > LARGEST_GAP:
+        raise UserError(
+            f"The exported network's probabilities differ from the run's by {gap:.2f}, so it was not written."
+        )
 
 
 if __name__ == "__main__":

@@ -13,18 +13,28 @@ OPERATIONAL = (
     "dataset.url",
     "format_version",
     "logger",
+    "loggers",
     "origin",
     "speed",
     "sweep",
     "trainer.benchmark",
+    "trainer.check_val_every_n_epoch",
+    "trainer.detect_anomaly",
     "trainer.deterministic",
+    "trainer.enable_model_summary",
     "trainer.enable_progress_bar",
+    "trainer.limit_val_batches",
     "trainer.log_every_n_steps",
+    "trainer.max_time",
+    "trainer.num_sanity_val_steps",
     "trainer.profiler",
     "trainer.strategy",
+    "trainer.val_check_interval",
 )
 # These act only through which pixels are read, which a run's fingerprints cover.
 READING = ("dataset.grey_range", "dataset.layout", "dataset.layout_version", "dataset.skip_unplaced")
+# Of `dataset`: how a picture becomes the network's input.
+PREPROCESSING = ("image_size", "usual_size", "fixed_size", "crop_fraction", "resize", "mean", "std")
 HARDWARE = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes")
 
 

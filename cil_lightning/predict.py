@@ -13,6 +13,7 @@ from typing import TextIO
 from cil_lightning.data.layouts.manifests import is_manifest_name
 from cil_lightning.data.pictures import is_picture
 from cil_lightning.errors import UserError, notice, short_errors, some
+from cil_lightning.options import add_code_options
 from cil_lightning.reporting.tables import spreadsheet_text
 from cil_lightning.store.files import atomic_file
 from cil_lightning.store.run_folder import RunFolder
@@ -24,13 +25,14 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     parser.add_argument("--csv", type=Path, metavar="F", help="default: standard output")
     parser.add_argument("--classifier", help="default: the run's headline")
+    add_code_options(parser)
     options = parser.parse_args(arguments)
     with short_errors():
         if missing := [path for path in options.paths if not path.exists()]:
             raise UserError(f"These paths do not exist: {some(missing)}.")
         if options.csv:
             _refuse_precious(options.csv, RunFolder(options.run), options.paths)
-        _write(options.run, options.classifier, options.paths, options.csv)
+        _write(options, options.paths, options.csv)
 
 
 def _refuse_precious(target: Path, run: RunFolder, inputs: list[Path]) -> None:
@@ -61,7 +63,7 @@ def _opened(target: Path | None) -> Iterator[TextIO]:
             text.detach()
 
 
-def _write(run: Path, classifier: str | None, paths: list[Path], target: Path | None) -> None:
+def _write(options: argparse.Namespace, paths: list[Path], target: Path | None) -> None:
     from cil_lightning.gpus import usable_gpus
     from cil_lightning.predictor import load
 
@@ -69,7 +71,8 @@ def _write(run: Path, classifier: str | None, paths: list[Path], target: Path | 
     if fault:
         notice(f"Predicting on the CPU: {fault}")
     unreadable: list[str] = []
-    predictions = load(run, classifier).to("cuda" if gpus else "cpu").predict(paths, unreadable)
+    predictor = load(options.run, options.classifier, options.trust_code, options.config_dir)
+    predictions = predictor.to("cuda" if gpus else "cpu").predict(paths, unreadable)
     # An earlier CSV is replaced only once there is something to put in it.
     if first := list(islice(predictions, 1)):
         with _opened(target) as stream:

@@ -1,4 +1,4 @@
-"""A stored run's classifier, without its training data and without importing any code that the run names."""
+"""A stored run's classifier, without its training data."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -11,24 +11,23 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from cil_lightning.classifiers.registry import build_classifier
 from cil_lightning.core.features import inference_batch_size
-from cil_lightning.core.state import load_resized
+from cil_lightning.data.arrays import pictures_of
 from cil_lightning.data.greys import GreyScale
 from cil_lightning.data.images import to_unit_range
 from cil_lightning.data.pictures import Picture, chunks, decode_all, find_pictures
 from cil_lightning.errors import UserError, suggest
-from cil_lightning.nets.network import Network
 from cil_lightning.nets.precision import full_float32
-from cil_lightning.settings import Settings
+from cil_lightning.reopening import reopen
+from cil_lightning.settings import TARGET, Settings
 from cil_lightning.store.belonging import load_model
 from cil_lightning.store.run_folder import RunFolder
 
-Source = str | os.PathLike[str] | Image.Image
+Source = str | os.PathLike[str] | Image.Image | np.ndarray | Tensor
 
 
 class Prediction(NamedTuple):
-    path: Path | None  # None for a PIL image
+    path: Path | None  # None for a picture in memory
     label: str
     confidence: float
 
@@ -36,30 +35,35 @@ class Prediction(NamedTuple):
 class Predictor(nn.Module):
     """`predict` takes files; calling it takes N×3×S×S images in [0, 1], with S = `image_size`."""
 
-    def __init__(self, settings: Settings, stored: dict[str, Any], classifier: str) -> None:
+    def __init__(self, settings: Settings, stored: dict[str, Any], classifier: str, trust_code: bool) -> None:
         super().__init__()
         self.class_names: list[str] = stored["class_names"]
         self.image_size, self.resize = settings.dataset.stored_size, settings.dataset.resize
         self._greys = GreyScale(settings.dataset.grey_range)
-        self.classifier_name, state = classifier, stored["learner"]
-        self.network = Network(settings, load_weights=False)
-        while any(key.startswith(f"backbones.{len(self.network.backbones)}.") for key in state["network"]):
-            self.network.add_backbone()
-        self.classifier = build_classifier(classifier, settings.classifiers[classifier])
-        load_resized(self.network, state["network"], torch.device("cpu"))
-        load_resized(self.classifier, state["classifiers"][classifier], torch.device("cpu"))
+        learner = reopen(settings, stored, classifier, trust_code)
+        self.classifier_name, self.network, self.classifier = (
+            classifier,
+            learner.network,
+            learner.classifiers[classifier],
+        )
+        # A user's plugin may own modules that its hooks call, and these must move with the network.
+        self.plugins = nn.ModuleList(
+            one for name, one in learner.plugins.items() if TARGET in settings.method.plugins[name]
+        )
         self.requires_grad_(False).eval()
 
     def forward(self, images: Tensor) -> Tensor:
         """N×classes probabilities."""
         features = torch.stack([self.network.plain_features(images, turn) for turn in range(self.classifier.turns)])
         with full_float32():
-            return self.classifier(features, self.network).softmax(1)
+            return self.classifier.score(features, self.network).softmax(1)
 
     def predict(self, sources: Source | Iterable[Source], unreadable: list[str] | None = None) -> Iterator[Prediction]:
-        """Stream over files, folders and PIL images. An unreadable file raises, unless `unreadable` collects it."""
+        """Stream over files, folders, PIL images, arrays and tensors. `unreadable` collects what would raise."""
         pictures, to_decode = tee(
-            _pictures([sources] if isinstance(sources, str | os.PathLike | Image.Image) else sources)
+            _pictures(
+                [sources] if isinstance(sources, str | os.PathLike | Image.Image | np.ndarray | Tensor) else sources
+            )
         )
         decoded = zip(pictures, decode_all(to_decode, self.image_size, self.resize, self._greys), strict=True)
         device = self.network.mean.device
@@ -77,23 +81,34 @@ class Predictor(nn.Module):
                     )
 
 
-def load(run: str | os.PathLike[str], classifier: str | None = None) -> Predictor:
-    """The run's headline classifier, or another that it scored, as of its last finished task. It is on the CPU."""
+def load(
+    run: str | os.PathLike[str],
+    classifier: str | None = None,
+    trust_code: bool = False,
+    config_dir: str | os.PathLike[str] | None = None,
+) -> Predictor:
+    """The run's headline classifier, or another that it scored, as of its last finished task. It is on the CPU.
+
+    `trust_code` lets it import the code that the run names, from `config_dir` if that has moved.
+    """
     folder = RunFolder(Path(run))
     settings = folder.read_settings()
+    if config_dir is not None:
+        settings.origin.code_dirs.insert(0, str(Path(config_dir).absolute()))
     name = classifier or settings.headline
     if name not in settings.classifiers:
         raise UserError(f"{folder.path} has no classifier '{name}'. {suggest(name, settings.classifiers)}")
     if not folder.model_file.exists():
         raise UserError(f"{folder.path} has no {folder.model_file.name}: it has not finished a task. Resume it first.")
-    with torch.random.fork_rng(devices=[]):
-        return Predictor(settings, load_model(folder, settings), name)
+    return Predictor(settings, load_model(folder, settings), name, trust_code)
 
 
 def _pictures(sources: Iterable[Source]) -> Iterator[Picture]:
     for source in sources:
         if isinstance(source, Image.Image):
             yield source
+        elif isinstance(source, np.ndarray | Tensor):
+            yield from pictures_of(source)
         elif (path := Path(source)).is_dir():
             yield from find_pictures(path)
         else:

@@ -1,6 +1,12 @@
-"""The resolved configuration of a run, typed and checked. conf/config.yaml explains each key."""
+"""The resolved configuration of a run, typed and checked. conf/config.yaml explains each key.
 
-from collections.abc import Mapping
+A key that a release lacked has a default, under which that release's runs behave as they did.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -23,6 +29,8 @@ Options = dict[str, Any]
 OptimizerName = Literal["adam", "adamw", "sgd"]
 GreyRange = tuple[float, float] | Literal["auto", "full"]
 LAYOUT_VERSION = 2
+TARGET = "_target_"
+BatchLimit = PositiveInt | Annotated[float, Field(gt=0, le=1)]
 
 
 class Section(BaseModel):
@@ -32,9 +40,27 @@ class Section(BaseModel):
     @classmethod
     def _suggest_keys(cls, values: Any) -> Any:
         for key in values if isinstance(values, dict) else ():
-            if key not in cls.model_fields:
+            if key not in cls.model_fields and not cls._takes_options(values):
                 raise ValueError(f"unknown key '{key}'. {suggest(str(key), cls.model_fields)}")
         return values
+
+    @classmethod
+    def _takes_options(cls, values: Options) -> bool:
+        return False
+
+
+class Part(Section):
+    """Its further keys are a `_target_` and the arguments of its kind."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @property
+    def options(self) -> Options:
+        return dict(self.model_extra or {})
+
+    @classmethod
+    def _takes_options(cls, values: Options) -> bool:
+        return True
 
 
 class Augment(Section):
@@ -93,15 +119,20 @@ class Dataset(Section):
         return round(self.view_size / self.crop_fraction)
 
 
-class Backbone(Section):
-    kind: Literal["lenet", "resnet32", "resnet18", "resnet18_slim", "mobilenetv2", "timm"]
+class Backbone(Part):
+    kind: Literal["lenet", "resnet32", "resnet18", "resnet18_slim", "mobilenetv2", "timm", "custom"]
     name: str | None
     pretrained: bool
     last_relu: bool
     two_cils_layers: bool
 
+    @classmethod
+    def _takes_options(cls, values: Options) -> bool:
+        return TARGET in values
 
-class Head(Section):
+
+class Head(Part):
+    kind: str = "linear"
     bias: bool
     init: Literal["uniform", "glorot"]
     keep_old_rows: bool
@@ -111,11 +142,6 @@ class Head(Section):
 class Method(Section):
     name: str
     plugins: dict[str, Options]
-
-    @property
-    def targets(self) -> list[str]:
-        """The classes that it imports from outside the package."""
-        return [str(options["_target_"]) for options in self.plugins.values() if "_target_" in options]
 
     @field_validator("plugins", mode="before")
     @classmethod
@@ -135,7 +161,7 @@ class Split(Section):
 class Memory(Section):
     size: NonNegativeInt | None
     per_class: NonNegativeInt | None
-    selection: Literal["random", "herding"]
+    selection: Literal["random", "herding"] | Options
 
     def quota(self, classes: int) -> int:
         """Exemplars of each class once `classes` have been seen."""
@@ -165,24 +191,62 @@ class Train(Section):
     paper_epochs: PositiveInt
     drops: list[PositiveInt]
     cosine: bool
+    drop_factor: Annotated[float, Field(gt=0, le=1)] = 0.1
+    warmup: Annotated[float, Field(ge=0, le=1)] = 0.0
     first: FirstTask
 
 
 class Trainer(Section):
-    accelerator: Literal["auto", "cpu", "gpu", "cuda"]
+    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
     devices: PositiveInt | Annotated[list[NonNegativeInt], Field(min_length=1)] | Literal["auto", -1]
     num_nodes: PositiveInt
     strategy: Literal["auto", "ddp", "ddp_find_unused_parameters_true"]
-    precision: Literal["auto", "32-true", "32", 32, "bf16-mixed", "bf16"]
+    precision: Literal["auto", "32-true", "32", 32, "bf16-mixed", "bf16", "16-mixed", "16", 16]
     sync_batchnorm: bool
     gradient_clip_val: NonNegativeFloat | None
     gradient_clip_algorithm: Literal["norm", "value"]
-    deterministic: bool
+    deterministic: bool | Literal["warn"]
     benchmark: bool
-    limit_train_batches: PositiveInt | Annotated[float, Field(gt=0, le=1)] | None
+    limit_train_batches: BatchLimit | None
     log_every_n_steps: PositiveInt
     enable_progress_bar: bool
-    profiler: Literal["simple", "advanced"] | None
+    profiler: Literal["simple", "advanced", "pytorch"] | None
+    accumulate_grad_batches: PositiveInt = 1
+    fast_dev_run: bool | NonNegativeInt = False
+    overfit_batches: Literal[0] | BatchLimit = 0
+    max_time: str | dict[Literal["weeks", "days", "hours", "minutes", "seconds"], NonNegativeFloat] | None = None
+    min_epochs: NonNegativeInt | None = None
+    check_val_every_n_epoch: PositiveInt | None = None
+    val_check_interval: BatchLimit | None = None
+    limit_val_batches: Literal[0] | BatchLimit | None = None
+    num_sanity_val_steps: Annotated[int, Field(ge=-1)] = 0
+    detect_anomaly: bool = False
+    enable_model_summary: bool = False
+
+    @field_validator("max_time", mode="before")
+    @classmethod
+    def _is_a_duration(cls, time: Any) -> Any:
+        if not (time is None or isinstance(time, dict) or re.fullmatch(r"\d+:\d+:\d+:\d+", str(time))):
+            raise ValueError("write it as DD:HH:MM:SS, or as {hours: 12}.")
+        return time
+
+    @property
+    def max_seconds(self) -> float:
+        if self.max_time is None:
+            return math.inf
+        if isinstance(self.max_time, dict):
+            return timedelta(**{str(unit): count for unit, count in self.max_time.items()}).total_seconds()
+        days, hours, minutes, seconds = map(int, self.max_time.split(":"))
+        return timedelta(days, seconds, minutes=minutes, hours=hours).total_seconds()
+
+    @property
+    def batch_limit(self) -> float | None:
+        """Of an epoch: a count, or a share."""
+        return int(self.fast_dev_run) or self.overfit_batches or self.limit_train_batches
+
+    @property
+    def draws_curve(self) -> bool:
+        return bool(self.check_val_every_n_epoch or self.val_check_interval) and self.limit_val_batches != 0
 
 
 class Speed(Section):
@@ -254,13 +318,25 @@ class Settings(Section):
     sweep: Sweep
     checkpoint_seconds: NonNegativeFloat
     cache_dir: str | None
+    callbacks: dict[str, Options] = {}
+    loggers: dict[str, Options] = {}
     origin: Origin = Origin()
     inherited: list[Inherited] = []
 
-    @field_validator("classifiers", mode="before")
+    @field_validator("classifiers", "callbacks", "loggers", mode="before")
     @classmethod
-    def _drop_nulls(cls, classifiers: Any) -> Any:
-        return without_nulls(classifiers)
+    def _drop_nulls(cls, entries: Any) -> Any:
+        return without_nulls(entries)
+
+    @property
+    def targets(self) -> list[str]:
+        """All code that the run names."""
+        return [*self.learner_targets, *targets_in([self.callbacks, self.loggers])]
+
+    @property
+    def learner_targets(self) -> list[str]:
+        parts = [self.backbone.options, self.head.options, self.method.plugins, self.classifiers]
+        return list(targets_in([*parts, self.memory.selection]))
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
@@ -271,6 +347,13 @@ class Settings(Section):
 
     def plain(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
+
+
+def targets_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and TARGET in value:
+        yield str(value[TARGET])
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from targets_in(item)
 
 
 def without_nulls(entries: Any) -> Any:
@@ -284,7 +367,7 @@ def explain(error: ValidationError, prefix: str = "") -> str:
     lines: dict[str, str] = {}
     for fault in error.errors():
         path = [part for part in fault["loc"] if isinstance(part, str) and part.isidentifier()]
-        key = ".".join(filter(None, [prefix, *(part for part in path if part not in ("int", "str", "bool"))]))
+        key = ".".join(filter(None, [prefix, *(part for part in path if part not in ("int", "str", "bool", "float"))]))
         if fault["type"] == "value_error":
             lines.setdefault(key, f"{key or 'configuration'}: {fault['msg'].removeprefix('Value error, ')}")
         elif fault["type"].startswith("missing"):

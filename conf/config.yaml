@@ -16,7 +16,7 @@ output_dir: null   # default: a new folder under outputs/ or multirun/
 resume: null       # go on with this run, in its folder
 extend: null       # add the data set's classes to this finished run
 first_task: null   # start from this run's first task
-trust_code: false  # let resume= and extend= import the plugins that a run names
+trust_code: false  # let resume= and extend= import the code that a run names
 dry_run: false     # print the data, the tasks and the method, and stop
 checkpoint_seconds: 60
 cache_dir: null    # decoded images; default: ~/.cache/cil_lightning
@@ -50,6 +50,7 @@ dataset:
   image_column: null  # of a table; default: img or image in Parquet, file_name or the like in CSV
   label_column: null  # of a table; default: fine_label, label, labels or class
 
+# For your own, add +backbone._target_=module.callable; further keys are its arguments.
 backbone:
   kind: ???
   name: null         # timm only
@@ -58,6 +59,7 @@ backbone:
   two_cils_layers: false  # batch-norm momentum, and ResNet-32's shortcuts and biases, as in that paper
 
 head:
+  kind: linear       # linear, cosine or proxies, whose own settings are added with +; or add a _target_
   bias: true
   init: uniform      # uniform or glorot
   keep_old_rows: true
@@ -74,7 +76,7 @@ split:
 memory:
   size: 2000
   per_class: null    # takes the place of size
-  selection: random  # random or herding
+  selection: random  # random, herding, or {_target_: module.Class}
 
 # The schedule of "A Tale of Two CILs", supplement; a method from another paper brings its own.
 train:
@@ -88,7 +90,9 @@ train:
   weight_decay: 2.0e-4
   decay_biases: false  # and batch norm
   paper_epochs: 70
-  drops: [49, 63]    # the rate falls tenfold after these of paper_epochs, scaled to epochs
+  drops: [49, 63]    # the rate falls after these of paper_epochs, scaled to epochs
+  drop_factor: 0.1
+  warmup: 0          # the share of each stage's steps over which the rate rises from zero
   cosine: false      # in place of drops
   first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null}
 
@@ -96,6 +100,10 @@ train:
 classifiers:
   head: {}
 headline: head
+
+# Lightning's, each under a name of your choice, as +callbacks.NAME._target_=...; further keys are arguments.
+callbacks: {}
+loggers: {}        # beside the one that logger= chooses
 
 speed:
   capture: true      # replay the step as one CUDA graph

@@ -1,11 +1,10 @@
 """Plugins that let tests watch a run from inside, or make it misbehave."""
 
-import hashlib
 import os
 import random
 import signal
 import time
-from pathlib import Path
+from dataclasses import replace
 
 import torch
 
@@ -26,27 +25,6 @@ class Stop(Plugin):
         if str(self.steps) == os.environ.get("STOP_AT_STEP"):
             os.kill(os.getpid(), getattr(signal, os.environ.get("STOP_SIGNAL", "SIGTERM")))
         return {}
-
-
-class Witness(Plugin):
-    """Writes a digest of what this rank holds when each task is planned and when its training has ended."""
-
-    shapes_first_task = False
-
-    def __init__(self, folder: str):
-        super().__init__()
-        self.folder = folder
-
-    def plan(self, task, plan):
-        self.end_task(task)
-
-    def end_task(self, task):
-        tensors = [*task.network.parameters(), *task.network.buffers(), *task.prototypes.buffers()]
-        tensors += [task.memory.images.pixels(), task.plan.images.pixels()]
-        digest = hashlib.sha256(b"".join(tensor.detach().numpy().tobytes() for tensor in tensors)).hexdigest()
-        Path(self.folder).mkdir(parents=True, exist_ok=True)
-        with Path(self.folder, f"{torch.distributed.get_rank()}.txt").open("a") as file:
-            print(digest, file=file)
 
 
 class Fault(Plugin):
@@ -118,3 +96,40 @@ class Average(Plugin):
     def loss(self, step):
         self.level.lerp_(step.features.detach().mean(), 0.1)
         return {"own": (step.features.mean() - self.level.clone()).square()}
+
+
+class Centred(torch.nn.Module):
+    def forward(self, features):
+        return features - features.mean(0)
+
+
+class Planted(Plugin):
+    """Breaks one part of the contract."""
+
+    def __init__(self, kind: str = ""):
+        super().__init__()
+        self.kind, self.hidden = kind, random.Random(0)
+
+    def begin_task(self, task):
+        if self.kind == "batch_leak" and not task.index:
+            task.network.attach("centred", Centred())
+
+    def plan(self, task, plan):
+        if self.kind == "no_replay":
+            plan.images = task.new_images
+
+    def transform(self, task, batch):
+        return replace(batch, labels=task.classes - 1 - batch.labels) if self.kind == "wrong_labels" else batch
+
+    def after_step(self, step):
+        bias = step.network.head.bias
+        if self.kind == "own_weights":
+            bias += 1e-4 * torch.distributed.get_rank()
+        if self.kind == "reads_back":
+            bias += 1e-4 * step.logits.mean().item()
+        if self.kind == "unsaved_state":
+            bias[0] += 1e-2 * self.hidden.random()
+
+    def end_task(self, task):
+        if self.kind == "own_statistics":
+            task.prototypes.radius = task.feature_shard(task.new_images).std()

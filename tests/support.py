@@ -19,14 +19,18 @@ from PIL import Image
 from cil_lightning.cli.arguments import CONF, override_keys
 from cil_lightning.cli.resolve import resolve
 from cil_lightning.cli.train import main
+from cil_lightning.core.batch import Inputs
 from cil_lightning.core.peers import Peers
 from cil_lightning.data.curriculum import build_curriculum
 from cil_lightning.engine.module import IncrementalModule
-from cil_lightning.engine.startup.assembly import build_learner, complete
+from cil_lightning.engine.startup.checks import complete
+from cil_lightning.parts import build_learner, build_network
 from cil_lightning.store.tensors import load_checkpoint
 
 ROOT = Path(__file__).parents[1]
 METHODS = sorted(file.stem for file in (CONF / "method").glob("*.yaml"))
+# The others are second names for these.
+DISTINCT_METHODS = [name for name in METHODS if "defaults:" not in (CONF / "method" / f"{name}.yaml").read_text()]
 TORCHRUN = ["torch.distributed.run", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
 SMALL = {
     "dataset": "custom",
@@ -41,6 +45,14 @@ SMALL = {
     "trainer.precision": "32-true",
     "trainer.enable_progress_bar": "false",
 }
+TRANSFORMER = {
+    "backbone": "timm",
+    "backbone.name": "test_vit",
+    "backbone.pretrained": "false",
+    "dataset.image_size": 32,
+}
+# Methods that cannot use LeNet.
+BACKBONES = {"l2p": TRANSFORMER}
 
 
 def picture(label, index, size=8, noise=50):
@@ -71,8 +83,8 @@ def refusal(action, *arguments):
     return stop.value.code
 
 
-def stopped(run, *overrides, step=8):
-    """A run that SIGTERM ended at that step, and that names no plugin of the tests."""
+def stopping_at(step):
+    """SIGTERM comes at that step of the run."""
     training_step = IncrementalModule.training_step
 
     def stopping(module, *arguments):
@@ -80,7 +92,12 @@ def stopped(run, *overrides, step=8):
             signal.raise_signal(signal.SIGTERM)
         return training_step(module, *arguments)
 
-    with mock.patch.object(IncrementalModule, "training_step", stopping), pytest.raises(SystemExit, match="143"):
+    return mock.patch.object(IncrementalModule, "training_step", stopping)
+
+
+def stopped(run, *overrides, step=8):
+    """A run that SIGTERM ended at that step, and that names no plugin of the tests."""
+    with stopping_at(step), pytest.raises(SystemExit, match="143"):
         run(*overrides)
     return run.last
 
@@ -121,21 +138,29 @@ def assert_same_run(one, other, **tolerance):
 
 
 def stored_tensors(run):
-    return dict(_tensors(load_checkpoint(run / "model.pt")["learner"]))
+    return dict(tensors_in(load_checkpoint(run / "model.pt")["learner"]))
 
 
-def _tensors(value, key=""):
+def tensors_in(value, key=""):
     if isinstance(value, torch.Tensor):
         yield key, value
     elif isinstance(value, dict | list):
         for name, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _tensors(item, f"{key}/{name}")
+            yield from tensors_in(item, f"{key}/{name}")
 
 
 def probe(name, **options):
     """The override that adds one of the plugins of tests/probes.py."""
     settings = "".join(f",{key}:'{value}'" for key, value in options.items())
     return f"+method.plugins.{name.lower()}={{_target_:tests.probes.{name}{settings}}}"
+
+
+def inputs_of(images, weights=None):
+    return Inputs(images.pixels(), images.labels, torch.ones(len(images)) if weights is None else weights, images.ids)
+
+
+def losses(learner, images):
+    return learner.losses(learner.task.plan, inputs_of(images))[1]
 
 
 def settings_of(*overrides):
@@ -153,6 +178,8 @@ class Runner:
     def arguments(self, *overrides):
         given = {str(override).partition("=")[0] for override in overrides}
         defaults = SMALL | {"dataset.root": self.data}
+        for method in BACKBONES.keys() & {str(override).removeprefix("method=") for override in overrides}:
+            defaults |= {} if "backbone" in given else BACKBONES[method]
         return [*(f"{key}={value}" for key, value in defaults.items() if key not in given), *map(str, overrides)]
 
     def __call__(self, *overrides):
@@ -165,10 +192,10 @@ class Runner:
         """A learner that has ended the earlier tasks untrained, and has begun and planned the last of `tasks`."""
         settings = settings_of(*self.arguments(*overrides))
         curriculum = build_curriculum(settings)
-        learner = build_learner(complete(settings, curriculum), Peers())
+        learner = build_learner(complete(settings, curriculum, build_network(settings)), Peers())
         for index in range(tasks):
             if index:
                 learner.end_task()
-            learner.begin_task(curriculum.task_sizes[index])
+            learner.begin_task(curriculum.task_sizes)
             learner.plan(curriculum.train[: index + 1])
         return learner

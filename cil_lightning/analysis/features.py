@@ -9,7 +9,8 @@ from cil_lightning.core.features import FeatureReader
 from cil_lightning.core.peers import Peers
 from cil_lightning.data.curriculum import build_curriculum
 from cil_lightning.errors import UserError
-from cil_lightning.predictor import Predictor
+from cil_lightning.nets.head import Head
+from cil_lightning.predictor import load
 from cil_lightning.store.belonging import load_model
 from cil_lightning.store.ownership import confined
 from cil_lightning.store.run_folder import RunFolder
@@ -25,7 +26,9 @@ class RunFeatures:
     sets: dict[str, list[np.ndarray]]  # each class's features
 
 
-def read_features(folder: RunFolder, data_root: Path | None) -> RunFeatures:
+def read_features(
+    folder: RunFolder, data_root: Path | None, trust_code: bool = False, config_dir: Path | None = None
+) -> RunFeatures:
     settings, results = confined(folder, folder.read_settings(), ["logger", "cache_dir"]), folder.read_results()
     if settings.inherited:
         raise UserError(f"{folder.path} extends another run, so it has no training images of the old classes.")
@@ -35,8 +38,11 @@ def read_features(folder: RunFolder, data_root: Path | None) -> RunFeatures:
     curriculum = build_curriculum(settings)
     if curriculum.fingerprint != folder.read_whole_provenance()["data_fingerprint"]:
         raise UserError(f"The data in {settings.dataset.root} is not the run's. Point --data at a copy of it.")
-    stored = load_model(folder, settings)
-    network = Predictor(settings, stored, settings.headline).network
+    stored, network = load_model(folder, settings), load(folder.path, None, trust_code, config_dir).network
+    if type(network.head).logits is not Head.logits:
+        raise UserError(
+            f"These charts show a linear head's boundaries, but {folder.path} has a {settings.head.kind} head."
+        )
     reader, classes = FeatureReader(network, Peers()), range(len(curriculum.class_names))
 
     def by_class(tasks: list) -> list[np.ndarray]:

@@ -1,1 +1,15 @@
-"""Decision rules over the features of a trained network."""
+"""Decision rules over the features of a trained network, by the names that `classifiers` uses."""
+
+from cil_lightning.classifiers.fecam import Fecam
+from cil_lightning.classifiers.gaussian import Gaussian
+from cil_lightning.classifiers.head import CorrectedHead, UncorrectedHead
+from cil_lightning.classifiers.nearest_mean import NearestMean
+from cil_lightning.core.classifier import Classifier
+
+CLASSIFIERS: dict[str, type[Classifier]] = {
+    "fecam": Fecam,
+    "gaussian": Gaussian,
+    "head": CorrectedHead,
+    "head_uncorrected": UncorrectedHead,
+    "nearest_mean": NearestMean,
+}

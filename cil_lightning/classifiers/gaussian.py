@@ -1,5 +1,6 @@
 """A low-rank Gaussian for each class and rotation. docs/gaussian.md gives the equations."""
 
+from functools import reduce
 from typing import Annotated, Literal
 
 import torch
@@ -7,14 +8,13 @@ import torch.nn.functional as F
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from cil_lightning.classifiers.base import Classifier
-from cil_lightning.core.learner import Learner
-from cil_lightning.nets.network import Network
+from cil_lightning import Classifier, ClassStatistics, Network, Task, Trait
 from cil_lightning.ops import gaussians
-from cil_lightning.ops.moments import Moments
+from cil_lightning.ops.moments import wide_device
 
 
 class Gaussian(Classifier):
+    uses_teacher = True
     shared: Tensor  # d×d: the mean class covariance of the first task
     whitener: Tensor  # d×d: makes the shared part of every covariance the identity
     centre: Tensor  # d: subtracted first, which keeps float32 distances accurate
@@ -46,7 +46,7 @@ class Gaussian(Classifier):
     def embed(self, features: Tensor) -> Tensor:
         return F.normalize(gaussians.signed_root(features) if self.root else features, dim=-1)
 
-    def forward(self, features: Tensor, network: Network) -> Tensor:
+    def score(self, features: Tensor, network: Network) -> Tensor:
         scores = []
         for turn in range(self.turns):
             points = (self.embed(features[turn]) - self.centre) @ self.whitener
@@ -58,46 +58,41 @@ class Gaussian(Classifier):
     def peak_numbers(self, classes: int, width: int) -> int:
         return 2 * classes * (min(self.rank, width) + 1) * width + 8 * width**2
 
-    def fit(self, learner: Learner) -> None:
-        task, first = learner.task, not learner.task.old_classes
-        learned_turns = task.network.head.views if learner.backbone_changes else 1
+    def fit(self, task: Task) -> None:
+        device = wide_device(task.device)
+        self.to(device)
+        learned_turns = 4 if task.features_changed and Trait.ROTATIONS in task.traits else 1
         turns = self.turns or (learned_turns if self.rotations == "auto" else self.rotations)
-        points = [self.embed(learner.reader.shard(task.new_images, turn)) for turn in range(turns)]
-        labels = task.new_images.labels[learner.peers.share()].to(task.device)
-        groups = [rows[labels == label] for rows in points for label in range(task.old_classes, task.classes)]
-        if first:
-            self._fit_shared(learner, groups)
-            self.first_classes = torch.tensor(task.classes, device=task.device)
-        elif learner.backbone_changes:
-            self._follow_backbone(learner, points)
+        points = [self.embed(task.feature_shard(task.new_images, turn)).to(device) for turn in range(turns)]
+        if not task.old_classes:
+            self._fit_shared(task, [task.statistics(rows=rows) for rows in points])
+            self.first_classes = torch.tensor(task.classes, device=device)
+        elif task.features_changed:
+            self._follow_backbone(task, points)
 
         rank = min(self.rank, task.network.width)
-        counts, means, factors = [], [], []
-        for rows in groups:
-            count, mean, covariance = _moments(learner, [(rows - self.centre) @ self.whitener])
-            counts.append(count)
-            means.append(mean.float())
-            factors.append(gaussians.leading_factor(self.class_weight * covariance, rank, count).float())
-        self.counts = torch.cat([self.counts, self.counts.new_tensor(counts[: task.new_classes])])
+        means, factors = [], []
+        for rows in points:
+            whitened = task.statistics(rows=rows, embed=lambda rows: (rows - self.centre) @ self.whitener)
+            counts = whitened.counts.long().tolist()
+            means += list(whitened.means.float())
+            for count, covariance in zip(counts, whitened.covariances(), strict=True):
+                factors.append(gaussians.leading_factor(self.class_weight * covariance, rank, count).float())
+        self.counts = torch.cat([self.counts, self.counts.new_tensor(counts)])
         self.means = torch.cat([self.means, torch.stack(means).unflatten(0, (turns, -1))], dim=1)
         self.factors = torch.cat([self.factors, torch.stack(factors).unflatten(0, (turns, -1))], dim=1)
         shrunk = [self._shrunk_factor(label) for label in range(task.old_classes, task.classes)]
         self.factors[:, task.old_classes :] = torch.stack(shrunk, dim=1)
 
-    def _fit_shared(self, learner: Learner, groups: list[Tensor]) -> None:
-        width = learner.network.width
-        total = torch.zeros(width, width, dtype=torch.float64, device=learner.device)
-        means, spread_groups = [], 0
-        for rows in groups:
-            count, mean, covariance = _moments(learner, [rows])
-            total += covariance
-            means.append(mean)
-            spread_groups += count > 1
-        self._set_shared(learner, total / max(spread_groups, 1), torch.stack(means).mean(0))
+    def _fit_shared(self, task: Task, by_turn: list[ClassStatistics]) -> None:
+        total = reduce(torch.add, (covariance for statistics in by_turn for covariance in statistics.covariances()))
+        spread_groups = sum(int((statistics.counts > 1).sum()) for statistics in by_turn)
+        centre = torch.cat([statistics.means for statistics in by_turn]).mean(0)
+        self._set_shared(task, total / max(spread_groups, 1), centre)
 
-    def _set_shared(self, learner: Learner, shared: Tensor, centre: Tensor) -> None:
+    def _set_shared(self, task: Task, shared: Tensor, centre: Tensor) -> None:
         # Held-out images ask for more shrinkage of pretrained features than of those learned in the run.
-        share = (1.0 if learner.settings.backbone.pretrained else 0.2) if self.ridge == "auto" else self.ridge
+        share = (1.0 if task.network.pretrained else 0.2) if self.ridge == "auto" else self.ridge
         identity = torch.eye(len(shared), dtype=shared.dtype, device=shared.device)
         # The floor holds for constant features, and for a first task with one image a class.
         ridge = (share * shared.diagonal().mean()).clamp_min(1e-4 / len(shared))
@@ -122,27 +117,15 @@ class Gaussian(Classifier):
         borrowed = self.factors[:, lenders].flatten(1, 2).double() * ((1 - trust) / max(len(lenders), 1)) ** 0.5
         return gaussians.compress(torch.cat([own * trust**0.5, borrowed], dim=1), own.shape[1]).float()
 
-    def _follow_backbone(self, learner: Learner, points: list[Tensor]) -> None:
+    def _follow_backbone(self, task: Task, points: list[Tensor]) -> None:
         """Carry every statistic through the affine map that best explains how the new images' features moved."""
-        task = learner.task
-        pairs = [
-            torch.cat([self.embed(learner.reader.shard_of(task.teacher, task.new_images, turn)), after], dim=1)
-            for turn, after in enumerate(points)
-        ]
-        count, mean, covariance = _moments(learner, pairs)
+        befores = [self.embed(task.feature_shard(task.new_images, turn, task.teacher)) for turn in range(len(points))]
+        pairs = torch.cat([torch.stack(befores, dim=1).to(points[0].device), torch.stack(points, dim=1)], dim=2)
+        count, mean, covariance = task.statistics(rows=pairs, embed=lambda rows: rows.flatten(0, 1)).pooled()
         matrix, shift, residual = gaussians.affine_drift(mean, covariance, len(self.shared), count)
         unwhiten = torch.linalg.inv(self.whitener.double())
         shared, centre = matrix.T @ self.shared.double() @ matrix + residual, self.centre.double() @ matrix + shift
-        self._set_shared(learner, shared, centre)
+        self._set_shared(task, shared, centre)
         carry = unwhiten @ matrix @ self.whitener.double()
         self.means = (self.means.double() @ carry).float()
         self.factors = gaussians.compress(self.factors.double() @ carry, min(self.rank, task.network.width)).float()
-
-
-def _moments(learner: Learner, parts: list[Tensor]) -> tuple[int, Tensor, Tensor]:
-    """Of this rank's rows and all other ranks' together."""
-    moments = Moments(parts[0].shape[1], learner.device)
-    for part in parts:
-        for rows in part.split(1024):
-            moments.add(rows)
-    return moments.finish(learner.peers.sum)

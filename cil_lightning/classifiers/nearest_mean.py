@@ -4,9 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cil_lightning.classifiers.base import Classifier
-from cil_lightning.core.learner import Learner
-from cil_lightning.nets.network import Network
+from cil_lightning import Classifier, Network, Task
 
 # Spreads cosines enough for their softmax to read as a confidence. It changes no prediction.
 SHARPNESS = 20
@@ -22,14 +20,12 @@ class NearestMean(Classifier):
         self.from_memory = from_memory
         self.register_buffer("means", torch.empty(0, 0))
 
-    def fit(self, learner: Learner) -> None:
-        task = learner.task
-        images = task.memory.images if self.from_memory else task.new_images
-        features, labels = F.normalize(task.features(images), dim=1), images.labels.to(task.device)
-        means = F.normalize(torch.stack([features[labels == label].mean(0) for label in labels.unique()]), dim=1)
+    def fit(self, task: Task) -> None:
+        statistics = task.statistics(task.memory.images if self.from_memory else task.new_images, F.normalize)
+        means = F.normalize(statistics.means, dim=1).float().to(task.device)
         earlier = F.pad(self.means, (0, means.shape[1] - self.means.shape[1]))
         self.means = means if self.from_memory else torch.cat([earlier, means])
 
     def forward(self, features: Tensor, network: Network) -> Tensor:
         # Between unit vectors the nearest has the largest inner product.
-        return SHARPNESS * F.normalize(features[0], dim=1) @ self.means.T
+        return SHARPNESS * F.normalize(features, dim=1) @ self.means.T

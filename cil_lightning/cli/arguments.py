@@ -1,14 +1,18 @@
 """The command line before Hydra reads it, and Hydra's complaints about it afterwards."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
-from cil_lightning.errors import suggest
+from cil_lightning.errors import UserError, suggest
 from cil_lightning.keys import flatten
 
 _PACKAGE = Path(__file__).parents[1]
@@ -32,7 +36,7 @@ def prepare(arguments: list[str]) -> list[str]:
         key, _, value = override.partition("=")
         if key in PATH_KEYS and _is_plain_path(value, sweeping):
             key = "hydra.sweep.dir" if sweeping and key == "output_dir" else key
-            override = f"{key}={_as_text(str(Path(value).expanduser()))}"
+            override = f"{key}={as_text(str(Path(value).expanduser()))}"
         if key in ("output_dir", "resume") and value != "null" and not sweeping:
             prepared.insert(0, "hydra.run.dir=.")  # or Hydra would leave an empty folder of its own
         prepared.append(override)
@@ -45,7 +49,7 @@ def _is_plain_path(value: str, sweeping: bool) -> bool:
     return not sweeping or "," not in value or Path(value).exists()
 
 
-def _as_text(path: str) -> str:
+def as_text(path: str) -> str:
     """Quoted only where Hydra would misread it, so that a run's recorded command stays readable."""
     if re.fullmatch(r"[\w./-]+", path, re.ASCII) and OverridesParser.create().parse_rule(path, "primitive") == path:
         return path
@@ -58,23 +62,34 @@ def override_keys(overrides: list[str]) -> list[str]:
     return ["~" * override.is_delete() + override.key_or_group for override in parsed]
 
 
-def explain(error: HydraException, arguments: list[str]) -> str:
+@contextmanager
+def explained(arguments: list[str]) -> Iterator[None]:
+    """Hydra's errors become ours."""
+    try:
+        yield
+    except HydraException as error:
+        raise UserError(_explain(error, arguments)) from None
+    except OmegaConfBaseException as error:
+        raise UserError(" ".join(str(error).split())) from None
+    except (yaml.YAMLError, UnicodeDecodeError) as error:
+        text = " ".join(str(error).split())
+        raise UserError(f"A configuration file is not YAML in UTF-8, indented with spaces: {text}") from None
+
+
+def _explain(error: HydraException, arguments: list[str]) -> str:
     text = str(error).strip()
     if isinstance(error, MissingConfigException) and error.missing_cfg_file and error.options:
         group, _, name = error.missing_cfg_file.rpartition("/")
         return f"There is no {group} '{name}'. {suggest(name, error.options)}"
     if found := re.match(r"Could not (?:override|delete from config\.) '([^']+)'", text):
+        if found[1].endswith("._target_") or found[1].startswith(("callbacks.", "loggers.")):
+            return f"There is no key '{found[1]}' yet. To add it, write +{found[1]}=..."
         return f"There is no key '{found[1]}' here. {suggest(found[1], _known_keys(arguments, found[1]))}"
     if found := re.match(r"Ambiguous value for argument '(.+)'", text):
         return f"'{found[1]}' gives several values. Add -m to sweep over them, or use [brackets] for a list."
     if isinstance(error, OverrideParseException):
         return f"'{error.override}' is not a valid key=value. Put a value with special characters in inner quotes."
     return " ".join([*text.splitlines()[:3], *str(error.__cause__ or "").splitlines()[:1]])
-
-
-def explain_file(error: Exception) -> str:
-    text = " ".join(str(error).split())
-    return f"A configuration file is not YAML in UTF-8, indented with spaces: {text}"
 
 
 def _known_keys(arguments: list[str], unknown: str) -> set[str]:

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from cil_lightning.cli.trainer_keys import drop_refused
 from cil_lightning.errors import UserError, suggest
 from cil_lightning.keys import HARDWARE, OPERATIONAL, under
-from cil_lightning.settings import Settings
+from cil_lightning.settings import TARGET, Logger, Settings
 
 COMMAND_KEYS = ("output_dir", "resume", "extend", "first_task", "trust_code", "dry_run")
 # A run that sets only these is still the published experiment.
@@ -15,7 +16,7 @@ WITHIN_A_PRESET = (*OPERATIONAL, *HARDWARE, *COMMAND_KEYS, "seed", "dataset.form
 def resolve(composed: dict[str, Any], overridden: list[str], origin: dict[str, Any]) -> Settings:
     """`overridden` lists the keys set on the command line."""
     values = {key: value for key, value in composed.items() if key not in COMMAND_KEYS}
-    for section in ("method", "dataset", "backbone", "memory", "train"):
+    for section in ("method", "dataset", "backbone", "head", "memory", "train", "trainer", "logger"):
         if not isinstance(values.get(section), dict):
             raise UserError(f"'{section}' is a section. Choose it by {section}=<name>, or set one of its keys.")
     if stray := {"origin", "inherited"} & set(values):
@@ -24,6 +25,8 @@ def resolve(composed: dict[str, Any], overridden: list[str], origin: dict[str, A
     removed = _leave_out_plugins(values["method"], overridden)
     _choose_budget(values["memory"], overridden)
     _fill_epochs(values["train"])
+    drop_refused(values["trainer"])
+    _name_own_parts(values)
     _fit_backbone(values["backbone"], values["dataset"], overridden)
     for owner, key in ((values["dataset"], "root"), (values, "cache_dir")):
         if owner.get(key) is not None:
@@ -48,6 +51,20 @@ def _leave_out_plugins(method: dict[str, Any], overridden: list[str]) -> list[st
     return sorted([*without, *deleted])
 
 
+def _name_own_parts(values: dict[str, Any]) -> None:
+    for section in ("backbone", "head"):
+        if TARGET in values[section]:
+            values[section]["kind"] = "custom"
+    # A logger that is given in place of the chosen one goes beside it.
+    if TARGET in (logger := values["logger"]):
+        own = {
+            key: logger.pop(key)
+            for key in list(logger)
+            if key not in Logger.model_fields or (key != "kind" and logger["kind"] != "wandb")
+        }
+        values["loggers"] = (values.get("loggers") or {}) | {"logger": own}
+
+
 def _choose_budget(memory: dict[str, Any], overridden: list[str]) -> None:
     asked = [key for key in ("size", "per_class") if f"memory.{key}" in overridden and memory.get(key) is not None]
     if len(asked) == 2:
@@ -68,7 +85,7 @@ def _fill_epochs(train: dict[str, Any]) -> None:
 
 def _fit_backbone(backbone: dict[str, Any], dataset: dict[str, Any], overridden: list[str]) -> None:
     if backbone["kind"] != "timm":
-        if backbone["name"] or backbone["pretrained"]:
+        if backbone["kind"] != "custom" and (backbone["name"] or backbone["pretrained"]):
             raise UserError("backbone.name and backbone.pretrained belong to backbone=timm. Add it, or drop them.")
         return
     from cil_lightning.nets.pretrained import timm_description

@@ -4,17 +4,18 @@ from typing import Any
 
 from cil_lightning.cli.arguments import GROUPS
 from cil_lightning.cli.resolve import COMMAND_KEYS
+from cil_lightning.cli.trainer_keys import REFUSED
 from cil_lightning.errors import UserError
-from cil_lightning.keys import HARDWARE, OPERATIONAL, differences, under
+from cil_lightning.keys import HARDWARE, OPERATIONAL, PREPROCESSING, differences, under
 from cil_lightning.settings import Inherited, Settings
 from cil_lightning.store.ownership import confined
 from cil_lightning.store.run_folder import RunFolder
 
 # What an extension takes from its parent, whatever the new data set's own defaults are.
-PREPROCESSING = ("image_size", "usual_size", "fixed_size", "crop_fraction", "resize", "grey_range", "mean", "std")
+KEPT = (*PREPROCESSING, "grey_range")
 BUDGETS = ("memory.size", "memory.per_class")
 FREE_TO_RESUME = (*OPERATIONAL, *HARDWARE, "dataset.format", "dataset.layout", "dataset.skip_unplaced")
-FREE_TO_EXTEND = (*OPERATIONAL, "trainer", "train", "seed", "split", "memory", "dataset")
+FREE_TO_EXTEND = (*OPERATIONAL, "trainer", "train", "seed", "split", "memory", "dataset", "callbacks")
 
 
 def resumed_settings(folder: RunFolder, asked: Settings, trusted: bool) -> Settings:
@@ -32,11 +33,15 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
         raise UserError("extend= does not combine with split.validation: old and new figures would not compare.")
     if not {"dataset", "dataset.root", "experiment"} & set(overridden):
         raise UserError("extend= needs the new classes, such as dataset=custom dataset.root=<folder>.")
-    fixed = [f"dataset.{key}" for key in PREPROCESSING]
+    fixed = [f"dataset.{key}" for key in KEPT]
     reason = f"An extension keeps the method, network and preprocessing of {parent.path}"
     values = _merge(stored, asked, FREE_TO_EXTEND, reason, fixed)
+    if stored.trainer.fast_dev_run and not asked.trainer.fast_dev_run:
+        raise UserError(
+            f"{parent.path} is a trial run, by trainer.fast_dev_run. Extend it with that too, or not at all."
+        )
     if "dataset" in overridden or "experiment" in overridden:
-        kept = {key: values["dataset"][key] for key in (*PREPROCESSING, "augment")}
+        kept = {key: values["dataset"][key] for key in (*KEPT, "augment")}
         values["dataset"] = asked.plain()["dataset"] | kept
     else:
         values["dataset"]["download"] = _asks_to_download(asked)
@@ -76,7 +81,7 @@ def _asks_to_download(asked: Settings) -> bool:
 
 def _read(folder: RunFolder, asked: Settings, trusted: bool) -> Settings:
     stored = folder.read_settings()
-    if (targets := stored.method.targets) and not trusted:
+    if (targets := stored.targets) and not trusted:
         raise UserError(
             f"{folder.path} names code to import: {', '.join(targets)}. If you trust it, add trust_code=true."
         )
@@ -90,6 +95,10 @@ def _merge(
     values, wanted, before, after = stored.plain(), asked.plain(), {}, {}
     for key in (key.removeprefix("~") for key in asked.origin.overridden if key not in COMMAND_KEYS):
         key = "method.plugins" if key == "method.without" else key
+        if key.startswith(("loggers.", "callbacks.", "memory.selection.")):
+            key = ".".join(key.split(".")[:2])  # A part is given whole.
+        elif key.startswith("logger.") and "logger" in wanted["loggers"]:
+            key = "loggers.logger"
         if key in GROUPS and key != "logger":
             if not under(key, free):
                 before[key], after[key] = stored.origin.choices.get(key), asked.origin.choices.get(key)
@@ -97,7 +106,8 @@ def _merge(
             # A new budget also clears the other kind of budget.
             for changed_key in BUDGETS if key in BUDGETS else [key]:
                 section, _, name = changed_key.rpartition(".")
-                _find(values, section)[name] = _find(wanted, changed_key)
+                if changed_key.removeprefix("trainer.") not in REFUSED or section != "trainer":
+                    _find(values, section)[name] = _find(wanted, changed_key)
         elif not (under(key, ["memory"]) and stored.memory.size is None and stored.memory.per_class is None):
             before[key], after[key] = _find(values, key), _find(wanted, key)
     if changed := differences(before, after):

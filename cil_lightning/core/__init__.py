@@ -1,1 +1,1 @@
-"""What plugins share: the contract, the task and step that they see, memory, prototypes and classifiers."""
+"""The contract: what plugins and classifiers see and override, and the order in which they are called."""

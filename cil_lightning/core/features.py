@@ -1,53 +1,75 @@
-"""Features of unaugmented images, shared out among the processes and computed once for each state of the backbone."""
+"""Features of unaugmented images, shared out among the processes, and kept while nothing behind them changes."""
 
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from tqdm import tqdm
 
 from cil_lightning.core.peers import Peers
+from cil_lightning.core.probes import probe_features
+from cil_lightning.core.state import attributes, leaves
 from cil_lightning.data.images import Images, to_unit_range
+from cil_lightning.nets.layers import evaluating
 from cil_lightning.nets.network import Network
 
 
 class FeatureReader:
-    def __init__(self, network: Network, peers: Peers) -> None:
-        self.network, self.peers = network, peers
-        self._version = object()
-
-    def forget(self) -> None:
-        """The backbone has changed."""
-        self._version = object()
+    def __init__(self, network: Network, peers: Peers, plugins: Sequence[nn.Module] = ()) -> None:
+        """`plugins` may reach into the forward pass by hooks."""
+        self.network, self.peers, self.plugins = network, peers, plugins
 
     def shard(self, images: Images, turns: int = 0) -> Tensor:
         """Features of this process's share of the images."""
-        cache = images.feature_cache
-        for stale in [key for key in cache if key[0] is not self._version]:
-            del cache[stale]
-        if (self._version, turns) not in cache:
-            # On the host, or the test features of every task so far would pile up on the device.
-            cache[self._version, turns] = self.shard_of(self.network, images, turns).cpu()
-        return cache[self._version, turns].to(self.network.mean.device)
+        return self.shards([images], turns)[0]
+
+    def shards(self, sets: Sequence[Images], turns: int = 0) -> list[Tensor]:
+        version = self._version()
+        for images in sets:
+            cache = images.feature_cache
+            for stale in [key for key in cache if key[0] != version]:
+                del cache[stale]
+            if (version, turns) not in cache:
+                # On the host, or the test features of every task so far would pile up on the device.
+                cache[version, turns] = self.shard_of(self.network, images, turns).cpu()
+        # Copies, or a plugin that changes them in place would change what the next one gets.
+        return [images.feature_cache[version, turns].to(self.network.mean.device, copy=True) for images in sets]
 
     def shard_of(self, network: Network, images: Images, turns: int = 0) -> Tensor:
         return self.map(network, images, lambda pixels: network.plain_features(to_unit_range(pixels), turns))
 
-    @torch.no_grad()
     def map(self, network: Network, images: Images, embed: Callable[[Tensor], Tensor]) -> Tensor:
         device, mine = network.mean.device, images[self.peers.share()]
         size = inference_batch_size(network.size, device)
         features = torch.empty(len(mine), network.width, device=device)
         starts = range(0, len(mine), size)
-        with ThreadPoolExecutor(1) as reader:
+        with evaluating(network), ThreadPoolExecutor(1) as reader:
             upcoming = reader.submit(mine[:size].pixels)
             for start in tqdm(starts, "Features", leave=False, delay=3, disable=True if self.peers.rank else None):
                 pixels, upcoming = upcoming.result(), reader.submit(mine[start + size : start + 2 * size].pixels)
                 features[start : start + size] = embed(pixels.to(device))
         return features
 
+    def _version(self) -> int:
+        """Of the values themselves, since fused optimisers and replayed graphs change them unseen."""
+        network = self.network
+        # A user's code may keep what it depends on anywhere, so it is also judged by what it does.
+        facts: list[object] = [probe_features(network)] if network.settings.learner_targets else []
+        for owner in (network.backbones, network.extensions, *self.plugins):
+            for layer in owner.modules():
+                facts += [type(layer).__name__, list(layer._forward_hooks), list(layer._forward_pre_hooks)]
+                facts += [attributes(layer), *layer.parameters(recurse=False), *layer.buffers(recurse=False)]
+        return hash(tuple(map(_mark, leaves(facts))))
+
+
+def _mark(value: object) -> object:
+    if isinstance(value, Tensor):
+        return zlib.crc32(value.detach().cpu().reshape(-1).contiguous().view(torch.uint8).numpy().data)
+    return repr(value) if isinstance(value, bool | int | float | str) else type(value)
+
 
 def inference_batch_size(image_size: int, device: torch.device) -> int:
     """Enough pixels to fill a GPU, or few enough to stay in a CPU's cache."""
-    return max(8, min(1000, (2**21 if device.type == "cuda" else 2**17) // image_size**2))
+    return max(8, min(1000, (2**17 if device.type == "cpu" else 2**21) // image_size**2))

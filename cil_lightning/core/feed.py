@@ -7,10 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 from torch import Tensor
 
+from cil_lightning.core.batch import Inputs
 from cil_lightning.core.peers import Peers
 from cil_lightning.data.images import Images
-
-Inputs = tuple[Tensor, Tensor, Tensor]  # pixels, labels, weights
 
 
 class Feed:
@@ -23,20 +22,28 @@ class Feed:
         self, images: Images, batch_size: int, peers: Peers, device: torch.device, limit: float | None, room: float
     ) -> None:
         self.images, self.peers, self.device = images, peers, device
-        self.batch_size = min(batch_size, peers.size * max(2, math.ceil(len(images) / peers.size)))
+        self.batch_size = peers.size * min(
+            math.ceil(batch_size / peers.size), max(2, math.ceil(len(images) / peers.size))
+        )
         self.steps = math.ceil(len(images) / self.batch_size)
         if limit is not None:
             self.steps = min(self.steps, limit if isinstance(limit, int) else math.ceil(limit * self.steps))
         self.resident = math.prod(images.shape) <= room
         self._pixels: Tensor | None = None
 
-    def epoch(self, seed: int, start: int = 0) -> Iterator[Inputs]:
+    def epoch(self, seed: int | None, start: int = 0) -> Iterator[Inputs]:
+        """Without a seed, in the images' own order."""
         count = len(self.images)
-        order = torch.randperm(count, generator=torch.Generator().manual_seed(seed))
+        order = (
+            torch.arange(count)
+            if seed is None
+            else torch.randperm(count, generator=torch.Generator().manual_seed(seed))
+        )
         slots = torch.arange(self.steps * self.batch_size).view(self.steps, -1)[start:, self.peers.share()]
         rows = order[slots % count]
         labels, weights = self.images.labels[rows].to(self.device), (slots < count).float().to(self.device)
-        return zip(self._from_device(rows) if self.resident else self._from_host(rows), labels, weights, strict=True)
+        pixels = self._from_device(rows) if self.resident else self._from_host(rows)
+        return map(Inputs, pixels, labels, weights, self.images.ids[rows].to(self.device))
 
     def release(self) -> None:
         """Take the pixels off the device, whoever still holds this feed or its last epoch."""
@@ -51,8 +58,8 @@ class Feed:
             yield self._pixels[batch]
 
     def _from_host(self, rows: Tensor) -> Iterator[Tensor]:
-        if self.device.type == "cpu":
-            yield from (self.images[batch].pixels() for batch in rows)
+        if self.device.type != "cuda":
+            yield from (self.images[batch].pixels().to(self.device) for batch in rows)
             return
         with ThreadPoolExecutor(1) as reader:
             upcoming = reader.submit(self.images[rows[0]].pixels)

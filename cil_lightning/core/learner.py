@@ -1,51 +1,68 @@
-"""Everything that a run learns and keeps, and the order in which the plugins are called."""
+"""A run's parts, and the order in which they are called."""
 
-import random
-from collections.abc import Iterator, Mapping
-from copy import deepcopy
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import accumulate
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cil_lightning.classifiers.base import Classifier
+from cil_lightning.core.batch import Batch, Inputs
+from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.features import FeatureReader
 from cil_lightning.core.memory import Memory
+from cil_lightning.core.optimiser import Group, trained
 from cil_lightning.core.peers import Peers
+from cil_lightning.core.plan import Plan, Stage
 from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.probes import agree, probe_features
 from cil_lightning.core.prototypes import Prototypes
+from cil_lightning.core.reservoir import Reservoir
 from cil_lightning.core.schedule import Schedule
-from cil_lightning.core.state import Attributes, load_resized, size_in_bytes, size_in_numbers
-from cil_lightning.core.step import Batch, Step
-from cil_lightning.core.task import Plan, Task
+from cil_lightning.core.selection import Selection
+from cil_lightning.core.state import Attributes
+from cil_lightning.core.step import Step
+from cil_lightning.core.task import Services, Task
 from cil_lightning.data.augment import Augmentation
 from cil_lightning.data.images import Images
 from cil_lightning.errors import UserError
 from cil_lightning.nets.network import Network
-from cil_lightning.seeds import derive_seed
+from cil_lightning.seeds import derive_seed, seed_all
 from cil_lightning.settings import Settings
+from cil_lightning.traits import Trait
 
 
 class Learner(nn.Module):
     task: Task
 
     def __init__(
-        self, settings: Settings, plugins: dict[str, Plugin], classifiers: dict[str, Classifier], peers: Peers
+        self,
+        settings: Settings,
+        network: Network,
+        plugins: dict[str, Plugin],
+        classifiers: dict[str, Classifier],
+        selection: Selection,
+        peers: Peers,
     ) -> None:
         super().__init__()
         self.settings, self.peers, self.plugins, self.classifiers = settings, peers, plugins, classifiers
-        self.needs = {need for plugin in plugins.values() for need in plugin.needs}
+        parts: list[Plugin | Classifier] = [*plugins.values(), *classifiers.values()]
+        supplies = [*network.head.supplies, *(trait for plugin in plugins.values() for trait in plugin.supplies)]
+        self.traits = frozenset([*supplies, *(need for part in parts for need in part.needs)])
+        self.attributes = {part: Attributes(part) for part in parts}
+        # Stored optimisers number the parameters in the order of these three.
         self.plugin_modules = nn.ModuleList(plugins.values())
         self.classifier_modules = nn.ModuleList(classifiers.values())
-        self.attributes = {name: Attributes(plugin) for name, plugin in plugins.items()}
-        self.network = Network(settings, load_weights=False)
+        self.network = network
         self.augmentation = Augmentation(settings.dataset)
-        self.memory = Memory(settings.memory, settings.dataset.stored_size)
-        self.prototypes = Prototypes(self.network.width)
-        self.reader = FeatureReader(self.network, peers)
-        self.tasks_begun = 0
+        size = settings.dataset.stored_size
+        self.memory = Memory(settings.memory, selection, size)
+        self.reservoir = Reservoir(settings.memory.quota(1), size, peers) if Trait.RESERVOIR in self.traits else None
+        self.prototypes = Prototypes(network.width)
+        self.reader = FeatureReader(network, peers, list(plugins.values()))
+        self.tasks_begun = self.images_seen = 0
         self.real_counts: list[int] = []  # of each class, in the images open to the present task
+        self.probed = torch.empty(0)  # the probes' features as the last finished task left them
 
     @property
     def device(self) -> torch.device:
@@ -53,139 +70,142 @@ class Learner(nn.Module):
 
     def reseed(self, *position: object) -> None:
         """Seeding by position makes a hook's draws independent of other plugins, of warm-ups and of resuming."""
-        seed = derive_seed(self.settings.seed, self.tasks_begun, *position)
-        random.seed(seed)
-        np.random.seed(seed)
-        torch.default_generator.manual_seed(seed)
-        if self.device.type == "cuda":
-            torch.cuda.manual_seed(seed)
+        seed_all(derive_seed(self.settings.seed, self.tasks_begun, *position), self.device)
 
     def initialise(self) -> None:
         """Give the backbone its starting weights. A run that loads a finished task needs none."""
         self.reseed("initialise")
         self.network.reinitialise()
 
-    def begin_task(self, new_classes: int) -> None:
-        index, old_classes = self.tasks_begun, self.network.head.classes
+    def begin_task(self, task_sizes: list[int]) -> None:
+        """Begin the next of the run's tasks."""
+        index, network = self.tasks_begun, self.network
         self.tasks_begun += 1
-        self.task = Task(self, index, old_classes, new_classes, Schedule.of_task(self.settings.train, index))
-        if index:
-            self.task._teacher = deepcopy(self.network).requires_grad_(False).eval()
+        schedule = Schedule.of_task(self.settings.train, index)
+        if self.settings.trainer.fast_dev_run:
+            schedule = replace(schedule, epochs=min(schedule.epochs, 1))
+        vars(self).pop("task", None)  # Its teacher goes before the next is made.
+        teacher = network.copy().requires_grad_(False).eval() if index and self._wants_teacher() else None
+        services = Services(
+            network,
+            self.memory,
+            self.reservoir,
+            self.prototypes,
+            self.reader,
+            self.augmentation,
+            self.peers,
+            self.traits,
+        )
+        self.task = Task(services, task_sizes, index, schedule, teacher)
         self.reseed("head")
-        self.network.head.grow(self.task.classes)
-        self.network.correction.reset(self.task.classes)
-        for plugin in self._in_turn("begin_task"):
+        network.head.grow(self.task.classes)
+        network.correction.reset(self.task.classes)
+        network.editable = True
+        for plugin in self._in_turn("begin_task", self.plugins):
             plugin.begin_task(self.task)
+        network.editable = False
         self.to(self.device).eval()
 
     @torch.no_grad()
     def plan(self, images: list[Images]) -> Plan:
         """`images` are the training images of each task up to this one."""
-        task = self.task
-        task._images = images
-        task._plan = Plan(task.new_images, task.schedule, held_out=task.new_images[:0])
-        old = images[:-1] if "old_data" in self.needs else [self.memory.images]
-        self.real_counts = sum(
-            (part.counts(task.classes) for part in old), task.new_images.counts(task.classes)
-        ).tolist()
-        for plugin in self._in_turn("plan"):
-            plugin.plan(task, task.plan)
-        return task.plan
+        task, counts = self.task, [len(part) for part in images]
+        # An extension numbers on from its parent, whose images it does not have.
+        ends = list(accumulate(counts, initial=max(0, self.images_seen - sum(counts[:-1]))))
+        plan = task.open(
+            [part.with_ids(start + torch.arange(len(part))) for part, start in zip(images, ends, strict=False)]
+        )
+        self.images_seen = ends[-1]
+        old = images[:-1] if Trait.OLD_DATA in self.traits else [self.memory.images]
+        self.real_counts = sum((part.counts(task.classes) for part in old), images[-1].counts(task.classes)).tolist()
+        task.trainable = [
+            one for part in (self.plugin_modules, self.network) for one in part.parameters() if one.requires_grad
+        ]
+        for plugin in self._in_turn("plan", self.plugins):
+            plugin.plan(task, plan)
+        for stage in plan.stages:
+            self._refuse_strays(stage)
+            if not trained(self.parameters(), self.groups(stage)):
+                stage.schedule = replace(stage.schedule, epochs=0)
+        self.memory.place(self.device, with_pixels=Trait.REPLAY_DRAWS in self.traits)
+        return plan
 
-    def losses(self, pixels: Tensor, labels: Tensor, weights: Tensor) -> dict[str, Tensor]:
-        batch = Batch(self.augmentation(pixels), labels, labels, weights, pixels)
-        for plugin in self.plugins.values():
+    def groups(self, stage: Stage) -> list[Group]:
+        """The stage's own, and then one of all that rests in it."""
+        resting = [self.classifier_modules, *self.task.plan.frozen, *filter(None, [stage.teacher])]
+        resting += [self.network] * (stage.network not in (None, self.network))
+        return [*stage.groups, Group((one for module in resting for one in module.parameters()), lr=0)]
+
+    def acting(self, stage: Stage) -> dict[str, Plugin]:
+        return {name: one for name, one in self.plugins.items() if stage.plugins is None or one in stage.plugins}
+
+    def losses(self, stage: Stage, inputs: Inputs) -> tuple[Step, dict[str, Tensor]]:
+        plugins = self.acting(stage)
+        batch = drawn = Batch.of(inputs, self.augmentation(inputs.pixels), self.memory.stored_with(inputs.ids))
+        for plugin in plugins.values():
             batch = plugin.transform(self.task, batch)
-        step = Step(self.task, batch, self.peers)
+            if not len(batch.ids):  # The plugin made a batch of its own.
+                batch = replace(batch, ids=drawn.ids, stored=drawn.stored)
+        step = Step(self.task, stage, batch, drawn)
         terms: dict[str, Tensor] = {}
-        for name, plugin in self.plugins.items():
+        for name, plugin in plugins.items():
             for term, value in plugin.loss(step).items():
                 if not isinstance(value, Tensor) or value.ndim:
                     raise UserError(f"The term '{term}' of plugin '{name}' must be a scalar tensor: use step.mean.")
-                terms[f"{name}.{term}" if term in terms or term == "cross_entropy" else term] = value
-        return {"cross_entropy": step.cross_entropy(), **terms}
-
-    @property
-    def backbone_changes(self) -> bool:
-        return bool(self.task.plan.stages) and not self.network.frozen
+                terms[f"{name}.{term}" if term in terms or term in ("cross_entropy", "loss") else term] = value
+        if not (terms or step.has_main_loss):
+            raise UserError("A plugin left out the cross-entropy, and none gave another term.")
+        return step, {"cross_entropy": step.cross_entropy(), **terms} if step.has_main_loss else terms
 
     @torch.no_grad()
     def end_task(self) -> None:
         task, new = self.task, self.task.new_images
         self.eval().zero_grad()
-        if self.backbone_changes:
-            self.reader.forget()
+        task.features_changed = self._trains_features()
         self.network.head.drop_extra_outputs()
-        if "prototypes" in self.needs:
-            self.prototypes.means = self.prototypes.moved(self.prototypes.means)
-            self.prototypes.stop_following()
+        if Trait.PROTOTYPES in self.traits:
             self.prototypes.add(task.features(new), new.labels.to(self.device))
-        for plugin in self._in_turn("end_task"):
+        order = sorted(self.plugins, key=lambda name: Trait.DRIFT not in self.plugins[name].supplies)
+        for plugin in self._in_turn("end_task", order):
             plugin.end_task(task)
-        if "memory" in self.needs:
+        self.eval()
+        before, self.probed = self.probed, probe_features(self.network)
+        moved = torch.tensor(int(task.index > 0 and not agree(before, self.probed)))
+        task.features_changed |= bool(self.peers.sum(moved))
+        if Trait.MEMORY in self.traits:
             self.reseed("memory")
             self.memory.update(new, task.classes, task.features)
         for name, classifier in self.classifiers.items():
             self.reseed("classifier", name)
-            classifier.fit(self)
+            classifier.fit(task)
+            classifier.to(self.device).eval()
         new.feature_cache.clear()
 
-    def plugin_state(self) -> dict[str, Any]:
-        return {
-            name: {
-                "modules": [child for child, _ in plugin.named_children()],
-                "tensors": plugin.state_dict(),
-                "attributes": self.attributes[name].state(),
-            }
-            for name, plugin in self.plugins.items()
-        }
+    def _wants_teacher(self) -> bool:
+        if self.network.rebuilding:  # Only `begin_task` runs.
+            return any(
+                one.uses_teacher and type(one).begin_task is not Plugin.begin_task for one in self.plugins.values()
+            )
+        fixed = Trait.FROZEN_BACKBONE in self.traits and not (self.network.extensions or self.settings.learner_targets)
+        return any(part.uses_teacher for part in self.attributes if isinstance(part, Plugin) or not fixed)
 
-    def load_plugin_state(self, state: Mapping[str, Any]) -> None:
-        for name, stored in state.items():
-            plugin = self.plugins[name]
-            for deleted in {child for child, _ in plugin.named_children()} - set(stored["modules"]):
-                delattr(plugin, deleted)
-            load_resized(plugin, stored["tensors"], self.device)
-            self.attributes[name].load(stored["attributes"], self.device)
+    def _trains_features(self) -> bool:
+        behind = {id(one) for part in (self.network.backbones, self.network.extensions) for one in part.parameters()}
+        groups = (group for stage in self.task.plan.stages for group in trained(self.parameters(), self.groups(stage)))
+        return any(id(one) in behind for _, members in groups for one in members)
 
-    def state(self) -> dict[str, Any]:
-        """After a finished task."""
-        return {
-            "network": self.network.state_dict(),
-            "memory": self.memory.state_dict(),
-            "prototypes": self.prototypes.state_dict(),
-            "classifiers": {name: classifier.state_dict() for name, classifier in self.classifiers.items()},
-            "plugins": self.plugin_state(),
-        }
+    def _refuse_strays(self, stage: Stage) -> None:
+        """What the run does not own would be neither checkpointed nor kept alike on the ranks."""
+        named = [one for group in stage.groups for one in group.parameters]
+        named += [] if stage.network is None else stage.network.parameters()
+        if set(map(id, named)) - set(map(id, self.parameters())):
+            raise UserError(
+                "A stage trains parameters that nothing owns. Make their module an attribute in `begin_task`."
+            )
+        if not len(stage.images):
+            raise UserError(f"A plugin left a stage of task {self.task.index + 1} without images.")
 
-    def restore(self, state: Mapping[str, Any], task_sizes: list[int]) -> None:
-        """Beginning the finished tasks again rebuilds the modules that the state belongs to."""
-        for size in task_sizes:
-            self.begin_task(size)
-        for part in ("network", "memory", "prototypes"):
-            load_resized(getattr(self, part), state[part], self.device)
-        for name, classifier in self.classifiers.items():
-            load_resized(classifier, state["classifiers"][name], self.device)
-        self.load_plugin_state(state["plugins"])
-        self.reader.forget()
-
-    def cost(self) -> dict[str, Any]:
-        """What the method keeps between tasks besides the network, and the network's size."""
-        statistics = dict(self.classifiers[self.settings.headline].state_dict())  # The others are for comparison.
-        plugins = [[dict(part["tensors"]), part["attributes"]] for part in self.plugin_state().values()]
-        stored = {
-            "exemplar_bytes": int(np.prod(self.memory.images.shape)),
-            "prototype_bytes": size_in_bytes(dict(self.prototypes.state_dict())),
-            "statistics_bytes": size_in_bytes(statistics),
-            "plugin_bytes": size_in_bytes(plugins),
-        }
-        counts = {"exemplars": len(self.memory.images), "statistics_numbers": size_in_numbers(statistics)}
-        return {
-            "parameters": sum(parameter.numel() for parameter in self.network.parameters()),
-            "stored": {"bytes": sum(stored.values()), **stored, **counts},
-        }
-
-    def _in_turn(self, hook: str) -> Iterator[Plugin]:
-        for name, plugin in self.plugins.items():
+    def _in_turn(self, hook: str, names: Iterable[str]) -> Iterator[Plugin]:
+        for name in names:
             self.reseed(hook, name)
-            yield plugin
+            yield self.plugins[name]

@@ -7,36 +7,90 @@ import torch
 from torch import Tensor, nn
 
 from cil_lightning import settings
+from cil_lightning.core.pool import Pool, widened
+from cil_lightning.core.selection import Selection
 from cil_lightning.data.images import Images
-from cil_lightning.ops.herding import herd
+from cil_lightning.errors import UserError
 
 
 class Memory(nn.Module):
     """Each class's exemplars are kept best first, so a shrinking budget keeps a prefix."""
 
-    def __init__(self, budget: settings.Memory, image_size: int) -> None:
+    def __init__(self, budget: settings.Memory, selection: Selection, image_size: int) -> None:
         super().__init__()
-        self.budget = budget
+        self.budget, self.selection = budget, selection
         self.images = Images.of(torch.empty(0, image_size, image_size, 3, dtype=torch.uint8), torch.empty(0))
+        self.values: dict[str, Tensor] = {}  # one row an exemplar, on the host
         # For each class, which of its training images were ever chosen; the analyses redraw the memory from it.
         self.picks: list[Tensor] = []
+        self._pool: Pool | None = None
+        self._to_store: dict[str, Callable[[Images], Tensor]] = {}
 
     def quota(self, classes: int) -> int:
         return self.budget.quota(classes)
 
+    def store(self, name: str, values_of: Callable[[Images], Tensor]) -> None:
+        """Keep `values_of(images)` with the exemplars that the present task adds."""
+        self._to_store[name] = values_of
+
+    @property
+    def pool(self) -> Pool:
+        if self._pool is None or not len(self._pool.pixels):
+            raise UserError(
+                "A plugin drew from a memory that is not on the device. Declare needs = (Trait.MEMORY, "
+                "Trait.REPLAY_DRAWS), and check `task.old_classes` first."
+            )
+        return self._pool
+
+    def stored_with(self, ids: Tensor) -> dict[str, Tensor]:
+        return self._pool.values_of(ids) if self._pool and self._pool.values else {}
+
+    def place(self, device: torch.device, with_pixels: bool) -> None:
+        """Put on the device what the task's steps will read."""
+        self._pool, images = None, self.images
+        if len(images) and (with_pixels or self.values):
+            values = {name: one.to(device) for name, one in self.values.items()}
+            pixels = (images if with_pixels else images[:0]).pixels().to(device)
+            self._pool = Pool(pixels, images.labels.to(device), images.ids.to(device), values, len(images))
+
     def update(self, new: Images, classes: int, features: Callable[[Images], Tensor]) -> None:
-        quota = self.quota(classes)
-        kept = self.images.first_per_class(quota)
-        new_features = features(new) if self.budget.selection == "herding" and quota else None
+        quota, added = self.quota(classes), new[:0]
+        staying = self.images.places_in_class() < quota
+        new_features = features(new) if self.selection.uses_features and quota else torch.empty(len(new), 0)
         for label in range(len(self.picks), classes):
             rows = new.rows_of(label)
-            picks = torch.randperm(len(rows))[:quota] if new_features is None else herd(new_features[rows], quota)
-            self.picks.append(picks.clone())
-            kept += new[rows[picks]]
-        self.images = Images.of(kept.pixels(), kept.labels)
+            self.picks.append(self._select(new[rows], new_features[rows], min(quota, len(rows))))
+            added += new[rows[self.picks[-1]]]
+        fresh = {name: values_of(added).cpu() for name, values_of in self._to_store.items() if len(added)}
+        for name in dict.fromkeys([*self.values, *fresh]):
+            like = fresh[name] if name in fresh else self.values[name]
+            old = self.values.get(name, like.new_zeros(len(staying), *like.shape[1:]))[staying]
+            more = fresh.get(name, like.new_zeros(len(added), *like.shape[1:]))
+            if len(more) != len(added):
+                raise UserError(f"'{name}' gave {len(more)} rows to store with {len(added)} exemplars.")
+            self.values[name] = torch.cat([widened(old, more.shape[-1]), more])
+        kept = self.images[staying] + added
+        self.images, self._to_store = Images.of(kept.pixels(), kept.labels).with_ids(kept.ids), {}
 
     def get_extra_state(self) -> dict[str, Any]:
-        return {"pixels": self.images.pixels(), "labels": self.images.labels, "picks": self.picks}
+        images = {"pixels": self.images.pixels(), "labels": self.images.labels, "ids": self.images.ids}
+        return images | {"values": dict(self.values), "picks": self.picks}
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
-        self.images, self.picks = Images.of(state["pixels"], state["labels"]), list(state["picks"])
+        self.images = Images.of(state["pixels"], state["labels"]).with_ids(state["ids"])
+        self.values, self.picks, self._to_store = dict(state["values"]), list(state["picks"]), {}
+
+    def _select(self, images: Images, features: Tensor, count: int) -> Tensor:
+        if not count:
+            return torch.empty(0, dtype=torch.long)
+        picks = torch.as_tensor(self.selection.select(images, features, count)).cpu().clone()
+        if (
+            picks.dtype not in (torch.int32, torch.int64)
+            or picks.ndim != 1
+            or not (0 < len(picks.unique()) == len(picks) <= count and picks.min() >= 0 and picks.max() < len(images))
+        ):
+            raise UserError(
+                f"{type(self.selection).__name__}.select must return 1 to {count} different indices below "
+                f"{len(images)}, but gave {picks.tolist()}."
+            )
+        return picks.long()

@@ -1,7 +1,7 @@
 """The other processes of a run, as far as the core needs to know them."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 
 class Peers:
@@ -13,6 +13,13 @@ class Peers:
     def sum(self, values: Tensor) -> Tensor:
         """The sum over all processes, without gradient."""
         return values
+
+    def first(self, values: Tensor) -> Tensor:
+        """The first process's."""
+        return values if self.size == 1 else self.sum(values * (self.rank == 0))
+
+    def broadcast_module(self, module: nn.Module) -> None:
+        """Give every process the first one's parameters and buffers."""
 
     def share(self) -> slice:
         """This process's rows of any sequence: each row goes to exactly one process, with no padding."""
@@ -33,3 +40,7 @@ class Peers:
         with torch.no_grad():
             total = self.sum(values.detach())
         return total + self.size * (values - values.detach())
+
+    def mean_for_loss(self, values: Tensor, weights: Tensor) -> Tensor:
+        total, count = self.sum_for_loss(torch.stack([(values * weights).sum(), weights.sum()]))
+        return total / count.detach().clamp_min(1)

@@ -1,13 +1,17 @@
 """The contract between the engine and a method's parts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 from torch import Tensor, nn
 
-from cil_lightning.core.step import Batch, Step
-from cil_lightning.core.task import Plan, Task
+from cil_lightning.core.batch import Batch
+from cil_lightning.core.plan import Plan
+from cil_lightning.core.step import Step
+from cil_lightning.core.task import Task
+from cil_lightning.nets.network import Network
 from cil_lightning.settings import Memory
+from cil_lightning.traits import Traits
 
 
 @dataclass(frozen=True)
@@ -18,11 +22,12 @@ class Outline:
     image_counts: list[int]  # training images of each class
     image_size: int
     memory: Memory
+    network: Network  # a spare one, as it is before the first task
 
 
 @dataclass
 class Demand:
-    """How plugins enlarge a task's step, for the estimate of memory."""
+    """How plugins change a task's step, for the checks and the estimate of memory at start-up."""
 
     task_index: int
     new_classes: int
@@ -30,28 +35,27 @@ class Demand:
     extra_rows: int = 0  # for each drawn image
     extra_outputs: list[tuple[int, str]] = field(default_factory=list)  # a count, and how to be rid of them
     backbones: int = 1
-    frozen: bool = False
+    frozen: bool = False  # no gradient passes through the backbone
+    head_frozen_by: str | None = None  # the key that keeps the head from training
 
 
 class Plugin(nn.Module):
     """Override the hooks that you need. Parameters, buffers and attributes of plain data are checkpointed."""
 
-    # Checked at start-up. The core provides "memory", "prototypes" and "old_data"; other needs come from plugins.
-    needs: tuple[str, ...] = ()
-    supplies: ClassVar[tuple[str, ...]] = ()
-    rules_out: ClassVar[tuple[str, ...]] = ()
+    # Checked at start-up. The core provides some needs; the others come from other parts.
+    needs: Traits = ()
+    supplies: Traits = ()
+    rules_out: Traits = ()
     # False lets runs that differ only in this plugin share a first task.
     shapes_first_task: bool = True
+    # The teacher is copied only if some part uses it.
+    uses_teacher: bool = True
 
     def check(self, outline: Outline) -> None:
         """Raise UserError if the run cannot work."""
 
     def add_demand(self, demand: Demand) -> None:
         """Say what the other hooks will add."""
-
-    def idles_in(self, task_index: int) -> bool:
-        """Whether `plan` will take all the task's steps away."""
-        return False
 
     def begin_task(self, task: Task) -> None:
         """Attach or freeze modules. Sees no images, since it runs again for finished tasks when a run is reopened."""
@@ -67,5 +71,19 @@ class Plugin(nn.Module):
         """Named, weighted terms to add to the cross-entropy."""
         return {}
 
+    def before_update(self, step: Step) -> None:
+        """Read or change the gradients, which are those of all ranks and accumulated batches, before clipping."""
+
+    def after_step(self, step: Step) -> None:
+        """After each batch, and after the update if it brought one."""
+
     def end_task(self, task: Task) -> None:
         """After training, without gradients. The prototypes include the new classes; the memory does not yet."""
+
+
+def demands(plugins: Iterable[Plugin], task_sizes: list[int]) -> list[Demand]:
+    found = [Demand(index, size) for index, size in enumerate(task_sizes)]
+    for plugin in plugins:
+        for demand in found:
+            plugin.add_demand(demand)
+    return found

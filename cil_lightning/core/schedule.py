@@ -1,11 +1,8 @@
 """A stage's optimiser settings and learning rate, stretched from the paper's length to the run's."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-
-import torch
-from torch import nn
 
 from cil_lightning.settings import Train
 
@@ -23,6 +20,8 @@ class Schedule:
     paper_epochs: int
     drops: Sequence[int]  # in the paper's epochs
     cosine: bool
+    drop_factor: float = 0.1
+    warmup: float = 0  # the share of the steps over which the rate rises from zero
 
     @classmethod
     def of_task(cls, train: Train, index: int) -> "Schedule":
@@ -36,37 +35,20 @@ class Schedule:
         """The drops in this schedule's own epochs."""
         return [self._stretched(drop) for drop in self.drops]
 
-    def rate(self, epoch: int) -> float:
-        """The rate after `epoch` completed epochs."""
+    def rate(self, epoch: int, within: float = 1) -> float:
+        """The rate after `epoch` completed epochs, in the step that ends at that share of the next."""
+        warmth = min(1, (epoch + within) / (self.warmup * self.epochs)) if self.warmup else 1
         if self.cosine:
-            return self.lr * (1 + math.cos(math.pi * epoch / self.epochs)) / 2
-        return self.lr * 0.1 ** sum(epoch >= milestone for milestone in self.milestones)
+            return warmth * self.lr * (1 + math.cos(math.pi * epoch / self.epochs)) / 2
+        return warmth * self.lr * self.drop_factor ** sum(epoch >= milestone for milestone in self.milestones)
 
-    def second_stage(self, paper_epochs: int, lr_factor: float, drops: Sequence[int]) -> "Schedule":
+    def second_stage(
+        self, paper_epochs: int, lr_factor: float = 1, drops: Sequence[int] = (), cosine: bool = False
+    ) -> "Schedule":
         """A schedule shortened as much as this one is. It keeps its full length if this one has no epochs."""
         epochs = self._stretched(paper_epochs) if self.epochs else paper_epochs
-        return replace(
-            self, epochs=epochs, paper_epochs=paper_epochs, lr=self.lr * lr_factor, drops=drops, cosine=False
-        )
-
-    def build_optimizer(self, parameters: Iterable[nn.Parameter], capturable: bool = False) -> torch.optim.Optimizer:
-        """Fused, with the rate in a tensor, so that a captured step sees it change."""
-        trainable = [parameter for parameter in parameters if parameter.requires_grad]
-        decayed = [parameter for parameter in trainable if self.decay_biases or parameter.ndim > 1]
-        spared = [parameter for parameter in trainable if not self.decay_biases and parameter.ndim <= 1]
-        groups = [
-            {"params": group, "weight_decay": decay, "lr": torch.tensor(self.lr, device=group[0].device)}
-            for group, decay in ((decayed, self.weight_decay), (spared, 0.0))
-            if group
-        ]
-        if self.optimizer == "sgd":
-            return torch.optim.SGD(groups, momentum=self.momentum, fused=True)
-        kind = torch.optim.AdamW if self.optimizer == "adamw" else torch.optim.Adam
-        return kind(groups, eps=self.eps, fused=True, capturable=capturable)
-
-    def set_rate(self, optimizer: torch.optim.Optimizer, epoch: int) -> None:
-        for group in optimizer.param_groups:
-            group["lr"].fill_(self.rate(epoch))
+        lr = self.lr * lr_factor
+        return replace(self, epochs=epochs, paper_epochs=paper_epochs, lr=lr, drops=drops, cosine=cosine)
 
     def _stretched(self, paper_epoch: int) -> int:
         return max(1, math.floor(paper_epoch * self.epochs / self.paper_epochs + 0.5))

@@ -8,7 +8,7 @@ import torch
 from lightning_utilities import apply_to_collection
 from torch import Tensor, nn
 
-from cil_lightning.errors import UserError
+from cil_lightning.errors import NotTheSameNetwork, UserError
 
 _MODULE_INTERNALS = frozenset(vars(nn.Module()))
 
@@ -32,7 +32,7 @@ def attributes(module: nn.Module) -> dict[str, Any]:
 
 
 class Attributes:
-    """Tracks a plugin's plain attributes. Those still as constructed are settings, and are not saved."""
+    """Tracks a part's plain attributes. Those still as constructed are settings, and are not saved."""
 
     def __init__(self, plugin: nn.Module) -> None:
         self.plugin = plugin
@@ -61,7 +61,11 @@ class Attributes:
 
     def state(self) -> dict[str, Any]:
         values = self.changed()
-        on_device = [name for name in values if any(isinstance(x, Tensor) and x.is_cuda for x in leaves(values[name]))]
+        on_device = [
+            name
+            for name in values
+            if any(isinstance(x, Tensor) and x.device.type != "cpu" for x in leaves(values[name]))
+        ]
         return {"values": values, "on_device": on_device}
 
     def load(self, state: Mapping[str, Any], device: torch.device) -> None:
@@ -78,7 +82,9 @@ def load_resized(module: nn.Module, state: Mapping[str, Any], device: torch.devi
             path, _, name = key.rpartition(".")
             owner = module.get_submodule(path)
             present = getattr(owner, name, None)
-            if name == "_extra_state" or (present is not None and present.shape == stored.shape):
+            if name == "_extra_state" or (
+                present is not None and (present.shape, present.dtype) == (stored.shape, stored.dtype)
+            ):
                 continue
             room = torch.empty_like(stored, device=device)
             if isinstance(present, nn.Parameter):
@@ -87,10 +93,7 @@ def load_resized(module: nn.Module, state: Mapping[str, Any], device: torch.devi
                 owner.register_buffer(name, room)
         module.load_state_dict(state)
     except (AttributeError, RuntimeError) as error:
-        raise UserError(
-            f"The checkpoint does not fit the run's configuration: {error}\n"
-            "Was a file replaced, or does a plugin attach modules outside `__init__` and `begin_task`?"
-        ) from error
+        raise NotTheSameNetwork(f"the checkpoint does not fit it ({' '.join(str(error).split())})") from error
 
 
 def size_in_bytes(value: Any) -> int:

@@ -1,76 +1,94 @@
-"""One batch, and what the plugins compute from it. Nothing here reads a value back from the device."""
+"""What the plugins compute from one batch. Nothing here reads a value back from the device."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cil_lightning.core.peers import Peers
+from cil_lightning.core.batch import Batch
+from cil_lightning.core.memory import Memory
+from cil_lightning.core.plan import Stage
+from cil_lightning.core.reservoir import Reservoir
 from cil_lightning.core.task import Task
+from cil_lightning.errors import UserError
+from cil_lightning.nets.network import Network
 
-
-@dataclass(frozen=True)
-class Batch:
-    """Rows to train on. The first `size` × views rows show the `size` drawn images; plugins may append more."""
-
-    images: Tensor  # augmented, in [0, 1]
-    labels: Tensor  # the head's output for each row
-    classes: Tensor  # the class of the image behind each row
-    weights: Tensor  # 0 for a row that only keeps the shape fixed, else 1
-    pixels: Tensor  # the drawn images as stored, size×S×S×3 uint8
-
-    @property
-    def size(self) -> int:
-        return len(self.pixels)
-
-    def append(self, images: Tensor, labels: Tensor, classes: Tensor, weights: Tensor) -> "Batch":
-        return replace(
-            self,
-            images=torch.cat([self.images, images]),
-            labels=torch.cat([self.labels, labels]),
-            classes=torch.cat([self.classes, classes]),
-            weights=torch.cat([self.weights, weights]),
-        )
+T = TypeVar("T")
+MainLoss = Callable[[Tensor, Tensor], Tensor]
 
 
 class Step:
     """Each value is computed when a plugin first asks for it, and only once."""
 
-    def __init__(self, task: Task, batch: Batch, peers: Peers) -> None:
-        self.task, self.batch, self._peers = task, batch, peers
+    def __init__(self, task: Task, stage: Stage, batch: Batch, drawn: Batch | None = None) -> None:
+        self.task, self.stage, self.batch = task, stage, batch
+        self.drawn = drawn or batch  # the batch before any plugin transformed it
+        self.network = task.network if stage.network is None else stage.network
+        self.logged: dict[str, Tensor] = {}
+        self._peers = task.services.peers
+        self._maps, self._teacher_maps = (_Maps(dict.fromkeys(task.watched)) for _ in range(2))
         self._emphasis: Tensor | float = 1.0
+        self._allowed: Tensor | None = None
+        self._main_loss: MainLoss | None = None
+        self._shared: dict[Callable, Any] = {}
+
+    @property
+    def teacher(self) -> Network:
+        return self.task.teacher if self.stage.teacher is None else self.stage.teacher
 
     @cached_property
     def features(self) -> Tensor:
-        return self.task.network.features(self.batch.images)
+        return self.network.features(self.batch.images, maps=self._maps)
+
+    @property
+    def maps(self) -> dict[str, Any]:
+        """The outputs of the layers that `task.watch` named, from the pass that gives the features."""
+        _ = self.features
+        return self._maps
 
     @cached_property
     def outputs(self) -> Tensor:
         """All of the head's outputs, which `batch.labels` index."""
-        return self.task.network.head(self.task.network.dropout(self.features))
+        return self.network.head(self.network.dropout(self.features))
 
     @property
     def logits(self) -> Tensor:
         """One a class."""
-        return self.task.network.head.per_class(self.outputs)
+        return self.network.head.per_class(self.outputs)
 
     @cached_property
     def teacher_features(self) -> Tensor:
+        for name in [name for name in self._teacher_maps if not self.teacher.has_layer(name)]:
+            del self._teacher_maps[name]  # It came with this task.
         with torch.no_grad():
-            return self.task.teacher.features(self.batch.images)
+            return self.teacher.features(self.batch.images, maps=self._teacher_maps)
+
+    @property
+    def teacher_maps(self) -> dict[str, Any]:
+        _ = self.teacher_features
+        return self._teacher_maps
 
     @cached_property
     def teacher_logits(self) -> Tensor:
-        """One an old class, corrected."""
-        return self.task.teacher.correction(self.task.teacher.class_logits(self.teacher_features))
+        """One for each class that the teacher knows, corrected."""
+        with torch.no_grad():
+            return self.teacher.correction(self.teacher.class_logits(self.teacher_features))
 
-    @cached_property
-    def drawn_prototypes(self) -> tuple[Tensor, Tensor]:
-        """A noisy prototype of an old class for each drawn image, and its label."""
-        features, classes = self.task.prototypes.draw(self.batch.size, self.task.old_classes)
-        return features, classes * self.task.network.head.views
+    def once(self, function: Callable[["Step"], T]) -> T:
+        """`function(step)`, computed once for all plugins that ask for it."""
+        if function not in self._shared:
+            self._shared[function] = function(self)
+        return self._shared[function]
+
+    def replay(self, source: Memory | Reservoir, count: int | None = None) -> "Step":
+        """A step of its own on a fresh, augmented draw: `count` images over all ranks, or as many as this one's."""
+        inputs, stored = source.pool.draw(self.batch.size if count is None else -(-count // self._peers.size))
+        batch = Batch.of(inputs, self.task.services.augmentation(inputs.pixels), stored)
+        return Step(self.task, self.stage, replace(batch, labels=batch.classes * self.network.head.views))
 
     def sum(self, values: Tensor) -> Tensor:
         """Of one value for each of the first rows, over all devices, leaving out rows of weight 0."""
@@ -78,13 +96,54 @@ class Step:
 
     def mean(self, values: Tensor) -> Tensor:
         """As `sum`."""
-        weights = self.batch.weights[: len(values)]
-        total, count = self._peers.sum_for_loss(torch.stack([(values * weights).sum(), weights.sum()]))
-        return total / count.detach().clamp_min(1)
+        return self._peers.mean_for_loss(values, self.batch.weights[: len(values)])
+
+    def log(self, name: str, value: Tensor) -> None:
+        """A scalar that is logged as train/<name>, averaged like the loss terms, but not trained on."""
+        if not isinstance(value, Tensor) or value.ndim:
+            raise UserError(f"`step.log('{name}', ...)` takes a scalar tensor. For a plain number, use `task.log`.")
+        self.logged[name] = value.detach().float()
 
     def weigh_cross_entropy(self, factor: Tensor | float) -> None:
         """Multiply the step's cross-entropy by a number, or by one for each row."""
         self._emphasis = self._emphasis * factor
 
+    def mask_classes(self, allowed: Tensor) -> None:
+        """Leave classes out of the cross-entropy. `allowed` has a bool for each class, or for each row and class."""
+        if allowed.dtype != torch.bool or allowed.shape[-1:] != (self.task.classes,):
+            raise UserError(f"`mask_classes` takes a bool for each of the {self.task.classes} classes.")
+        self._allowed = allowed if self._allowed is None else self._allowed & allowed
+
+    def replace_cross_entropy(self, loss: MainLoss | None) -> None:
+        """`loss(outputs, labels)` gives one value a row instead, still masked and weighed. None leaves it out."""
+        if self._main_loss is not None:
+            raise UserError("Two plugins replace the cross-entropy. Remove one.")
+        self._main_loss = loss or _no_loss
+
+    @property
+    def has_main_loss(self) -> bool:
+        return self._main_loss is not _no_loss
+
     def cross_entropy(self) -> Tensor:
-        return self.mean(F.cross_entropy(self.outputs, self.batch.labels, reduction="none") * self._emphasis)
+        outputs, labels = self.outputs, self.batch.labels
+        if self._allowed is not None:
+            # A row of weight 0 may have any label, and zero times infinity would spoil the sum.
+            allowed = self.network.head.per_output(self._allowed, True) | (self.batch.weights == 0)[:, None]
+            outputs = outputs.masked_fill(~allowed, -torch.inf)
+        values = (
+            F.cross_entropy(outputs, labels, reduction="none")
+            if self._main_loss is None
+            else self._main_loss(outputs, labels)
+        )
+        if values.shape != labels.shape:
+            raise UserError('The loss that replaces the cross-entropy must give one value a row: use reduction="none".')
+        return self.mean(values * self._emphasis)
+
+
+class _Maps(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        raise UserError(f"A plugin read the map '{name}'. Call `task.watch('{name}')` in its `begin_task`.")
+
+
+def _no_loss(outputs: Tensor, labels: Tensor) -> Tensor:
+    return outputs.new_zeros(len(labels))

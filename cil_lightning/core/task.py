@@ -1,61 +1,85 @@
-"""What a plugin sees of the task being learned, and the plan of what that task trains on."""
+"""What plugins and classifiers see of the task being learned."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
 
+from cil_lightning.core.features import FeatureReader
 from cil_lightning.core.memory import Memory
+from cil_lightning.core.passes import Passes
+from cil_lightning.core.peers import Peers
+from cil_lightning.core.plan import Plan
 from cil_lightning.core.prototypes import Prototypes
+from cil_lightning.core.reservoir import Reservoir
 from cil_lightning.core.schedule import Schedule
+from cil_lightning.core.statistics import ClassStatistics, Embedding
+from cil_lightning.data.augment import Augmentation
 from cil_lightning.data.images import Images
 from cil_lightning.errors import UserError
 from cil_lightning.nets.network import Network
-
-if TYPE_CHECKING:
-    from cil_lightning.core.learner import Learner
+from cil_lightning.traits import Trait
 
 
-@dataclass
-class Plan:
-    """Starts as the task's new images under the method's schedule. Plugins change it in turn."""
+@dataclass(frozen=True)
+class Services:
+    """What a run hands to each of its tasks."""
 
-    images: Images
-    schedule: Schedule
-    held_out: Images
-    later_stages: list[tuple[Images, Schedule]] = field(default_factory=list)
+    network: Network
+    memory: Memory
+    reservoir: Reservoir | None
+    prototypes: Prototypes
+    reader: FeatureReader
+    augmentation: Augmentation
+    peers: Peers
+    traits: frozenset[str]  # all that the run's parts need or supply
 
-    @property
-    def stages(self) -> list[tuple[Images, Schedule]]:
-        stages = [(self.images, self.schedule), *self.later_stages]
-        return [(images, schedule) for images, schedule in stages if schedule.epochs]
 
-
-class Task:
-    def __init__(self, learner: "Learner", index: int, old_classes: int, new_classes: int, schedule: Schedule) -> None:
-        self._learner = learner
-        self.index, self.old_classes, self.new_classes = index, old_classes, new_classes
-        self.classes = old_classes + new_classes
-        self.schedule = schedule
-        self.network: Network = learner.network
-        self.memory: Memory = learner.memory
-        self.prototypes: Prototypes = learner.prototypes
-        self._teacher: Network | None = None
+class Task(Passes):
+    def __init__(
+        self, services: Services, sizes: list[int], index: int, schedule: Schedule, teacher: Network | None
+    ) -> None:
+        super().__init__(services.peers, services.augmentation, schedule)
+        self.services, self._sizes, self.kept_teacher = services, sizes, teacher
+        self.index, self.old_classes, self.new_classes = index, sum(sizes[:index]), sizes[index]
+        self.classes = self.old_classes + self.new_classes
+        self.network, self.memory, self.prototypes = services.network, services.memory, services.prototypes
+        self.traits = services.traits
+        # Plugins may set these two, and others then follow them.
+        self.views: Callable[[Tensor], Tensor] = lambda images: images  # each image's views, in the head's order
+        self.drift: Callable[[Tensor], Tensor] = lambda features: features  # the teacher's features → the network's
+        self.trainable: list[nn.Parameter] = []  # of the network and the plugins, from `plan` on
+        self.features_changed = False  # known after the stages
+        self.watched: list[str] = []
+        self.logged: dict[str, float] = {}
         self._images: list[Images] = []
         self._plan: Plan | None = None
 
-    @property
-    def device(self) -> torch.device:
-        return self.network.mean.device
+    def open(self, images: list[Images]) -> Plan:
+        """Hand over the training images of each task up to this one."""
+        self._images, self._plan = images, Plan(images[-1], self.schedule, held_out=images[-1][:0])
+        return self._plan
 
     @property
     def teacher(self) -> Network:
         """The network as the previous task left it, frozen and in evaluation mode."""
-        if self._teacher is None:
+        if not self.index:
             raise UserError("A plugin asked for the teacher in the first task. Check `task.old_classes` first.")
-        return self._teacher
+        if self.kept_teacher is None:
+            raise UserError("A part asked for the teacher, but none was kept. Give it `uses_teacher = True`.")
+        return self.kept_teacher
+
+    @property
+    def reservoir(self) -> Reservoir:
+        self._require(Trait.RESERVOIR, "reservoir")
+        assert self.services.reservoir is not None
+        return self.services.reservoir
+
+    @property
+    def task_sizes(self) -> list[int]:
+        """The classes of every task of the run, those to come too."""
+        self._require(Trait.TASK_SIZES, "task_sizes")
+        return list(self._sizes)
 
     @property
     def new_images(self) -> Images:
@@ -65,9 +89,8 @@ class Task:
 
     @property
     def earlier_images(self) -> list[Images]:
-        """All training images of each earlier task, which only a plugin that needs "old_data" may read."""
-        if "old_data" not in self._learner.needs:
-            raise UserError('A plugin read `task.earlier_images` without declaring needs = ("old_data",).')
+        """All training images of each earlier task."""
+        self._require(Trait.OLD_DATA, "earlier_images")
         return self._images[:-1]
 
     @property
@@ -76,32 +99,42 @@ class Task:
             raise UserError("`begin_task` only sets up modules; the task has no plan yet.")
         return self._plan
 
+    def watch(self, *layers: str) -> None:
+        """Have this task's steps keep those layers' outputs, in `step.maps`."""
+        for name in layers:
+            self.network.layer(name)
+        self.watched = list(dict.fromkeys([*self.watched, *layers]))
+
+    def log(self, name: str, value: Tensor | float) -> None:
+        """One number for this task, logged as plugin/<name>."""
+        self.logged[name] = float(value)
+
     def features(self, images: Images) -> Tensor:
         """Of unaugmented images, in evaluation mode; the same on every rank."""
-        return self._learner.peers.assemble(self._learner.reader.shard(images), len(images))
+        return self._peers.assemble(self.services.reader.shard(images), len(images))
 
     def augmented_features(self, images: Images) -> Tensor:
         """Like `features`, with a new augmentation at each call."""
-        learner, network = self._learner, self.network
-        shard = learner.reader.map(network, images, lambda pixels: network.features(learner.augmentation(pixels), True))
-        return learner.peers.assemble(shard, len(images))
+        network = self.network
+        shard = self.services.reader.map(
+            network, images, lambda pixels: network.features(self._augmentation(pixels), True)
+        )
+        return self._peers.assemble(shard, len(images))
 
-    def minimise(
-        self,
-        parameters: Iterable[nn.Parameter],
-        schedule: Schedule,
-        examples: Callable[[], tuple[Tensor, Tensor]],
-        loss: Callable[[Tensor, Tensor], Tensor],
-    ) -> None:
-        """Fit a few parameters after training, alike on every rank. `examples` gives an epoch's inputs and labels."""
-        optimizer = schedule.build_optimizer(parameters)
-        for epoch in range(schedule.epochs):
-            schedule.set_rate(optimizer, epoch)
-            inputs, labels = (tensor.to(self.device) for tensor in examples())
-            # Its own generator, since ranks draw different amounts from the global one when they augment.
-            order = torch.randperm(len(labels), generator=torch.Generator().manual_seed(epoch)).to(self.device)
-            for rows in order.split(schedule.batch_size):
-                with torch.enable_grad():
-                    loss(inputs[rows], labels[rows]).backward()
-                optimizer.step()
-                optimizer.zero_grad()
+    def feature_shard(self, images: Images, turns: int = 0, network: Network | None = None) -> Tensor:
+        """Like `features`, of this rank's share alone, after quarter turns, and perhaps by another network."""
+        reader = self.services.reader
+        return reader.shard(images, turns) if network is None else reader.shard_of(network, images, turns)
+
+    def statistics(
+        self, images: Images | None = None, embed: Embedding | None = None, rows: Tensor | None = None
+    ) -> ClassStatistics:
+        """Of the new images, or others. `rows` stand in for their `feature_shard`."""
+        images = self.new_images if images is None else images
+        rows = self.feature_shard(images) if rows is None else rows
+        labels = images.labels[self._peers.share()].to(rows.device)
+        return ClassStatistics(rows, labels, images.labels.unique().tolist(), self._peers, embed)
+
+    def _require(self, need: Trait, member: str) -> None:
+        if need not in self.traits:
+            raise UserError(f"A plugin read `task.{member}` without declaring needs = (Trait.{need.name},).")

@@ -17,6 +17,7 @@ from cil_lightning.settings import GreyRange, Inherited, Settings
 from cil_lightning.store.files import digest
 
 NO_ROWS = np.empty(0, np.int64)
+TRIAL_IMAGES = 5  # of a class, under trainer.fast_dev_run
 
 
 @dataclass
@@ -79,7 +80,18 @@ def build_curriculum(settings: Settings) -> Curriculum:
     for task in _cut(learned, sizes):
         curriculum._add_task(task, train, test, _fingerprint(test, task))
     _note_faults(curriculum, settings, found, findings.twins(train, test, curriculum.class_names))
+    if batches := int(settings.trainer.fast_dev_run):
+        _thin_out(curriculum, batches * settings.train.batch_size)
     return curriculum
+
+
+def _thin_out(curriculum: Curriculum, images_a_task: int) -> None:
+    for task, size in enumerate(curriculum.task_sizes):
+        curriculum.train[task] = curriculum.train[task].first_per_class(max(TRIAL_IMAGES, -(-images_a_task // size)))
+        curriculum.test[task] = curriculum.test[task].first_per_class(TRIAL_IMAGES)
+    curriculum.warnings["trial_run"] = (
+        f"trainer.fast_dev_run only tries the code, on a few batches and at most {TRIAL_IMAGES} scored images a class."
+    )
 
 
 def _note_faults(curriculum: Curriculum, settings: Settings, found: Splits, twins: list[str]) -> None:

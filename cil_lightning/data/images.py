@@ -9,10 +9,14 @@ from torch import Tensor
 
 
 class Images:
-    """Rows of one or more N×S×S×3 uint8 arrays. Labels are positions in the class order."""
+    """Rows of one or more N×S×S×3 uint8 arrays. Labels are positions in the class order.
 
-    def __init__(self, arrays: Sequence[np.ndarray], places: Tensor, labels: Tensor) -> None:
+    `ids` number a run's training images from 0. Any other image has -1.
+    """
+
+    def __init__(self, arrays: Sequence[np.ndarray], places: Tensor, labels: Tensor, ids: Tensor | None = None) -> None:
         self._arrays, self._places, self.labels = tuple(arrays), places, labels
+        self.ids = torch.full_like(labels, -1) if ids is None else ids
         self.feature_cache: dict[Any, Tensor] = {}
 
     @classmethod
@@ -31,18 +35,21 @@ class Images:
             places[:, 0] = torch.cat(sources)
         else:
             places[:, 0] = 0
-        return cls(arrays, places, torch.cat([part.labels for part in parts]))
+        return cls(arrays, places, torch.cat([part.labels for part in parts]), torch.cat([part.ids for part in parts]))
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, index: Tensor | slice) -> "Images":
-        return Images(self._arrays, self._places[index], self.labels[index])
+        return Images(self._arrays, self._places[index], self.labels[index], self.ids[index])
 
     def __add__(self, other: "Images") -> "Images":
         shifted = other._places + torch.tensor([len(self._arrays), 0])
         places, labels = torch.cat([self._places, shifted]), torch.cat([self.labels, other.labels])
-        return Images(self._arrays + other._arrays, places, labels)
+        return Images(self._arrays + other._arrays, places, labels, torch.cat([self.ids, other.ids]))
+
+    def with_ids(self, ids: Tensor) -> "Images":
+        return Images(self._arrays, self._places, self.labels, ids)
 
     @property
     def shape(self) -> tuple[int, ...]:

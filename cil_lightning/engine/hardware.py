@@ -11,6 +11,8 @@ from cil_lightning.errors import UserError
 from cil_lightning.gpus import usable_gpus
 from cil_lightning.settings import Settings
 
+HALF_TYPES = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -18,18 +20,27 @@ class Hardware:
     processes: int  # on this node
     nodes: int
     notice: str | None = None  # why GPUs that are there go unused
+    apple: bool = False  # the one GPU of a Mac
 
     @property
     def world_size(self) -> int:
         return self.processes * self.nodes
 
     def device(self, local_rank: int) -> torch.device:
+        if self.apple:
+            return torch.device("mps", 0)
         return torch.device("cuda", self.gpus[local_rank % len(self.gpus)]) if self.gpus else torch.device("cpu")
 
 
 def choose_hardware(settings: Settings, launched: bool = False) -> Hardware:
     """`launched` says that torchrun or SLURM started this process, and may have bound it to one GPU."""
     trainer, devices = settings.trainer, settings.trainer.devices
+    if trainer.accelerator == "mps" or (trainer.accelerator == "gpu" and torch.backends.mps.is_available()):
+        if not torch.backends.mps.is_available():
+            raise UserError("trainer.accelerator=mps needs a Mac with a GPU that this torch can use, and finds none.")
+        if launched or devices not in (1, [0], "auto", -1):
+            raise UserError("Apple's GPU is one device for one process. Set trainer.devices=1.")
+        return Hardware([], 1, 1, apple=True)
     present, fault = (0, None) if trainer.accelerator == "cpu" else usable_gpus()
     if fault and (trainer.accelerator != "auto" or isinstance(devices, list)):
         raise UserError(f"{fault} Or train on the CPU, with trainer.accelerator=cpu.")
@@ -59,12 +70,14 @@ def choose_hardware(settings: Settings, launched: bool = False) -> Hardware:
     return hardware
 
 
-def uses_bfloat16(precision: str | int, device: torch.device) -> bool:
-    if precision != "auto":
-        return str(precision).startswith("bf16")
+def precision_of(settings: Settings, device: torch.device) -> str:
+    """By Lightning's full name."""
+    asked = str(settings.trainer.precision)
+    if asked != "auto":
+        return {"32": "32-true", "bf16": "bf16-mixed", "16": "16-mixed"}.get(asked, asked)
     if device.type == "cuda":
-        return torch.cuda.get_device_capability(device) >= (8, 0)
-    return torch.cpu._is_avx512_bf16_supported()
+        return "bf16-mixed" if torch.cuda.get_device_capability(device) >= (8, 0) else "32-true"
+    return "bf16-mixed" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "32-true"
 
 
 def cores() -> int:
@@ -90,6 +103,6 @@ def describe(hardware: Hardware) -> dict[str, object]:
         "platform": platform.platform(),
         "cpu": f"{platform.machine()}, {torch.backends.cpu.get_cpu_capability()}",
         "cores": cores(),
-        "gpus": [torch.cuda.get_device_name(index) for index in hardware.gpus],
+        "gpus": [torch.cuda.get_device_name(index) for index in hardware.gpus] + ["Apple"] * hardware.apple,
         "processes": hardware.world_size,
     }

@@ -4,21 +4,25 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
+from cil_lightning.core.peers import Peers
+from cil_lightning.core.snapshots import restore
 from cil_lightning.data.curriculum import Curriculum, build_curriculum
 from cil_lightning.engine.distributed.launch import run_workers
 from cil_lightning.engine.distributed.placement import Placement, external_placement
 from cil_lightning.engine.distributed.ranks import Ranks, join
 from cil_lightning.engine.hardware import Hardware, choose_hardware
 from cil_lightning.engine.saving import first_task
-from cil_lightning.engine.saving.interrupts import Interrupted, Interrupts
+from cil_lightning.engine.saving.interrupts import OUT_OF_TIME, Interrupted, Interrupts
 from cil_lightning.engine.saving.outcome import recording_outcome
 from cil_lightning.engine.startup import footprint, overview, provenance
-from cil_lightning.engine.startup.assembly import complete, refuse_empty_figures
+from cil_lightning.engine.startup.checks import complete, refuse_empty_figures
 from cil_lightning.errors import UserError, notice
-from cil_lightning.nets.network import build_backbone
+from cil_lightning.nets.network import Network
+from cil_lightning.parts import build_learner, build_network
 from cil_lightning.settings import Settings
 from cil_lightning.startup import collector_paused
 from cil_lightning.store import ownership
@@ -45,7 +49,10 @@ def run_job(job: Job) -> RunFolder:
     ranks, interrupts = join(placement, bool(hardware.gpus)), Interrupts()
     try:
         _carry_out(job, settings, hardware, ranks, interrupts)
-    except Interrupted:
+    except Interrupted as stop:
+        if stop.number == OUT_OF_TIME:
+            ranks.largest(0)
+            return job.folder
         if interrupts.pass_on_warning() and ranks.rank:
             # A failing exit could make the scheduler kill the first rank before it has requeued the job.
             raise SystemExit(0) from None
@@ -138,6 +145,7 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
                 raise UserError(f"The classes of {source.model_file} are not those that {source.config_file} gives.")
             if job.resume and stored.get("run_id") == record["run_id"]:
                 check_training(stored, folder.model_file, settings)
+            _check_restorable(stored, settings)
             results |= stored["measured"]
         elif folder.first_task_file.exists():
             first_task.check_own(folder, first_task.signature(settings, curriculum, hardware, hardware.device(0)))
@@ -162,15 +170,25 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
 
 
 def _prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: bool) -> tuple[Settings, Curriculum]:
+    _check_trainer(job, settings, hardware)
     curriculum = build_curriculum(settings)
-    settings = complete(settings, curriculum)
+    network = _checked_network(settings, needs_weights)
+    settings = complete(settings, curriculum, network)
     if not job.resume:
         refuse_empty_figures(settings, curriculum)
-    footprint.check_fit(settings, curriculum.task_sizes, _check_backbone(settings, needs_weights), hardware)
+    footprint.check_fit(settings, curriculum.task_sizes, footprint.measure(network), hardware)
     if job.first_task:
         wanted = first_task.signature(settings, curriculum, hardware, hardware.device(0))
         first_task.check_source(job.first_task, wanted)
     return settings, curriculum
+
+
+def _check_restorable(stored: dict[str, Any], settings: Settings) -> None:
+    state = stored["learner"]
+    if "reservoir" in state and (size := len(state["reservoir"]["labels"]) - 1) != settings.memory.size:
+        raise UserError(f"A reservoir keeps the size that it began with. Set memory.size={size}.")
+    if settings.learner_targets:  # Their code may have changed, and the folder must then stay as it is.
+        restore(build_learner(settings, Peers()), state, stored["task_sizes"], len(stored["measured"]["test_counts"]))
 
 
 def _claims_tasks(folder: RunFolder) -> bool:
@@ -184,17 +202,26 @@ def _refuse_occupied(job: Job) -> None:
         )
 
 
-def _check_backbone(settings: Settings, needs_weights: bool) -> footprint.BackboneSize:
-    """Also downloads pretrained weights, once for all ranks."""
-    size = settings.dataset.network_size
-    backbone, width = build_backbone(settings.backbone, size, needs_weights)
-    try:
-        measured = footprint.measure(backbone, width, size)
-    except (RuntimeError, AssertionError, ValueError) as error:
+def _check_trainer(job: Job, settings: Settings, hardware: Hardware) -> None:
+    if settings.trainer.draws_curve and not settings.split.validation:
         raise UserError(
-            f"The backbone does not take images of {size} pixels ({error}). Change dataset.image_size."
-        ) from None
-    norms = {type(layer) for layer in backbone.modules() if isinstance(layer, torch.nn.BatchNorm2d)}
+            "A curve would be drawn on the test set. Hold out training images for it with split.validation=0.1."
+        )
+    local = [target for target in settings.targets if target.startswith("__main__")]
+    if local and hardware.processes > 1 and not external_placement():
+        raise UserError(f"The other devices' processes cannot import {local[0]}. Move it to a file of its own.")
+    if settings.callbacks or settings.loggers:
+        from cil_lightning.engine.tracking.callbacks import UsersCallbacks
+        from cil_lightning.engine.tracking.loggers import users_loggers
+
+        UsersCallbacks(settings)
+        users_loggers(settings, job.folder)
+
+
+def _checked_network(settings: Settings, needs_weights: bool) -> Network:
+    """Also downloads pretrained weights, once for all ranks."""
+    network = build_network(settings, needs_weights)
+    norms = {type(layer) for layer in network.modules() if isinstance(layer, torch.nn.modules.batchnorm._BatchNorm)}
     if settings.trainer.sync_batchnorm and norms - {torch.nn.BatchNorm2d}:
         raise UserError("trainer.sync_batchnorm does not cover this backbone's own kind of batch norm. Turn it off.")
-    return measured
+    return network

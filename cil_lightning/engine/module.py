@@ -1,16 +1,18 @@
 """The LightningModule that lives through the run. Each fit trains the stages of the learner's present task."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
-from torch import Tensor
+from torch import Tensor, nn
 
-from cil_lightning.core.feed import Feed, Inputs
+from cil_lightning.core.batch import Inputs
+from cil_lightning.core.feed import Feed
 from cil_lightning.core.learner import Learner
-from cil_lightning.core.schedule import Schedule
+from cil_lightning.core.plan import Stage
+from cil_lightning.engine.scoring.curve import Curve
 from cil_lightning.engine.step.capture import CudaGraphs, NotCapturable, StepFunction, capture
 from cil_lightning.engine.step.compiling import RunCompiler
 from cil_lightning.engine.step.stepper import Stepper
@@ -19,17 +21,18 @@ from cil_lightning.seeds import derive_seed
 
 
 @dataclass
-class Stage:
+class Epoch:
+    stage: Stage
     feed: Feed
-    schedule: Schedule
+    index: int  # within the stage
 
 
 class Batches:
-    def __init__(self, batches: Iterator[Inputs], count: int) -> None:
+    def __init__(self, batches: Callable[[], Iterator[Any]], count: int) -> None:
         self._batches, self._count = batches, count
 
-    def __iter__(self) -> Iterator[Inputs]:
-        return self._batches
+    def __iter__(self) -> Iterator[Any]:
+        return self._batches()
 
     def __len__(self) -> int:
         return self._count
@@ -39,106 +42,173 @@ class IncrementalModule(LightningModule):
     def __init__(self, learner: Learner, graphs: CudaGraphs | None, compile_step: bool) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.learner, self.graphs = learner, graphs
+        self.learner, self.graphs, self.options = learner, graphs, learner.settings.trainer
         self.compiler = RunCompiler() if compile_step else None
-        self.rate = 0.0  # of the present epoch
-        self.steps_done = 0  # in the whole run
+        self.rate = 0.0  # of the latest step
+        self.steps_done = 0  # updates, in the whole run
         self.epoch = self.batch = 0  # the next step's place in the task
-        self.epochs: list[tuple[Stage, int]] = []
-        self.optimizer: torch.optim.Optimizer | None = None
-        self._step: StepFunction | None = None
+        self.epochs: list[Epoch] = []
+        self.curve: Curve | None = None
+        self.announces = False  # whether a callback has hooks within a step
+        self.stepper: Stepper | None = None
+        self._replay: StepFunction | None = None
+        self._entered: Stage | None = None
+        self._resting: list[nn.Parameter] = []
         self._reported: set[str] = set()
 
     def schedule_task(self) -> None:
         """Lay the stages of the learner's plan end to end, as the epochs of one fit."""
-        learner, settings = self.learner, self.learner.settings
-        room = settings.speed.device_data_gib * 2**30 if learner.device.type == "cuda" else 0
+        learner = self.learner
+        room = 0 if learner.device.type == "cpu" else learner.settings.speed.device_data_gib * 2**30
         self.epoch, self.batch, self.epochs = 0, 0, []
-        for images, schedule in learner.task.plan.stages:
-            limit = settings.trainer.limit_train_batches
-            stage = Stage(Feed(images, schedule.batch_size, learner.peers, learner.device, limit, room), schedule)
-            self.epochs += [(stage, epoch) for epoch in range(schedule.epochs)]
+        for stage in learner.task.plan.stages:
+            feed = Feed(
+                stage.images, stage.schedule.batch_size, learner.peers, learner.device, self.options.batch_limit, room
+            )
+            self.epochs += [Epoch(stage, feed, index) for index in range(stage.schedule.epochs)]
 
     @property
     def task_steps(self) -> int:
-        return sum(stage.feed.steps for stage, _ in self.epochs)
+        return sum(epoch.feed.steps for epoch in self.epochs)
 
     @property
     def task_steps_done(self) -> int:
-        return sum(stage.feed.steps for stage, _ in self.epochs[: self.epoch]) + self.batch
+        return sum(epoch.feed.steps for epoch in self.epochs[: self.epoch]) + self.batch
+
+    @property
+    def accumulating(self) -> bool:
+        return self.stepper is not None and self.stepper.accumulating
 
     def training_state(self) -> dict[str, Any]:
         return {
             "place": [self.epoch, self.batch, self.steps_done],
-            "optimizer": self.optimizer.state_dict()["state"] if self.optimizer else None,
+            "optimizer": self.stepper.optimiser.state() if self.stepper else None,
+            "scaler": self.stepper.scaler.state_dict() if self.stepper else {},
         }
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self.epoch, self.batch, self.steps_done = state["place"]
         if state["optimizer"] is not None:
-            optimizer = self._stage_optimizer()
-            optimizer.load_state_dict({**optimizer.state_dict(), "state": state["optimizer"]})
+            self._stage_stepper().optimiser.load(state["optimizer"])
+        if state.get("scaler"):
+            self._stage_stepper().scaler.load_state_dict(state["scaler"])
+
+    def end_training(self) -> list[Epoch]:
+        """Returns the epochs that were left out, if a callback has stopped the fit."""
+        left = self.epochs[self.epoch :]
+        if left:
+            self._leave_stage(left[0].feed)
+        self.epoch, self.batch = len(self.epochs), 0
+        return left
 
     def configure_optimizers(self) -> torch.optim.Optimizer | None:
-        return self._stage_optimizer() if self.epoch < len(self.epochs) else None
+        return self._stage_stepper().optimiser.torch if self.epoch < len(self.epochs) else None
 
     def train_dataloader(self) -> Batches:
         if self.epoch == len(self.epochs):
-            return Batches(iter(()), 1)  # Lightning asks even when it will train no epoch, and warns at length 0.
-        feed, learner = self.epochs[self.epoch][0].feed, self.learner
-        seed = derive_seed(learner.settings.seed, learner.task.index, "shuffle", self.epoch)
-        return Batches(feed.epoch(seed, self.batch), feed.steps - self.batch)
+            return Batches(lambda: iter(()), 1)  # Lightning asks even when it will train no epoch, and warns at 0.
+        feed, learner, start = self.epochs[self.epoch].feed, self.learner, self.batch
+        place = 0 if self.options.overfit_batches else self.epoch
+        seed = derive_seed(learner.settings.seed, learner.task.index, "shuffle", place)
+        return Batches(lambda: feed.epoch(seed, start), feed.steps - start)
+
+    def val_dataloader(self) -> Batches:
+        assert self.curve is not None
+        return Batches(self.curve.batches, self.curve.steps)
 
     def transfer_batch_to_device(self, batch: Inputs, device: torch.device, dataloader_idx: int) -> Inputs:
         return batch
 
     def on_fit_start(self) -> None:
+        """Lightning's counters go on from the run's, so that callbacks see the same after a resume."""
         self._steps_counted.total.completed = self.steps_done
+        epochs: Any = self.trainer.fit_loop.epoch_progress.current
+        epochs.ready = epochs.started = epochs.processed = epochs.completed = self.epoch
 
     def on_train_epoch_start(self) -> None:
+        stage = self.epochs[self.epoch].stage
+        if self._entered is not stage:
+            self._enter_stage(stage)
         self.learner.train()
-        stage, epoch = self.epochs[self.epoch]
-        if self.optimizer is None:
-            self.trainer.optimizers = [self._stage_optimizer()]
-        stage.schedule.set_rate(self._stage_optimizer(), epoch)
-        self.rate = stage.schedule.rate(epoch)
+        if stage.teacher is not None:
+            stage.teacher.eval()
+        if self.curve:
+            self.curve.network = self.learner.network if stage.network is None else stage.network
+        self._set_rates()
 
     def training_step(self, batch: Inputs, batch_idx: int) -> dict[str, Tensor]:
-        if self._step is None:
-            self._step = self._build_step(batch)
+        stepper, epoch = self._stage_stepper(), self.epochs[self.epoch]
+        if stepper.optimiser.warms_up:
+            self._set_rates()
+        if self._replay is None:
+            self._replay = self._captured(stepper, batch)
         self.learner.reseed("step", self.epoch, self.batch, self.learner.peers.rank)
-        terms = self._step(*batch)
-        self._advance()
+        self.batch += 1
+        if update := self.batch % self.options.accumulate_grad_batches == 0 or self.batch == epoch.feed.steps:
+            # A replayed step bypasses the wrapper by which Lightning counts `global_step`.
+            terms = self._replay(batch)
+            self._steps_counted.increment_completed()
+            self.steps_done += 1
+        else:
+            terms = stepper(batch, update)
+        if self.batch == epoch.feed.steps:
+            self.epoch, self.batch = self.epoch + 1, 0
+            if epoch.index + 1 == epoch.stage.schedule.epochs:
+                self._leave_stage(epoch.feed)
         return terms
 
-    def _advance(self) -> None:
-        # A replayed step bypasses the wrapper by which Lightning counts `global_step`.
-        self._steps_counted.increment_completed()
-        self.steps_done += 1
-        self.batch += 1
-        stage, epoch = self.epochs[self.epoch]
-        if self.batch == stage.feed.steps:
-            self.epoch, self.batch = self.epoch + 1, 0
-            if epoch + 1 == stage.schedule.epochs:
-                # Frees the graph's memory before the next one is captured. The replay may still be running.
-                if self.learner.device.type == "cuda":
-                    torch.cuda.synchronize()
-                self.optimizer = self._step = None
-                stage.feed.release()
+    def on_validation_epoch_start(self) -> None:
+        assert self.curve is not None
+        self.curve.begin()
+
+    def validation_step(self, batch: Inputs, batch_idx: int) -> Tensor:
+        assert self.curve is not None
+        return self.curve.add(batch)
 
     @property
     def _steps_counted(self) -> Any:
         return self.trainer.fit_loop.epoch_loop.manual_optimization.optim_step_progress
 
-    def _stage_optimizer(self) -> torch.optim.Optimizer:
-        if self.optimizer is None:
-            schedule = self.epochs[self.epoch][0].schedule
-            self.optimizer = schedule.build_optimizer(self.learner.parameters(), self.learner.device.type == "cuda")
-        return self.optimizer
+    def _stage_stepper(self) -> Stepper:
+        if self.stepper is None:
+            backward = self.manual_backward if self.learner.peers.size > 1 or self.announces else Tensor.backward
+            announce = self._announce if self.announces else None
+            self.stepper = Stepper(self.learner, self.epochs[self.epoch].stage, backward, self.compiler, announce)
+        return self.stepper
 
-    def _build_step(self, example: Inputs) -> StepFunction:
-        backward = self.manual_backward if self.learner.peers.size > 1 else Tensor.backward
-        stepper = Stepper(self.learner, self._stage_optimizer(), backward, self.compiler)
+    def _announce(self, hook: str, optimizer: torch.optim.Optimizer) -> None:
+        for callback in self.trainer.callbacks:  # type: ignore[attr-defined]
+            getattr(callback, hook)(self.trainer, self, optimizer)
+
+    def _enter_stage(self, stage: Stage) -> None:
+        """Only now, as DDP must have seen every parameter that some stage trains."""
+        learner, optimiser = self.learner, self._stage_stepper().optimiser
+        self.trainer.optimizers, self._entered = [optimiser.torch], stage
+        training = set(optimiser.parameters)
+        self._resting = [one for one in learner.parameters() if one.requires_grad and one not in training]
+        for parameter in self._resting:
+            parameter.requires_grad_(False).grad = None
+        # What rests or teaches from here on uses its running statistics, which differ between ranks.
+        for network in filter(None, [learner.network, stage.teacher]):
+            learner.peers.broadcast_module(network)
+
+    def _leave_stage(self, feed: Feed) -> None:
+        # Frees the graph's memory before the next one is captured. The replay may still be running.
+        if self.learner.device.type == "cuda":
+            torch.cuda.synchronize()
+        for parameter in self._resting:
+            parameter.requires_grad_(True)
+        self.stepper = self._replay = self._entered = None
+        self._resting = []
+        feed.release()
+
+    def _set_rates(self) -> None:
+        epoch = self.epochs[self.epoch]
+        within = (self.batch + 1) / epoch.feed.steps
+        self._stage_stepper().optimiser.set_rates(epoch.index, within)
+        self.rate = epoch.stage.schedule.rate(epoch.index, within)
+
+    def _captured(self, stepper: Stepper, example: Inputs) -> StepFunction:
         if self.graphs is not None:
             try:
                 return capture(stepper, example, self.graphs)

@@ -1,61 +1,111 @@
-"""The growing linear head, and the correction of its logits."""
+"""Heads that grow with the classes."""
 
 import math
+from typing import Self
 
 import torch
 import torch.nn.functional as F
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from cil_lightning import settings
+from cil_lightning.traits import Trait, Traits
 
 
 class Head(nn.Module):
-    """Output `views`·c + k is view k of class c. Extra outputs follow, and last one task."""
+    """Linear, unless a subclass overrides `logits`. This class grows `weight` and `bias`.
 
-    def __init__(self, options: settings.Head, features: int) -> None:
+    Output `views`·c + k is view k of class c. Extra outputs follow, and last one task.
+    """
+
+    supplies: Traits = ()
+    rows_per_output = 1
+    has_bias = True
+
+    def __init__(self) -> None:
         super().__init__()
-        self.options = options
-        self.classes, self.views = 0, 1
-        self.weight = nn.Parameter(torch.empty(0, features))
-        self.bias = nn.Parameter(torch.empty(0)) if options.bias else None
+        self.classes, self.views, self.reserved = 0, 1, 0
+
+    def logits(self, features: Tensor) -> Tensor:
+        """N×d features → N×outputs."""
+        return F.linear(features, self.weight, self.bias)
 
     def forward(self, features: Tensor) -> Tensor:
-        return F.linear(features, self.weight, self.bias) / self.options.temperature
+        return self.logits(features) / self.options.temperature
+
+    def set_up(self, options: settings.Head, features: int) -> Self:
+        self.options = options
+        self.weight = nn.Parameter(torch.empty(0, features))
+        self.bias = nn.Parameter(torch.empty(0)) if options.bias and self.has_bias else None
+        return self
+
+    @property
+    def outputs(self) -> int:
+        return len(self.weight) // self.rows_per_output
+
+    def rows_of(self, classes: int, gradients: bool = False) -> list[Tensor]:
+        """Views of the first classes' rows in `weight` and any `bias`, or in their gradients."""
+        whole = [one.grad if gradients else one.detach() for one in (self.weight, self.bias) if one is not None]
+        return [one[: classes * self.views * self.rows_per_output] for one in whole if one is not None]
 
     def per_class(self, outputs: Tensor) -> Tensor:
-        """Of a last dimension with one entry an output, the entries of the upright classes."""
+        """Of a last dimension with one entry an output, the entries of each class's first view."""
         return outputs[..., : self.classes * self.views : self.views]
+
+    def per_output(self, values: Tensor, extra: float) -> Tensor:
+        """Spreads a last dimension with one entry a class over the outputs. Those of no class get `extra`."""
+        spread = values[..., None].expand(*values.shape, self.views).flatten(-2)
+        return F.pad(spread, (0, self.outputs - spread.shape[-1]), value=extra)
 
     @property
     def class_weights(self) -> Tensor:
-        return self.per_class(self.weight.detach().T).T
+        return self.per_class(self.weight.detach().unflatten(0, (-1, self.rows_per_output)).mean(1).T).T
 
     @property
     def class_biases(self) -> Tensor:
-        return self.weight.new_zeros(self.classes) if self.bias is None else self.per_class(self.bias.detach())
+        if self.bias is None:
+            return self.weight.new_zeros(self.classes)
+        return self.per_class(self.bias.detach().view(-1, self.rows_per_output).mean(1))
 
     def grow(self, classes: int) -> None:
-        kept = self.classes * self.views if self.options.keep_old_rows else 0
+        kept = min(self._lasting_outputs, self.outputs) if self.options.keep_old_rows else 0
         self.classes = classes
-        self._resize(classes * self.views, kept)
+        self._resize(self._lasting_outputs, kept)
+
+    def reserve(self, classes: int) -> None:
+        """Keep outputs for that many classes, of which the unseen train but are not scored."""
+        self.reserved = classes
+        if self._lasting_outputs > self.outputs:
+            self._resize(self._lasting_outputs, self.outputs)
 
     def set_views(self, views: int) -> None:
         if views != self.views:
-            extra = len(self.weight) - self.classes * self.views
+            extra = self.outputs - self._lasting_outputs
             self.views = views
-            self._resize(self.classes * views + extra, 0)
+            self._resize(self._lasting_outputs + extra, 0)
 
     def add_outputs(self, count: int) -> None:
-        self._resize(len(self.weight) + count, len(self.weight))
+        self._resize(self.outputs + count, self.outputs)
 
     def drop_extra_outputs(self) -> None:
-        self._resize(self.classes * self.views, self.classes * self.views)
+        self._resize(self._lasting_outputs, self._lasting_outputs)
 
-    def add_features(self, count: int) -> None:
-        self._resize(len(self.weight), len(self.weight), count)
+    def set_features(self, count: int) -> None:
+        """The leading columns stay."""
+        if count != self.weight.shape[1]:
+            self._resize(self.outputs, self.outputs, count)
 
     def reset(self) -> None:
-        self._resize(len(self.weight), 0)
+        self._resize(self.outputs, 0)
+
+    @torch.no_grad()
+    def copy_from(self, other: "Head") -> None:
+        """Take over all that a head of the same kind and width has learned about its classes."""
+        for mine, theirs in zip(self.rows_of(other.classes), other.rows_of(other.classes), strict=True):
+            mine.copy_(theirs)
+        for name, theirs in other.named_parameters():
+            if name not in ("weight", "bias"):
+                self.get_parameter(name).copy_(theirs)
 
     def get_extra_state(self) -> list[int]:
         return [self.classes, self.views]
@@ -63,45 +113,56 @@ class Head(nn.Module):
     def set_extra_state(self, state: list[int]) -> None:
         self.classes, self.views = state
 
+    @property
+    def _lasting_outputs(self) -> int:
+        return max(self.classes, self.reserved) * self.views
+
+    def _bound(self, rows: int, features: int) -> float:
+        return math.sqrt(6 / (features + rows) if self.options.init == "glorot" else 3 / features)
+
     @torch.no_grad()
-    def _resize(self, outputs: int, kept: int, added_features: int = 0) -> None:
-        old_features = self.weight.shape[1]
-        features = old_features + added_features
-        bound = math.sqrt(6 / (features + outputs) if self.options.init == "glorot" else 3 / features)
-        weight = torch.empty(outputs, features).uniform_(-bound, bound).to(self.weight.device)
-        weight[:kept, :old_features] = self.weight[:kept]
+    def _resize(self, outputs: int, kept: int, features: int | None = None) -> None:
+        rows, kept = outputs * self.rows_per_output, kept * self.rows_per_output
+        features = features or self.weight.shape[1]
+        bound, shared = self._bound(rows, features), min(features, self.weight.shape[1])
+        weight = torch.empty(rows, features).uniform_(-bound, bound).to(self.weight.device)
+        weight[:kept, :shared] = self.weight[:kept, :shared]
         self.weight = nn.Parameter(weight)
         if self.bias is not None:
-            self.bias = nn.Parameter(F.pad(self.bias[:kept], (0, outputs - kept)))
+            self.bias = nn.Parameter(F.pad(self.bias[:kept], (0, rows - kept)))
 
 
-class Correction(nn.Module):
-    """Maps class logits to corrected ones. Every task starts with the identity."""
+class Cosine(Head):
+    """η·cos(z, w) (LUCIR, Hou et al., CVPR 2019)."""
 
-    scale: Tensor
-    shift: Tensor
-    rescue: Tensor
+    supplies = (Trait.COSINE_HEAD,)
+    has_bias = False
 
-    def __init__(self) -> None:
+    def __init__(self, scale: PositiveFloat = 10, learn_scale: bool = True) -> None:
         super().__init__()
-        for name in ("scale", "shift", "rescue"):
-            self.register_buffer(name, torch.empty(0))
+        self.scale = nn.Parameter(torch.tensor([float(scale)]), requires_grad=learn_scale)
 
-    def reset(self, classes: int) -> None:
-        self.scale, self.shift = self.scale.new_ones(classes), self.scale.new_zeros(classes)
-        self.rescue = self.scale.new_ones(0)
+    def cosines(self, features: Tensor) -> Tensor:
+        return F.linear(F.normalize(features, dim=1), F.normalize(self.weight, dim=1))
 
-    def apply_affine(self, scale: Tensor | float = 1.0, shift: Tensor | float = 0.0) -> None:
-        """Follow the present correction by scale · logit + shift."""
-        self.scale, self.shift = self.scale * scale, self.shift * scale + shift
+    def logits(self, features: Tensor) -> Tensor:
+        return self.scale * self.cosines(features)
 
-    def rescue_old_classes(self, factors: Tensor) -> None:
-        """Multiply the old classes' logits by these, but only where a new class would win."""
-        self.rescue = factors
+    def _bound(self, rows: int, features: int) -> float:
+        # As in the authors' code. A row's length sets how fast its direction learns.
+        return features**-0.5 if self.options.init == "uniform" else super()._bound(rows, features)
 
-    def forward(self, logits: Tensor) -> Tensor:
-        logits = logits * self.scale + self.shift
-        if old := len(self.rescue):
-            rescued = torch.cat([logits[:, :old] * self.rescue, logits[:, old:]], dim=1)
-            return torch.where(logits.argmax(1, keepdim=True) >= old, rescued, logits)
-        return logits
+
+class Proxies(Cosine):
+    """η·Σ softmax(s)·s over the cosines s to a class's proxies (PODNet, Douillard et al., ECCV 2020, eq. 10)."""
+
+    def __init__(self, proxies: PositiveInt = 10, scale: PositiveFloat = 1, learn_scale: bool = True) -> None:
+        super().__init__(scale, learn_scale)
+        self.rows_per_output = proxies
+
+    def logits(self, features: Tensor) -> Tensor:
+        cosines = self.cosines(features).unflatten(1, (-1, self.rows_per_output))
+        return self.scale * (cosines.softmax(2) * cosines).sum(2)
+
+
+HEADS: dict[str, type[Head]] = {"cosine": Cosine, "linear": Head, "proxies": Proxies}

@@ -1,38 +1,25 @@
 """Images in [0, 1] → features → logits."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from copy import deepcopy
-from typing import Self
+from typing import Any, Self
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
 
-from cil_lightning.nets import resnets, small
-from cil_lightning.nets.head import Correction, Head
+from cil_lightning.errors import UserError, some
+from cil_lightning.nets.backbones import as_features, build_backbone
+from cil_lightning.nets.copies import independent_copy
+from cil_lightning.nets.correction import Correction
+from cil_lightning.nets.head import Head
+from cil_lightning.nets.layers import blocks, evaluating, recording, stage_ends
 from cil_lightning.nets.precision import full_float32
-from cil_lightning.nets.pretrained import timm_backbone
 from cil_lightning.ops.fusion import fusable
 from cil_lightning.ops.geometry import centre_crop, turn
-from cil_lightning.settings import Backbone, Settings
-
-BACKBONES = {
-    "lenet": small.lenet,
-    "mobilenetv2": small.mobilenetv2,
-    "resnet18": resnets.resnet18,
-    "resnet18_slim": resnets.resnet18_slim,
-    "resnet32": resnets.resnet32,
-}
-
-
-def build_backbone(options: Backbone, size: int, load_weights: bool) -> tuple[nn.Module, int]:
-    """The backbone and its number of features."""
-    if options.kind == "timm":
-        backbone, width = timm_backbone(options.name, size, options.pretrained and load_weights)
-    else:
-        backbone, width = BACKBONES[options.kind](size, options.last_relu, options.two_cils_layers)
-    return backbone.to(memory_format=torch.channels_last), width
+from cil_lightning.settings import Settings
 
 
 @fusable
@@ -42,45 +29,54 @@ def _embed(backbone: nn.Module, images: Tensor) -> Tensor:
 
 
 class Network(nn.Module):
+    """The features of its backbones, side by side, and a head. It owns the modules that plugins attach."""
+
     mean: Tensor
     std: Tensor
 
-    def __init__(self, settings: Settings, load_weights: bool = True) -> None:
+    def __init__(self, settings: Settings, head: Head, load_weights: bool = False) -> None:
         super().__init__()
-        self.options = settings.backbone
+        self.settings = settings
         self.view_size, self.size = settings.dataset.view_size, settings.dataset.network_size
+        # A user's layers may call `view`, which channels-last tensors do not allow.
+        self.memory_format = torch.contiguous_format if settings.backbone.kind == "custom" else torch.channels_last
+        self.autocast_to: torch.dtype | None = None
+        self.editable = False  # only while tasks begin, since only that is repeated when a run is reopened
+        self.rebuilding = False  # stored weights will follow, so none need be downloaded
         self.register_buffer("mean", torch.tensor(settings.dataset.mean).view(1, 3, 1, 1), persistent=False)
         self.register_buffer("std", torch.tensor(settings.dataset.std).view(1, 3, 1, 1), persistent=False)
-        backbone, self.backbone_width = build_backbone(self.options, self.size, load_weights)
-        self.backbones = nn.ModuleList([backbone])
-        # LeNet's dropout sits after the features: its noise would swamp any loss that compares them.
-        self.dropout = nn.Dropout(0.5) if self.options.kind == "lenet" else nn.Identity()
-        self.head = Head(settings.head, self.backbone_width)
+        self.backbones = nn.ModuleList([build_backbone(settings, load_weights)])
+        self.extensions = nn.ModuleDict()
+        self.places: dict[str, str] = {}  # of each extension: the layer that it follows, "features" or "backbone"
+        self.dropout = nn.Dropout(getattr(self.backbones[0], "feature_dropout", 0.0))
+        try:
+            self.width = self.backbone_width = self._blank_features().shape[1]
+        except (RuntimeError, AssertionError, ValueError, TypeError) as error:
+            raise UserError(
+                f"The backbone does not take images of {self.size} pixels ({error}). Change dataset.image_size."
+            ) from None
+        self.head = head.set_up(settings.head, self.width)
         self.correction = Correction()
-        self.mixed_precision = False
 
-    @property
-    def width(self) -> int:
-        return self.backbone_width * len(self.backbones)
+    def features(self, images: Tensor, exact: bool = False, maps: dict[str, Any] | None = None) -> Tensor:
+        """Float32 features of cropped images. `exact` rules out half precision and TF32 on the way.
 
-    @property
-    def frozen(self) -> bool:
-        return not any(parameter.requires_grad for parameter in self.backbones.parameters())
-
-    def features(self, images: Tensor, exact: bool = False) -> Tensor:
-        """Float32 features of cropped images. `exact` rules out bfloat16 and TF32 on the way."""
+        The outputs of the layers that the keys of `maps` name are put into it.
+        """
         if images.shape[-1] != self.size:
             images = F.interpolate(images, size=self.size, mode="bicubic")
-        images = ((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
-        if exact:
-            with full_float32():
-                return torch.cat([backbone(images) for backbone in self.backbones], dim=1)
+        images = ((images - self.mean) / self.std).contiguous(memory_format=self.memory_format)
+        half = self.autocast_to and torch.autocast(images.device.type, self.autocast_to, cache_enabled=False)
+        embed: Callable[[nn.Module, Tensor], Any] = nn.Module.__call__ if exact or maps else _embed
+        embed = next((self.extensions[name] for name, place in self.places.items() if place == "backbone"), embed)
         with (
-            torch.autocast(images.device.type, torch.bfloat16, cache_enabled=False)
-            if self.mixed_precision
-            else nullcontext()
+            full_float32() if exact else half or nullcontext(),
+            recording({name: self.layer(name) for name in maps}, maps) if maps else nullcontext(),
         ):
-            return torch.cat([_embed(backbone, images) for backbone in self.backbones], dim=1).float()
+            features = torch.cat([as_features(embed(backbone, images)) for backbone in self.backbones], dim=1)
+            for name, place in self.places.items():
+                features = self.extensions[name](features) if place == "features" else features
+        return features.float()
 
     def plain_features(self, images: Tensor, quarter_turns: int = 0) -> Tensor:
         """Features of stored images without augmentation, as testing and prediction compute them."""
@@ -90,31 +86,83 @@ class Network(nn.Module):
         """One logit a class, before correction."""
         return self.head.per_class(self.head(features))
 
-    def freeze(self) -> None:
-        self.backbones.requires_grad_(False).eval()
+    @property
+    def pretrained(self) -> bool:
+        return self.settings.backbone.pretrained
 
-    def add_backbone(self) -> None:
-        """Freeze the present backbones and add a trainable copy of the latest."""
-        self.freeze()
-        self.backbones.append(deepcopy(self.backbones[-1]).requires_grad_(True))
-        self.head.add_features(self.backbone_width)
+    def layer(self, name: str) -> nn.Module:
+        """Of the newest backbone, or of an extension, whose own name comes first."""
+        for owner in (self.backbones[-1], self.extensions):
+            with suppress(AttributeError):
+                return owner.get_submodule(name)
+        known = some((path for path, _ in blocks(self.backbones[-1])), 40)
+        raise UserError(f"The backbone has no layer '{name}'. Its blocks are: {known}.")
+
+    def has_layer(self, name: str) -> bool:
+        with suppress(UserError):
+            return self.layer(name) is not None
+        return False
+
+    @property
+    def stages(self) -> list[str]:
+        """The layers of the newest backbone at which a size of map ends."""
+        return stage_ends(self.backbones[-1], self.mean.new_zeros(2, 3, self.size, self.size))
+
+    def attach(self, name: str, module: nn.Module, after: str = "features") -> None:
+        """From now on `module` maps the features, or the output of a layer, to what takes their place."""
+        if after == "backbone":
+            raise UserError('Use `network.wrap` to change how the backbone is called, or after="features".')
+        layer = None if after == "features" else self.layer(after)
+        self._own(name, module, after)
+        if layer is not None:
+            layer.register_forward_hook(_Through(module))
+        self._measure()
+
+    def wrap(self, name: str, module: nn.Module) -> None:
+        """From now on `module(backbone, images)` takes the place of `backbone(images)`. The images are normalised."""
+        if "backbone" in self.places.values():
+            raise UserError(f"'{name}' cannot wrap the backbone, as another plugin already does. Remove one.")
+        self._own(name, module, "backbone")
+        self._measure()
+
+    def set_backbones(self, backbones: Iterable[nn.Module]) -> None:
+        """The head keeps its weights for the leading features."""
+        self._refuse_edit_out_of_time()
+        self.backbones = nn.ModuleList(backbones).to(self.mean.device)
+        self._measure()
+
+    def copy_backbone(self) -> nn.Module:
+        """A trainable copy of the newest, which goes through the same extensions."""
+        return deepcopy(self.backbones[-1], {id(one): one for one in self.extensions.values()}).requires_grad_(True)
+
+    def copy(self) -> Self:
+        return independent_copy(self, Network._blank_features)
+
+    def freeze(self) -> None:
+        """Hold the backbones' present weights and running statistics."""
+        self.backbones.requires_grad_(False).eval()
+        for layer in self.backbones.modules():
+            if isinstance(layer, _BatchNorm):
+                vars(layer)["held"] = True
 
     def reinitialise(self) -> None:
         for backbone in self.backbones:
-            backbone.load_state_dict(build_backbone(self.options, self.size, load_weights=True)[0].state_dict())
+            backbone.load_state_dict(build_backbone(self.settings, not self.rebuilding).state_dict())
         self.head.reset()
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         for backbone in self.backbones:
-            if not any(parameter.requires_grad for parameter in backbone.parameters()):
-                backbone.eval()
+            # A frozen backbone may hold a plugin's trainable layers.
+            for part in (backbone, *(layer for layer in backbone.modules() if vars(layer).get("held"))):
+                if not any(parameter.requires_grad for parameter in part.parameters()):
+                    part.eval()
         return self
 
     @contextmanager
     def keeping_running_statistics(self) -> Iterator[None]:
         """Batch norm uses each batch's statistics but does not record them."""
-        norms = [m for m in self.modules() if isinstance(m, nn.BatchNorm2d) and m.training and m.track_running_stats]
+        norms = [m for m in self.modules() if isinstance(m, _BatchNorm) and m.training and m.track_running_stats]
         for norm in norms:
             norm.track_running_stats = False
         try:
@@ -122,3 +170,31 @@ class Network(nn.Module):
         finally:
             for norm in norms:
                 norm.track_running_stats = True
+
+    def _own(self, name: str, module: nn.Module, place: str) -> None:
+        self._refuse_edit_out_of_time()
+        if name in self.extensions:
+            raise UserError(f"The network already has '{name}'. Attach it in the first task only, or by a new name.")
+        self.extensions[name], self.places[name] = module.to(self.mean.device), place
+
+    def _refuse_edit_out_of_time(self) -> None:
+        if not self.editable:
+            raise UserError("Change the network in `begin_task`, which alone is repeated when a run is reopened.")
+
+    def _blank_features(self) -> Tensor:
+        with evaluating(self):
+            return self.features(self.mean.new_zeros(2, 3, self.size, self.size), exact=True)
+
+    def _measure(self) -> None:
+        self.width = self._blank_features().shape[1]
+        self.head.set_features(self.width)
+
+
+class _Through:
+    """A forward hook that `deepcopy` points at the copy's own extension."""
+
+    def __init__(self, module: nn.Module) -> None:
+        self.module = module
+
+    def __call__(self, layer: nn.Module, inputs: Any, output: Any) -> Any:
+        return self.module(output)

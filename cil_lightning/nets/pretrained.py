@@ -21,10 +21,10 @@ def timm_description(name: str | None) -> Any:
     return description
 
 
-def timm_backbone(name: str | None, size: int, pretrained: bool) -> tuple[nn.Module, int]:
-    sized = {"img_size": size} if timm_description(name).fixed_input_size else {}
+def timm_backbone(image_size: int, pretrained: bool, name: str | None = None) -> nn.Module:
+    sized = {"img_size": image_size} if timm_description(name).fixed_input_size else {}
     try:
         model = import_extra("timm", "timm").create_model(name, pretrained=pretrained, num_classes=0, **sized)
     except Exception as error:
-        raise UserError(f"timm could not build or download '{name}' for {size} pixels: {error}") from error
-    return model, getattr(model, "head_hidden_size", model.num_features)
+        raise UserError(f"timm could not build or download '{name}' for {image_size} pixels: {error}") from error
+    return model

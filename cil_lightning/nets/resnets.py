@@ -29,7 +29,7 @@ class PaddedShortcut(nn.Module):
         return F.pad(inputs[:, :, :: self.stride, :: self.stride], (0, 0, 0, 0, 0, self.added))
 
 
-def resnet32(size: int, last_relu: bool, two_cils_layers: bool) -> tuple[nn.Module, int]:
+def resnet32(last_relu: bool, two_cils_layers: bool) -> nn.Module:
     if two_cils_layers:
         norm = partial(nn.BatchNorm2d, eps=1e-3, momentum=0.01)
         stem = [nn.Conv2d(3, 16, 3, padding=1), norm(16), nn.ReLU(inplace=True)]
@@ -37,12 +37,12 @@ def resnet32(size: int, last_relu: bool, two_cils_layers: bool) -> tuple[nn.Modu
     return _resnet(_stem(16, 3, 1), 16, (16, 32, 64), 5, PaddedShortcut, last_relu, "fan_out")
 
 
-def resnet18(size: int, last_relu: bool, two_cils_layers: bool) -> tuple[nn.Module, int]:
-    stem = _stem(64, 3, 1) if size <= 64 else [*_stem(64, 7, 2), nn.MaxPool2d(3, 2, 1)]
+def resnet18(image_size: int, last_relu: bool) -> nn.Module:
+    stem = _stem(64, 3, 1) if image_size <= 64 else [*_stem(64, 7, 2), nn.MaxPool2d(3, 2, 1)]
     return _resnet(stem, 64, (64, 128, 256, 512), 2, _projection, last_relu, "fan_out")
 
 
-def resnet18_slim(size: int, last_relu: bool, two_cils_layers: bool) -> tuple[nn.Module, int]:
+def resnet18_slim(last_relu: bool) -> nn.Module:
     return _resnet(_stem(64, 3, 2), 64, (32, 64, 128, 256), 2, _projection, last_relu, "fan_in")
 
 
@@ -68,7 +68,7 @@ def _resnet(
     fan: Literal["fan_in", "fan_out"],
     norm: Callable[[int], nn.Module] = nn.BatchNorm2d,
     bias: bool = False,
-) -> tuple[nn.Module, int]:
+) -> nn.Module:
     blocks = []
     for stage, width in enumerate(widths):
         for position in range(depth):
@@ -89,4 +89,4 @@ def _resnet(
             nn.init.kaiming_normal_(layer.weight, mode=fan, nonlinearity="relu")
             if layer.bias is not None:
                 nn.init.zeros_(layer.bias)
-    return network, inputs
+    return network

@@ -5,10 +5,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from cil_lightning.ops.moments import wide
+
 
 def herd(features: Tensor, count: int) -> Tensor:
     """Indices of rows, best first, whose running mean stays closest to the mean of all L2-normalised rows."""
-    unit = F.normalize(features.double(), dim=1)
+    unit = F.normalize(wide(features), dim=1)
     # With inner products alone, each pick costs one vector addition on the host.
     gram = (unit @ unit.T).cpu().numpy()
     pull, cost = gram.mean(1), gram.diagonal() / 2

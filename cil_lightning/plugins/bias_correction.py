@@ -9,15 +9,14 @@ import torch.nn.functional as F
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from cil_lightning.core.plugin import Outline, Plugin
-from cil_lightning.core.task import Plan, Task
-from cil_lightning.errors import UserError
+from cil_lightning import Outline, Plan, Plugin, Task, Trait, UserError
 
 
 class BiasCorrection(Plugin):
-    needs = ("memory", "old_images")
-    supplies = ("correction",)
+    needs = (Trait.MEMORY, Trait.OLD_IMAGES)
+    supplies = (Trait.CORRECTION,)
     shapes_first_task = False
+    uses_teacher = False
 
     def __init__(
         self,

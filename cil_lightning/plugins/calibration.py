@@ -3,13 +3,12 @@
 from pydantic import NonNegativeFloat
 from torch import Tensor, nn
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.step import Step
-from cil_lightning.core.task import Task
+from cil_lightning import Plugin, Step, Task, Trait
 
 
 class Calibration(Plugin):
-    needs = ("prototypes",)
+    needs = (Trait.PROTOTYPES,)
+    supplies = (Trait.DRIFT,)
     shapes_first_task = False
 
     def __init__(self, weight: NonNegativeFloat = 1) -> None:
@@ -21,7 +20,7 @@ class Calibration(Plugin):
             self.transport = nn.Linear(task.network.width, task.network.width)
             nn.init.eye_(self.transport.weight)
             nn.init.zeros_(self.transport.bias)
-            task.prototypes.follow(self.transport)
+            task.drift = self.transport
 
     def loss(self, step: Step) -> dict[str, Tensor]:
         if not step.task.old_classes:
@@ -30,6 +29,6 @@ class Calibration(Plugin):
         return {"calibration": self.weight * step.mean(distances)}
 
     def end_task(self, task: Task) -> None:
-        # The core has already moved the prototypes through T.
-        if task.old_classes:
+        if old := task.old_classes:
+            task.prototypes.means[:old] = self.transport(task.prototypes.means[:old])
             del self.transport

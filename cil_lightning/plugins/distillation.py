@@ -3,8 +3,7 @@
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.step import Step
+from cil_lightning import Plugin, Step
 from cil_lightning.ops import losses
 
 

@@ -4,15 +4,14 @@ import torch.nn.functional as F
 from pydantic import NonNegativeFloat
 from torch import Tensor, nn
 
-from cil_lightning.core.plugin import Demand, Plugin
-from cil_lightning.core.step import Step
-from cil_lightning.core.task import Task
+from cil_lightning import Demand, Plugin, Step, Task, Trait
 
 
 class Expansion(Plugin):
-    supplies = ("growing_features",)
-    rules_out = ("frozen_backbone", "prototypes")
+    supplies = (Trait.GROWING_FEATURES,)
+    rules_out = (Trait.FROZEN_BACKBONE, Trait.PROTOTYPES)
     shapes_first_task = False
+    uses_teacher = False
 
     def __init__(self, auxiliary_weight: NonNegativeFloat = 1) -> None:
         super().__init__()
@@ -23,8 +22,10 @@ class Expansion(Plugin):
 
     def begin_task(self, task: Task) -> None:
         if task.old_classes:
-            task.network.add_backbone()
-            self.auxiliary = nn.Linear(task.network.backbone_width, task.new_classes + 1)
+            network = task.network
+            network.freeze()
+            network.set_backbones([*network.backbones, network.copy_backbone()])
+            self.auxiliary = nn.Linear(network.backbone_width, task.new_classes + 1)
 
     def loss(self, step: Step) -> dict[str, Tensor]:
         if not step.task.old_classes:

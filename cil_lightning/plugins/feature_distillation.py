@@ -3,12 +3,11 @@
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.step import Step
+from cil_lightning import Plugin, Step, Trait
 
 
 class FeatureDistillation(Plugin):
-    rules_out = ("growing_features",)
+    rules_out = (Trait.GROWING_FEATURES,)
     shapes_first_task = False
 
     def __init__(self, weight: NonNegativeFloat = 10) -> None:

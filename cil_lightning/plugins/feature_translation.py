@@ -6,14 +6,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.task import Task
+from cil_lightning import Plugin, Task, Trait
 
 
 class FeatureTranslation(Plugin):
-    needs = ("prototypes", "frozen_backbone")
-    supplies = ("fitted_head",)
+    needs = (Trait.PROTOTYPES, Trait.FROZEN_BACKBONE)
+    supplies = (Trait.FITTED_HEAD,)
     shapes_first_task = False
+    uses_teacher = False
 
     def end_task(self, task: Task) -> None:
         if not task.old_classes and task.plan.stages:

@@ -1,31 +1,34 @@
 """Keeps the backbone as the first task left it, or as it started."""
 
-from dataclasses import replace
-
-from cil_lightning.core.plugin import Demand, Plugin
-from cil_lightning.core.task import Plan, Task
+from cil_lightning import Demand, Plan, Plugin, Task, Trait
 
 
 class FrozenBackbone(Plugin):
-    """Unless `train_head` is set, a frozen task takes no gradient step, and each image's features are computed once."""
+    """Other plugins' modules go on training. So does the head, unless `train_head` is false or it would serve nothing.
 
-    supplies = ("frozen_backbone",)
+    Where nothing is left to train, a task takes no step, and each image's features are computed once.
+    """
 
-    def __init__(self, from_start: bool = False, train_head: bool = False) -> None:
+    supplies = (Trait.FROZEN_BACKBONE,)
+    uses_teacher = False
+
+    def __init__(self, from_start: bool = False, train_head: bool | None = None) -> None:
         super().__init__()
         self.from_start, self.train_head = from_start, train_head
         self.shapes_first_task = from_start
 
-    def idles_in(self, task_index: int) -> bool:
-        return (task_index > 0 or self.from_start) and not self.train_head
-
     def add_demand(self, demand: Demand) -> None:
-        demand.frozen = demand.task_index > 0 or self.from_start
+        if demand.task_index or self.from_start:
+            demand.frozen = True
+            demand.head_frozen_by = "method.plugins.frozen_backbone.train_head" if self.train_head is False else None
 
     def begin_task(self, task: Task) -> None:
-        if task.old_classes or self.from_start:
+        if task.index or self.from_start:
             task.network.freeze()
 
     def plan(self, task: Task, plan: Plan) -> None:
-        if task.network.frozen and not self.train_head:
-            plan.schedule, plan.later_stages = replace(plan.schedule, epochs=0), []
+        head = task.network.head
+        scored = Trait.HEAD in task.traits and Trait.FITTED_HEAD not in task.traits
+        useful = scored or bool(set(task.trainable) - set(head.parameters()))
+        if (task.index or self.from_start) and not (useful if self.train_head is None else self.train_head):
+            plan.frozen.append(head)

@@ -4,17 +4,29 @@ from typing import Annotated
 
 import torch
 from pydantic import Field
-from torch import Tensor
+from torch import Tensor, nn
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.task import Task
-from cil_lightning.data.images import Images
+from cil_lightning import Images, Plugin, Task, Trait
+
+
+class Rescue(nn.Module):
+    factors: Tensor
+
+    def __init__(self, old_classes: int) -> None:
+        super().__init__()
+        self.register_buffer("factors", torch.ones(old_classes))
+
+    def forward(self, logits: Tensor) -> Tensor:
+        old = len(self.factors)
+        rescued = torch.cat([logits[:, :old] * self.factors, logits[:, old:]], dim=1)
+        return torch.where(logits.argmax(1, keepdim=True) >= old, rescued, logits)
 
 
 class Il2m(Plugin):
-    needs = ("memory", "old_images")
-    supplies = ("correction",)
+    needs = (Trait.MEMORY, Trait.OLD_IMAGES)
+    supplies = (Trait.CORRECTION,)
     shapes_first_task = False
+    uses_teacher = False
     first_logits: Tensor  # P_c
     first_confidence: Tensor  # M_s(c), kept for each class, so tasks may differ in size
 
@@ -24,6 +36,10 @@ class Il2m(Plugin):
         self.register_buffer("first_logits", torch.empty(0))
         self.register_buffer("first_confidence", torch.empty(0))
 
+    def begin_task(self, task: Task) -> None:
+        if task.old_classes:
+            task.network.correction.steps["il2m"] = Rescue(task.old_classes)
+
     def end_task(self, task: Task) -> None:
         own, confidence = _mean_logits(task, task.new_images)
         if task.old_classes:
@@ -32,7 +48,7 @@ class Il2m(Plugin):
             # A ratio of raw logits means nothing unless all four are positive, and may be of any size.
             sound = (self.first_logits > 0) & (now > 0) & (self.first_confidence > 0) & (confidence > 0)
             bounded = factors.clamp(1 / self.largest_factor, self.largest_factor)
-            task.network.correction.rescue_old_classes(torch.where(sound, bounded, 1.0))
+            task.network.correction.steps["il2m"].factors = torch.where(sound, bounded, 1.0)
         self.first_logits = torch.cat([self.first_logits, own])
         self.first_confidence = torch.cat([self.first_confidence, confidence.expand(task.new_classes)])
 

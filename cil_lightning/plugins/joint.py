@@ -1,14 +1,14 @@
 """The upper bound: every task trains on all images of all classes so far."""
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.task import Plan, Task
+from cil_lightning import Plan, Plugin, Task, Trait
 
 
 class Joint(Plugin):
-    needs = ("old_data",)
-    supplies = ("old_images",)
-    rules_out = ("memory",)
+    needs = (Trait.OLD_DATA,)
+    supplies = (Trait.OLD_IMAGES,)
+    rules_out = (Trait.MEMORY,)
     shapes_first_task = False
+    uses_teacher = False
 
     def plan(self, task: Task, plan: Plan) -> None:
         for images in task.earlier_images:

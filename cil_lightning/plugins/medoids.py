@@ -3,13 +3,14 @@
 import numpy as np
 import torch
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.task import Plan, Task
+from cil_lightning import Plan, Plugin, Task, Trait
+from cil_lightning.ops.moments import wide
 
 
 class Medoids(Plugin):
-    needs = ("old_images",)
+    needs = (Trait.OLD_IMAGES,)
     shapes_first_task = False
+    uses_teacher = False
 
     def plan(self, task: Task, plan: Plan) -> None:
         import kmedoids
@@ -21,7 +22,7 @@ class Medoids(Plugin):
         for label in range(task.classes):
             members = plan.images[plan.images.rows_of(label)]
             if len(members) > count:
-                features = task.features(members).double()
+                features = wide(task.features(members))
                 distances = torch.cdist(features, features).fill_diagonal_(0).cpu().numpy()
                 found = kmedoids.fasterpam(distances, count, random_state=np.random.randint(2**31), n_cpu=1)
                 members = members[torch.from_numpy(found.medoids.astype(np.int64))]

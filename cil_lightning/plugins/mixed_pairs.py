@@ -5,12 +5,13 @@ import math
 import torch
 from pydantic import PositiveInt
 
-from cil_lightning.core.plugin import Demand, Plugin
-from cil_lightning.core.step import Batch
-from cil_lightning.core.task import Task
+from cil_lightning import Batch, Demand, Plugin, Task, Trait
 
 
 class MixedPairs(Plugin):
+    supplies = (Trait.EXTRA_OUTPUTS,)
+    uses_teacher = False
+
     def __init__(self, times: PositiveInt = 4) -> None:
         super().__init__()
         self.times = times

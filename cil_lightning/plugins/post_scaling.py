@@ -1,13 +1,13 @@
 """Post-scaling (He et al., CVPRW 2021): o_c + log((1/C) / (n_c/N)) moves the training prior to a uniform one."""
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.task import Task
+from cil_lightning import Plugin, Task, Trait
 
 
 class PostScaling(Plugin):
-    needs = ("old_images",)
-    supplies = ("correction",)
+    needs = (Trait.OLD_IMAGES,)
+    supplies = (Trait.CORRECTION,)
     shapes_first_task = False
+    uses_teacher = False
 
     def end_task(self, task: Task) -> None:
         if task.old_classes:

@@ -2,18 +2,18 @@
 
 from typing import Literal
 
+import torch
 import torch.nn.functional as F
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.step import Step
-from cil_lightning.core.task import Task
+from cil_lightning import Plugin, Step, Task, Trait
 
 
 class PrototypeAugmentation(Plugin):
-    needs = ("prototypes",)
+    needs = (Trait.PROTOTYPES,)
     shapes_first_task = False
+    uses_teacher = False
 
     def __init__(self, weight: NonNegativeFloat = 10, radius: Literal["first_task", "all_tasks"] = "all_tasks") -> None:
         super().__init__()
@@ -24,8 +24,10 @@ class PrototypeAugmentation(Plugin):
         task, head = step.task, step.task.network.head
         if not task.old_classes:
             return {}
-        features, labels = step.drawn_prototypes
-        outputs = head(task.prototypes.moved(features))[:, : task.classes * head.views]
+        features, labels = step.once(noisy_prototypes)
+        with torch.no_grad():
+            features = task.drift(features)
+        outputs = head(features)[:, : task.classes * head.views]
         # Every draw counts, even in a batch that is partly padding; DDP averages the ranks' equal shares.
         return {"prototype": self.weight * F.cross_entropy(outputs, labels)}
 
@@ -33,3 +35,11 @@ class PrototypeAugmentation(Plugin):
         if self.radius == "first_task":
             self.first_classes = self.first_classes or task.classes
             task.prototypes.radius = task.prototypes.variances[: self.first_classes].mean().sqrt()
+
+
+def noisy_prototypes(step: Step) -> tuple[Tensor, Tensor]:
+    """For each drawn image, a feature from the cloud of a random old class, and that class's label."""
+    task = step.task
+    classes = torch.randint(task.old_classes, (step.batch.size,), device=task.device)
+    means = task.prototypes.means[classes]
+    return means + task.prototypes.radius * torch.randn_like(means), classes * task.network.head.views

@@ -1,13 +1,13 @@
 """Replay: a task trains on its new images and the exemplar memory."""
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.task import Plan, Task
+from cil_lightning import Plan, Plugin, Task, Trait
 
 
 class Replay(Plugin):
-    needs = ("memory",)
-    supplies = ("old_images",)
+    needs = (Trait.MEMORY,)
+    supplies = (Trait.OLD_IMAGES,)
     shapes_first_task = False
+    uses_teacher = False
 
     def plan(self, task: Task, plan: Plan) -> None:
         plan.images = task.memory.images + plan.images

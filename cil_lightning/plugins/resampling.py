@@ -5,18 +5,16 @@ from typing import Literal
 import torch
 from pydantic import PositiveInt
 
-from cil_lightning.core.plugin import Outline, Plugin
-from cil_lightning.core.task import Plan, Task
-from cil_lightning.data.images import Images
-from cil_lightning.errors import UserError
+from cil_lightning import Images, Outline, Plan, Plugin, Task, Trait, UserError
 
 Sampler = Literal["oversampling", "undersampling", "smote", "adasyn", "kmeans", "nearmiss", "smote_tomek", "smote_enn"]
 MOST_GIB = 16
 
 
 class Resampling(Plugin):
-    needs = ("old_images",)
+    needs = (Trait.OLD_IMAGES,)
     shapes_first_task = False
+    uses_teacher = False
 
     def __init__(self, sampler: Sampler, neighbours: PositiveInt = 5, version: Literal[1, 2, 3] = 1) -> None:
         super().__init__()

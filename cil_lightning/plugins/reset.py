@@ -1,13 +1,12 @@
 """GDumb (Prabhu et al., ECCV 2020): each task trains a new network on a balanced set that fits the memory."""
 
-from cil_lightning.core.plugin import Outline, Plugin
-from cil_lightning.core.task import Plan, Task
-from cil_lightning.errors import UserError
+from cil_lightning import Outline, Plan, Plugin, Task, Trait, UserError
 
 
 class Reset(Plugin):
-    needs = ("memory", "old_images")
-    rules_out = ("frozen_backbone", "growing_features", "prototypes")
+    needs = (Trait.MEMORY, Trait.OLD_IMAGES)
+    rules_out = (Trait.FROZEN_BACKBONE, Trait.GROWING_FEATURES, Trait.PROTOTYPES)
+    uses_teacher = False
 
     def check(self, outline: Outline) -> None:
         classes = sum(outline.task_sizes)

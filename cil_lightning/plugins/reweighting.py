@@ -2,14 +2,13 @@
 
 from torch import Tensor
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.step import Step
-from cil_lightning.core.task import Plan, Task
+from cil_lightning import Plan, Plugin, Step, Task, Trait
 
 
 class Reweighting(Plugin):
-    needs = ("old_images",)
+    needs = (Trait.OLD_IMAGES,)
     shapes_first_task = False
+    uses_teacher = False
 
     def plan(self, task: Task, plan: Plan) -> None:
         counts = plan.images.counts(task.classes).to(task.device)

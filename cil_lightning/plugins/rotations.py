@@ -1,29 +1,33 @@
 """Rotations as classes (PASS, Zhu et al., CVPR 2021): rotation k of class y has the label 4y + k."""
 
+from dataclasses import replace
+
 import torch
 
-from cil_lightning.core.plugin import Demand, Plugin
-from cil_lightning.core.step import Batch
-from cil_lightning.core.task import Task
+from cil_lightning import Batch, Demand, Plugin, Task, Trait
 from cil_lightning.ops.geometry import rotations
 
 
 class Rotations(Plugin):
+    supplies = (Trait.ROTATIONS,)
+    uses_teacher = False
+
     def add_demand(self, demand: Demand) -> None:
         demand.views = 4
 
     def begin_task(self, task: Task) -> None:
         task.network.head.set_views(4)
+        task.views = rotations
 
     def transform(self, task: Task, batch: Batch) -> Batch:
         size = batch.size
         turns = torch.arange(4, device=batch.labels.device)
-        turned = Batch(
+        turned = replace(
+            batch,
             images=rotations(batch.images[:size]),
             labels=(4 * batch.classes[:size, None] + turns).flatten(),
             classes=batch.classes[:size, None].expand(-1, 4).flatten(),
             weights=batch.weights[:size, None].expand(-1, 4).flatten(),
-            pixels=batch.pixels,
         )
         if len(batch.labels) == size:
             return turned

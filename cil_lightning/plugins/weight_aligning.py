@@ -2,15 +2,16 @@
 
 import torch
 
-from cil_lightning.core.plugin import Plugin
-from cil_lightning.core.task import Task
+from cil_lightning import Plugin, Task, Trait
 
 
 class WeightAligning(Plugin):
     """New biases are scaled too. `head.bias=false` gives the variant without any."""
 
-    supplies = ("correction",)
+    supplies = (Trait.CORRECTION,)
+    rules_out = (Trait.COSINE_HEAD,)
     shapes_first_task = False
+    uses_teacher = False
 
     def end_task(self, task: Task) -> None:
         if old := task.old_classes:

@@ -7,6 +7,7 @@ from typing import Any
 
 from cil_lightning.keys import OPERATIONAL, READING, flatten, under
 from cil_lightning.store.files import digest
+from cil_lightning.store.upgrade import upgrade_flat
 
 # Repetitions of one experiment differ in these; the protocol covers the rest of the split.
 NOT_SETTINGS = (
@@ -22,6 +23,7 @@ MOST_CLASSES_NAMED = 6
 
 def experiment(config: dict[str, Any], provenance: dict[str, Any], class_names: list[str]) -> dict[str, Any]:
     settings = {key: value for key, value in flatten(config).items() if not under(key, NOT_SETTINGS)}
+    settings.pop("callbacks", None)  # The key stands alone only if there are none.
     resumed = provenance.get("resumed")
     sessions = [
         flatten(one) for one in (provenance, *(resumed if isinstance(resumed, list) else ())) if isinstance(one, dict)
@@ -34,14 +36,16 @@ def experiment(config: dict[str, Any], provenance: dict[str, Any], class_names: 
         asked = settings["trainer.devices"]
         settings["trainer.devices"] = happened("hardware.processes", len(asked) if isinstance(asked, list) else asked)
     if "trainer.precision" in settings:
-        spelled = {"auto": UNRECORDED, "32": "32-true", "bf16": "bf16-mixed"}
+        spelled = {"auto": UNRECORDED, "32": "32-true", "bf16": "bf16-mixed", "16": "16-mixed"}
         asked = str(settings["trainer.precision"])
         settings["trainer.precision"] = happened("precision", spelled.get(asked, asked))
     for plugin in {key.split(".")[2] for key in settings if key.startswith("method.plugins.")}:
         # A user's own code, unlike ours, is likely to have changed unseen.
         unknown = "unknown" if f"method.plugins.{plugin}._target_" in settings else UNRECORDED
         settings[f"method.plugins.{plugin}.(code)"] = happened(f"plugin_code.{plugin}", unknown)
-    return settings | {"classes": _class_set(class_names)} | _parent(config, provenance)
+    for part in {key.partition(".")[2] for session in sessions for key in session if key.startswith("part_code.")}:
+        settings[f"{part}.(code)"] = happened(f"part_code.{part}", "unknown")
+    return settings | {"classes": _class_set(class_names)} | _parent(config, provenance, settings)
 
 
 def fill_unrecorded(runs: list[dict[str, Any]]) -> None:
@@ -66,12 +70,12 @@ def _class_set(names: list[str]) -> str:
     return f"{','.join(names[:3])},...({digest(names)[:6]})"
 
 
-def _parent(config: dict[str, Any], provenance: dict[str, Any]) -> dict[str, Any]:
+def _parent(config: dict[str, Any], provenance: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """Parents that differ only in their seed count as the same."""
     if not config.get("inherited"):
         return {}
     parent = provenance.get("parent")
     if isinstance(parent, dict) and isinstance(parent.get("settings"), dict):
-        return {f"parent.{key}": value for key, value in parent["settings"].items()}
+        return {f"parent.{key}": value for key, value in upgrade_flat(parent["settings"], own).items()}
     named = re.search(r"'extend=(.*?)'( |$)| extend=(\S+)", str(provenance.get("command")))
     return {"parent": (named[1] or named[3]) if named else str(provenance.get("run_id"))}

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from cil_lightning.errors import UserError
-from cil_lightning.keys import differences, flatten
+from cil_lightning.keys import PREPROCESSING, differences, flatten
 from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
-
-PREPROCESSING = {"image_size", "usual_size", "fixed_size", "crop_fraction", "resize", "mean", "std"}
+from cil_lightning.store.upgrade import upgrade_flat
 
 
 def mark(folder: RunFolder, settings: Settings) -> dict[str, Any]:
@@ -25,7 +24,7 @@ def mark(folder: RunFolder, settings: Settings) -> dict[str, Any]:
 def check_training(stored: dict[str, Any], file: Path, settings: Settings) -> None:
     """Training goes on only under the settings that it began with."""
     if "training_settings" in stored and (
-        changed := differences(stored["training_settings"], _training_settings(settings))
+        changed := _changes(stored["training_settings"], _training_settings(settings))
     ):
         raise _foreign(file, f"config.yaml differs in {'; '.join(changed)}")
 
@@ -51,7 +50,18 @@ def load_model(folder: RunFolder, settings: Settings) -> dict[str, Any]:
             shared = None if results["status"] == "finished" else min(len(ours), len(theirs))
             if ours[:shared] != theirs[:shared]:
                 raise _foreign(folder.model_file, "its tasks are not those of results.json")
+    if "task_sizes" not in stored:
+        stored["task_sizes"] = _released_task_sizes(results, len(stored["class_names"]), len(measured["test_counts"]))
     return stored
+
+
+def _released_task_sizes(results: dict[str, Any], classes: int, tasks: int) -> list[int]:
+    """Without results.json any sizes will do, as no network of format 1 depends on more than their number."""
+    sizes = results.get("task_sizes", [])
+    sound = isinstance(sizes, list) and all(type(size) is int and size > 0 for size in sizes)
+    if sound and len(sizes) >= tasks and sum(sizes[:tasks]) == classes:
+        return sizes
+    return [classes // tasks + (task < classes % tasks) for task in range(tasks)]
 
 
 def load_progress(folder: RunFolder, settings: Settings) -> dict[str, Any]:
@@ -68,7 +78,7 @@ def _check_mark(
 ) -> None:
     if "run_id" not in stored:
         return
-    if changed := differences(stored["network_settings"], _network_settings(settings)):
+    if changed := _changes(stored["network_settings"], _network_settings(settings)):
         raise _foreign(file, f"config.yaml differs in {'; '.join(changed)}")
     provenance: dict[str, Any] = {}
     with suppress(UserError):
@@ -78,8 +88,14 @@ def _check_mark(
         raise _foreign(file, "its id is not that of provenance.json")
 
 
+def _changes(stored: dict[str, Any], present: dict[str, Any]) -> list[str]:
+    return differences(upgrade_flat(stored, present), present)
+
+
 def _network_settings(settings: Settings) -> dict[str, Any]:
-    return flatten(settings.model_dump(mode="json", include={"backbone": True, "head": True, "dataset": PREPROCESSING}))
+    return flatten(
+        settings.model_dump(mode="json", include={"backbone": True, "head": True, "dataset": set(PREPROCESSING)})
+    )
 
 
 def _training_settings(settings: Settings) -> dict[str, Any]:

@@ -15,7 +15,7 @@ def new_results(settings: Settings, class_order: list[int], class_names: list[st
         "dataset": settings.dataset.name,
         "seed": settings.seed,
         "scored_on": "validation" if settings.split.validation else "test",
-        "pretrained": settings.backbone.kind == "timm" and settings.backbone.pretrained,
+        "pretrained": settings.backbone.pretrained,
         "class_order": class_order,
         "class_names": class_names,
         "task_sizes": task_sizes,

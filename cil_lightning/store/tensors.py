@@ -9,8 +9,7 @@ import torch
 
 from cil_lightning.errors import UserError
 from cil_lightning.store.files import atomic_file, check_version
-
-CHECKPOINT_VERSION = 2
+from cil_lightning.store.upgrade import CHECKPOINT_VERSION, upgrade_checkpoint
 
 
 def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
@@ -45,4 +44,4 @@ def load_checkpoint(path: Path, entries: tuple[str, ...] = ()) -> dict[str, Any]
         raise UserError(f"{path} is another kind of checkpoint than its name says. Put the run's own file back.")
     if isinstance(content.get("measured"), str):  # Format 1 has the values themselves.
         content["measured"] = json.loads(content["measured"])
-    return content
+    return upgrade_checkpoint(content)

@@ -1,12 +1,31 @@
-"""Brings a stored configuration of any released format to the present one."""
+"""Brings what any release stored to the present format."""
 
+from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 
-CONFIG_VERSION = 2
+import pydantic
+
+from cil_lightning import settings
+
+CONFIG_VERSION = CHECKPOINT_VERSION = 2
+
+
+def _defaults(section: type[pydantic.BaseModel]) -> dict[str, Any]:
+    return {name: field.default for name, field in section.model_fields.items() if not field.is_required()}
+
+
+# The keys that some release lacked, with the values under which its runs behave as they did.
+LATER_KEYS = {
+    "head": _defaults(settings.Head),
+    "train": _defaults(settings.Train),
+    "trainer": _defaults(settings.Trainer),
+}
+LATER_FLAT = {f"{section}.{name}": value for section, keys in LATER_KEYS.items() for name, value in keys.items()}
 
 
 def upgrade(config: dict[str, Any]) -> dict[str, Any]:
-    """New keys get the values under which the run behaves as it did when it was stored."""
+    """Of config.yaml."""
     if config["format_version"] < 2:
         earlier = config["inherited"] if isinstance(config.get("inherited"), list) else []
         for owner in (config, *earlier):
@@ -17,4 +36,32 @@ def upgrade(config: dict[str, Any]) -> dict[str, Any]:
                     "skip_unplaced": False,
                     "layout_version": 1,
                 }
+    for section, keys in LATER_KEYS.items():
+        if isinstance(config.get(section), dict):
+            config[section] = deepcopy(keys) | config[section]
     return config | {"format_version": CONFIG_VERSION}
+
+
+def upgrade_flat(stored: Mapping[str, Any], like: Mapping[str, Any]) -> dict[str, Any]:
+    """Of the dotted settings that a checkpoint or a provenance records, to be compared with `like`."""
+    return {key: value for key, value in LATER_FLAT.items() if key in like} | dict(stored)
+
+
+def upgrade_checkpoint(content: dict[str, Any]) -> dict[str, Any]:
+    """Of model.pt, progress.pt or first_task.pt. Format 1 has no probes, and model.pt's lacks `task_sizes`."""
+    if content["format_version"] >= 2:
+        return content
+    state = content.get("learner", content)
+    if (factors := state.get("network", {}).pop("correction.rescue", None)) is not None:
+        if "learner" in content:
+            if len(factors):
+                state["network"]["correction.steps.il2m.factors"] = factors
+        elif content.get("task") and "il2m" in content["plugins"][0]:
+            # Within a task they are not fitted yet: one for each old class.
+            old_classes = content["plugins"][0]["il2m"]["tensors"]["first_logits"]
+            state["network"]["correction.steps.il2m.factors"] = old_classes.new_ones(len(old_classes))
+    if "learner" in content:
+        memory = state["memory"]["_extra_state"]
+        memory |= {"ids": memory["labels"].new_full(memory["labels"].shape, -1), "values": {}}
+        state |= {"images_seen": 0, "classifier_attributes": {}}
+    return content

@@ -18,6 +18,8 @@ train:
   paper_epochs: ${oc.select:preset.epochs.${method.name},170}
   drops: ${oc.select:preset.drops.${method.name},[80,120]}
   cosine: false
+  drop_factor: 0.1
+  warmup: 0
   first: {optimizer: null, lr: null, weight_decay: 5.0e-4, paper_epochs: 200, drops: [60, 120, 170]}
 preset:
   adaptive_distillation: true

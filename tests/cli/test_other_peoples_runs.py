@@ -6,8 +6,7 @@ import yaml
 
 import cil_lightning
 from cil_lightning import analyse, export
-from cil_lightning.engine import loop
-from cil_lightning.engine.tracking.loggers import RunLogger
+from cil_lightning.engine.tracking.run_logger import RunLogger
 from cil_lightning.errors import UserError
 from cil_lightning.reporting.comparison import compare
 from tests.support import command, make_dataset, refusal, results, stopped
@@ -23,7 +22,10 @@ def edit_config(folder, change):
 def loggers(monkeypatch):
     """The kinds that runs asked for. None is opened."""
     kinds = []
-    monkeypatch.setattr(loop, "open_logger", lambda settings, _: kinds.append(settings.logger.kind) or RunLogger())
+    monkeypatch.setattr(
+        "cil_lightning.engine.tracking.loggers._chosen_logger",
+        lambda settings, _: kinds.append(settings.logger.kind) or RunLogger(),
+    )
     return kinds
 
 

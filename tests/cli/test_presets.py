@@ -1,7 +1,7 @@
 import pytest
 
 from cil_lightning.cli.arguments import CONF
-from cil_lightning.engine.startup.assembly import plugin_recipes
+from cil_lightning.parts import plugin_recipes
 from tests.support import METHODS, settings_of
 
 PRESETS = sorted(file.stem for file in (CONF / "experiment").glob("*.yaml"))

@@ -1,14 +1,10 @@
-"""Runs whose config.yaml and checkpoints have format 1."""
+"""Runs whose config.yaml has format 1 go on by its rules for data. tests/released has whole folders."""
 
 import shutil
 
 import pytest
-import torch
 import yaml
 
-import cil_lightning
-from cil_lightning.reporting.comparison import compare
-from cil_lightning.store.tensors import load_checkpoint
 from tests.support import assert_same_run, command, make_dataset, probe, results
 
 AS_RELEASED = ("+dataset.layout_version=1", "dataset.grey_range=full", "method=wa", probe("Stop"))
@@ -19,13 +15,6 @@ def downgrade(folder):
     for key in ("grey_range", "layout", "skip_unplaced", "layout_version"):
         del config["dataset"][key]
     (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-    for file in folder.glob("*.pt"):
-        content = {
-            key: value
-            for key, value in load_checkpoint(file).items()
-            if key not in ("run_id", "network_settings", "training_settings")
-        }
-        torch.save(content | {"format_version": 1}, file)
     return folder
 
 
@@ -46,11 +35,8 @@ def test_one_goes_on_with_the_images_and_the_class_order_that_it_began_with(run,
     assert [found["kind"] for found in ended["warnings"] if found["task"] is None] == ["misread_data"]
 
 
-def test_one_predicts_extends_lends_its_first_task_and_shares_a_row(run, tmp_path):
+def test_the_extension_of_one_finds_its_images_by_the_present_rules(run, tmp_path):
     old = downgrade(run(*AS_RELEASED))
-    assert len(list(cil_lightning.load(old).predict(run.data / "test"))) == 12
-    assert_same_run(run("method=wa", probe("Stop"), f"first_task={old}"), old)
-    assert [len(row.runs) for row in compare([old, run("method=wa", probe("Stop"), "seed=1")]).tables[0].rows] == [2]
     data = make_dataset(tmp_path / "new", [4], [2], first=6)
     (data / "test").rename(data / "eval")
     command(f"extend={old}", f"dataset.root={data}", "trust_code=true", "output_dir=more")

@@ -5,6 +5,7 @@ import pytest
 import torch
 from scipy.stats import multivariate_normal
 
+from cil_lightning import ClassStatistics
 from cil_lightning.classifiers.fecam import Fecam
 from cil_lightning.classifiers.gaussian import Gaussian
 from cil_lightning.classifiers.nearest_mean import NearestMean
@@ -17,20 +18,21 @@ def fitted(classifier, *tasks, teacher=None, pretrained=False):
     for classes in tasks:
         features = torch.tensor(np.concatenate(classes, axis=1), dtype=torch.float32)
         labels = torch.tensor(np.repeat(old + np.arange(len(classes)), [one.shape[1] for one in classes]))
-        network = SimpleNamespace(width=features.shape[2], head=SimpleNamespace(views=1))
-        task = SimpleNamespace(old_classes=old, new_classes=len(classes), classes=old + len(classes), device="cpu")
-        vars(task).update(network=network, new_images=SimpleNamespace(labels=labels), teacher=None)
-        task.features = lambda _, features=features: features[0]
-        reader = SimpleNamespace(
-            shard=lambda _, turn, features=features: features[turn],
-            shard_of=lambda _, __, turn, features=features: teacher(features[turn]),
-        )
-        learner = SimpleNamespace(task=task, reader=reader, peers=Peers(), network=network, device="cpu")
-        learner.backbone_changes = teacher is not None
-        learner.settings = SimpleNamespace(backbone=SimpleNamespace(pretrained=pretrained))
-        classifier.fit(learner)
+        network = SimpleNamespace(width=features.shape[2], pretrained=pretrained)
+        task = SimpleNamespace(old_classes=old, classes=old + len(classes), device=torch.device("cpu"), traits=())
+        vars(task).update(network=network, new_images=labels, teacher=teacher, features_changed=teacher is not None)
+
+        def feature_shard(images, turn=0, network=None, features=features):
+            return network(features[turn]) if network else features[turn]
+
+        def statistics(images=None, embed=None, rows=None, labels=labels):
+            rows = feature_shard(images) if rows is None else rows
+            return ClassStatistics(rows, labels, labels.unique().tolist(), Peers(), embed)
+
+        task.feature_shard, task.statistics = feature_shard, statistics
+        classifier.fit(task)
         old = task.classes
-    return lambda points: classifier(torch.tensor(points, dtype=torch.float32), None).numpy()
+    return lambda points: classifier.score(torch.tensor(points, dtype=torch.float32), None).numpy()
 
 
 def clouds(counts, width=5, turns=1, seed=0):
@@ -124,5 +126,5 @@ def test_nearest_mean_uses_the_exemplars_alone(run):
     memory = learner.memory.images
     features, points = unit(learner.task.features(memory).numpy()), np.random.default_rng(0).normal(size=(50, 1024))
     means = unit(np.array([features[memory.labels == label].mean(0) for label in range(5)]))
-    scores = learner.classifiers["nearest_mean"](torch.tensor(points[None]).float(), None)
+    scores = learner.classifiers["nearest_mean"](torch.tensor(points).float(), None)
     assert scores.argmax(1).tolist() == np.linalg.norm(unit(points)[:, None] - means, axis=2).argmin(1).tolist()

@@ -1,67 +1,91 @@
-"""Every file in conf/method trains, resumes exactly, predicts what it scored, and runs on a GPU and two ranks."""
-
-import signal
+"""Every file in conf/method keeps the contract, and each of its checks can fail."""
 
 import pytest
 
-import cil_lightning
-from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
-from tests.pretend_gpu import pretend_gpu
-from tests.support import METHODS, TORCHRUN, assert_same_run, command, finish, probe, results, start
+from cil_lightning.core.optimiser import Optimiser
+from tests import contract
+from tests.support import BACKBONES, DISTINCT_METHODS, METHODS, Runner, make_dataset, probe
 
-FIRST_TASK_STEPS = 6
-
-
-def stop_before_scoring_task_two(callback, trainer, module, score=AccuracyMatrix.on_fit_end):
-    if module.learner.task.index:
-        signal.raise_signal(signal.SIGTERM)
-    score(callback, trainer, module)
+# The papers' rates suit their own networks and hundreds of epochs.
+LEARNING = ("train.optimizer=adam", "train.lr=0.001", "train.first.lr=null", "train.epochs=8")
+TO_LEARN = {}
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_trains_resumes_and_predicts(run, method, monkeypatch):
-    unbroken = run(f"method={method}", probe("Stop"))
-    scored = results(unbroken)
-    assert (scored["task_sizes"], scored["test_counts"]) == ([3, 2, 1], [8, 3, 1])
-    predictions = list(cil_lightning.load(unbroken).predict(run.data / "test"))
-    accuracy = 100 * sum(label == path.parent.name for path, label, _ in predictions) / 12
-    assert accuracy == pytest.approx(scored["classifiers"][scored["headline"]]["last_accuracy"])
-
-    # Stop in the middle of an epoch of the first task, and again in each later stage that has steps.
-    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="143"):
-        patch.setenv("STOP_AT_STEP", "2")
-        run(f"method={method}", probe("Stop"))
-    assert results(run.last)["status"] == "interrupted"
-    for step in (FIRST_TASK_STEPS + 1, 2 * FIRST_TASK_STEPS + 1, 0):
-        monkeypatch.setenv("STOP_AT_STEP", str(step))
-        try:
-            command(f"resume={run.last}", "trust_code=true")
-        except SystemExit as stop:
-            assert stop.code == 143
-    assert_same_run(run.last, unbroken)
+@pytest.fixture(scope="session")
+def four_classes(tmp_path_factory):
+    return make_dataset(tmp_path_factory.mktemp("four"), train=[18] * 4, test=[10] * 4)
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_keeps_to_cudas_rules(run, method, monkeypatch, capsys):
-    """Through training, a resume and prediction it mixes no devices, and no step of it waits for the card."""
-    with pretend_gpu() as gpu:
-        with monkeypatch.context() as patch, pytest.raises(SystemExit, match="143"):
-            patch.setattr("cil_lightning.engine.saving.checkpoints.SECONDS_WORTH_SAVING", 0)
-            patch.setattr(AccuracyMatrix, "on_fit_end", stop_before_scoring_task_two)
-            run(f"method={method}", "train.epochs=1", "dataset.augment.auto_augment=true")
-        command(f"resume={run.last}")
-        predictions = list(cil_lightning.load(run.last).to("cuda").predict(run.data / "test"))
-    assert gpu.captures and "eagerly" not in capsys.readouterr().err
-    assert (results(run.last)["status"], len(predictions)) == ("finished", 12)
+def departing(defaults, departures):
+    return list({override.lstrip("+").partition("=")[0]: override for override in (*defaults, *departures)}.values())
 
 
-def test_every_method_on_two_ranks_that_agree(run, tmp_path):
-    witness = probe("Witness", folder=tmp_path / "seen/${hydra:job.num}")
-    arguments = run.arguments(f"method={','.join(METHODS)}", witness, f"output_dir={tmp_path / 'sweep'}")
-    finish(start(*TORCHRUN, "--nproc-per-node=2", "-m", "--", "cil_lightning", "-m", *arguments))
-    for job, method in enumerate(METHODS):
-        scored = results(tmp_path / "sweep" / str(job))
-        assert (scored["status"], scored["test_counts"]) == ("finished", [8, 3, 1]), method
-        first, second = ((tmp_path / "seen" / str(job) / f"{rank}.txt").read_text().split() for rank in (0, 1))
-        # Two digests a task. Where a later task trains nothing, its two are the same.
-        assert first == second and len(first) == 6 and len(set(first)) >= 4, method
+@pytest.mark.parametrize("method", DISTINCT_METHODS)
+def test_learns_and_remembers(four_classes, tmp_path, method):
+    overrides = departing(LEARNING, TO_LEARN.get(method, ()))
+    contract.check_learns(
+        Runner(four_classes, tmp_path), f"method={method}", *overrides, remembers=method != "finetune"
+    )
+
+
+@pytest.mark.parametrize("method", DISTINCT_METHODS)
+def test_predicts_resumes_and_replays_exactly(run, method):
+    unbroken = run(f"method={method}")
+    contract.check_predicts_what_it_scored(run, unbroken)
+    contract.check_resumes(run, unbroken, f"method={method}")
+    contract.check_replays(run, unbroken, f"method={method}")
+
+
+@pytest.mark.parametrize("method", DISTINCT_METHODS)
+def test_keeps_to_cudas_rules(run, method, capsys):
+    contract.check_keeps_to_cudas_rules(run, capsys, f"method={method}")
+
+
+@pytest.mark.parametrize(
+    "methods", [sorted(set(METHODS) - set(BACKBONES)), *([one] for one in METHODS if one in BACKBONES)]
+)
+def test_two_ranks_agree_before_any_broadcast(run, tmp_path, methods):
+    contract.sweep_on_two_ranks(run, tmp_path / "sweep", f"method={','.join(methods)}")
+    for job in range(len(methods)):
+        contract.check_ranks_agreed(tmp_path / "sweep", job)
+
+
+@pytest.mark.parametrize(("kind", "sign"), [("wrong_labels", "does not learn"), ("no_replay", "remembers")])
+def test_the_floor_fails_a_planted_fault(four_classes, tmp_path, kind, sign):
+    with pytest.raises(AssertionError, match=sign):
+        contract.check_learns(Runner(four_classes, tmp_path), "method=replay", probe("Planted", kind=kind), *LEARNING)
+
+
+def test_the_ranks_check_fails_planted_faults_that_a_broadcast_would_hide(run, tmp_path):
+    faults = "+method.plugins.planted.kind=own_weights,own_statistics"
+    contract.sweep_on_two_ranks(run, tmp_path / "sweep", "method=pass", probe("Planted"), f"+{faults}")
+    for job, moment in enumerate(("step", "end")):
+        with pytest.raises(AssertionError, match=f"ranks part at: {moment}"):
+            contract.check_ranks_agreed(tmp_path / "sweep", job)
+
+
+def test_the_replay_check_fails_an_optimiser_whose_rate_a_graph_cannot_see(run, monkeypatch):
+    def set_rates(optimiser, epoch, within=1):
+        for entry, schedule in zip(optimiser.torch.param_groups, optimiser._schedules, strict=True):
+            entry["lr"] = schedule.rate(epoch, within)
+
+    monkeypatch.setattr(Optimiser, "set_rates", set_rates)
+    with pytest.raises(AssertionError):
+        contract.check_replays(run, run("method=replay"), "method=replay")
+
+
+def test_the_replay_check_fails_a_hook_after_the_step_that_reads_back(run):
+    overrides = ("method=replay", probe("Planted", kind="reads_back"))
+    with pytest.raises(AssertionError, match="ran eagerly"):
+        contract.check_replays(run, run(*overrides), *overrides)
+
+
+def test_the_resume_check_fails_state_that_is_not_saved(run):
+    overrides = ("method=replay", probe("Planted", kind="unsaved_state"))
+    with pytest.raises(AssertionError):
+        contract.check_resumes(run, run(*overrides), *overrides)
+
+
+def test_the_prediction_check_fails_a_network_that_looks_at_its_batch(run):
+    with pytest.raises(AssertionError, match="depends on its batch"):
+        contract.check_predicts_what_it_scored(run, run("method=replay", probe("Planted", kind="batch_leak")))

@@ -2,8 +2,8 @@ import pytest
 
 from cil_lightning.engine.hardware import Hardware
 from cil_lightning.engine.startup import footprint
-from cil_lightning.nets.network import build_backbone
-from tests.support import refusal, settings_of
+from cil_lightning.parts import build_network
+from tests.support import losses, refusal, settings_of
 
 
 @pytest.mark.parametrize("method", ["fcs", "pass", "der", "fcs_gaussian"])
@@ -12,7 +12,7 @@ def test_the_estimate_knows_the_rows_and_outputs_that_a_step_really_has(run, met
     images = learner.task.new_images[:12]
     seen = []
     learner.network.head.register_forward_hook(lambda _, inputs, outputs: seen.append(outputs.shape))
-    learner.losses(images.pixels(), images.labels, images.labels * 0 + 1.0)
+    losses(learner, images)
     (rows, outputs), size = seen[0], footprint.BackboneSize(0, 1024, 1)
     parts = footprint.estimate(learner.settings, [3], size, Hardware([], 1, 1))
     copies = 3 if method == "der" else 4
@@ -20,10 +20,9 @@ def test_the_estimate_knows_the_rows_and_outputs_that_a_step_really_has(run, met
 
 
 def test_activations_are_counted_as_by_hand():
-    backbone, width = build_backbone(settings_of().backbone, 8, False)
     # The input; each stage's ReLU, norm, pooled places and result; the features. Norms add their running statistics.
     by_hand = 3 * 64 + 32 * (2 * 64 + 2 * 16) + 64 * (2 * 16 + 2 * 4) + 1024 + 2 * (32 + 64)
-    assert footprint.measure(backbone, width, 8).activations == pytest.approx(by_hand, rel=0.05)
+    assert footprint.measure(build_network(settings_of())).activations == pytest.approx(by_hand, rel=0.05)
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,7 @@ import torch
 import cil_lightning
 from benchmarks import gpu_check, harness
 from benchmarks.recorded_graphs import RecordedGraphs
-from cil_lightning import predict
-from cil_lightning.classifiers.base import Classifier
+from cil_lightning import Classifier, predict
 from cil_lightning.cli.sweep import parallel_jobs
 from cil_lightning.core.feed import Feed
 from cil_lightning.engine.distributed.strategy import OneStreamDDP
@@ -147,7 +146,7 @@ def test_no_layer_runs_in_tf32_and_the_users_choice_comes_back(run):
     with full_float32(), torch.nn.modules.module.register_module_forward_pre_hook(watch):
         torch.backends.cudnn.allow_tf32 = True
         torch.set_float32_matmul_precision("high")
-        with mock.patch("cil_lightning.engine.job._check_backbone", return_value=BackboneSize(1, 1, 1)):
+        with mock.patch("cil_lightning.engine.startup.footprint.measure", return_value=BackboneSize(1, 1, 1)):
             list(cil_lightning.load(run("method=fcs_gaussian", "train.epochs=1")).predict(run.data / "test"))
         assert (*precisions(), torch.get_float32_matmul_precision()) == ("tf32", "tf32", True, "high")
     assert seen == {("ieee", "ieee", False)}

@@ -88,7 +88,7 @@ def test_under_srun_all_ranks_end_when_one_does(run, kind, culprit):
     arguments = run.arguments("method=finetune", probe("Fault", kind=f"{kind}_while_others_hang"), "output_dir=run")
     port, step = free_port(), STEP | {"STEP_NUM_TASKS": "3"}
     script = "from cil_lightning.cli.train import main\n"
-    script += "from cil_lightning.engine import lifeline\nlifeline.SECONDS_TO_END = 1\nmain()\n"
+    script += "from cil_lightning.engine.distributed import lifeline\nlifeline.SECONDS_TO_END = 1\nmain()\n"
     Path("impatient.py").write_text(script)
     tasks = [start("impatient", *arguments, MASTER_PORT=port, **slurm(step | {"PROCID": rank})) for rank in "012"]
     outputs = [finish(task, code) for task, code in zip(tasks, (1, culprit, 1), strict=True)]

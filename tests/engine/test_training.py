@@ -6,11 +6,10 @@ import torch.nn.functional as F
 
 from cil_lightning.core.feed import Feed
 from cil_lightning.core.peers import Peers
-from cil_lightning.data.images import Images
+from cil_lightning.data.images import Images, to_unit_range
 from cil_lightning.engine.step.stepper import Stepper
-from cil_lightning.nets.network import Network
 from cil_lightning.store.tensors import load_checkpoint
-from tests.support import assert_same_run, command, probe, refusal, results
+from tests.support import assert_same_run, command, inputs_of, probe, refusal, results
 
 
 @pytest.mark.parametrize(("images", "batch", "ranks"), [(10, 4, 1), (13, 6, 3), (1, 8, 2), (12, 6, 2)])
@@ -24,7 +23,7 @@ def test_an_epoch_counts_each_image_once_in_batches_of_one_shape(images, batch, 
             list(Feed(data, batch, peers, torch.device("cpu"), None, room).epoch(0)) for room in (0, 99)
         )
         torch.testing.assert_close(from_host, resident)
-        for pixels, labels, weights in from_host:
+        for pixels, labels, weights, _ in from_host:
             assert pixels.flatten().tolist() == labels.tolist()
             counted += labels[weights == 1].tolist()
             shapes.add(len(labels))
@@ -36,11 +35,11 @@ def test_steps_equal_a_plain_pytorch_loop(run, optimizer):
     options = ("method=finetune", "dataset.augment.pad=0", "dataset.augment.flip=false", "train.eps=1e-3")
     ours, plain = (run.learner(*options, f"train.optimizer={optimizer}", "trainer.gradient_clip_val=0.5") for _ in "ab")
     images, network = ours.task.new_images, plain.network.to(memory_format=torch.contiguous_format)
-    stepper = Stepper(ours, ours.task.schedule.build_optimizer(ours.parameters()))
+    stepper = Stepper(ours, ours.task.plan)
     groups = [{"params": [p], "weight_decay": 2e-4 * (p.ndim > 1)} for p in network.parameters()]
     reference = torch.optim.Adam(groups, 1e-3, eps=1e-3) if optimizer == "adam" else torch.optim.SGD(groups, 1e-3, 0.9)
     for _ in range(3):
-        stepper(images.pixels(), images.labels, (torch.arange(35) < 20).float())
+        stepper(inputs_of(images, (torch.arange(35) < 20).float()))
         inputs = (images[:20].pixels().permute(0, 3, 1, 2).contiguous() / 255 - network.mean) / network.std
         reference.zero_grad()
         F.cross_entropy(network.head(network.backbones[0](inputs)), images.labels[:20]).backward()
@@ -86,10 +85,8 @@ def test_bfloat16_trains_and_is_scored_in_float32(run):
 
 
 def test_a_frozen_transformer_sees_each_image_once(run, monkeypatch):
-    seen, features = [], Network.features
-    monkeypatch.setattr(
-        Network, "features", lambda self, x, **options: seen.append(len(x)) or features(self, x, **options)
-    )
+    seen = []
+    monkeypatch.setattr("cil_lightning.core.features.to_unit_range", lambda x: seen.append(len(x)) or to_unit_range(x))
     model = ("backbone=timm", "backbone.name=test_vit", "backbone.pretrained=false", "dataset.image_size=32")
     folder = run("method=fcs_gaussian", *model, "train.epochs=0", "+classifiers.nearest_mean={}")
     assert sum(seen) == 63 + 12

@@ -1,8 +1,9 @@
 import pytest
 import torch
 
+from cil_lightning.nets.backbones import BACKBONES, build_backbone
 from cil_lightning.nets.head import Head
-from cil_lightning.nets.network import BACKBONES, Network, build_backbone
+from cil_lightning.parts import build_network
 from tests.support import settings_of
 
 
@@ -19,26 +20,25 @@ from tests.support import settings_of
     ],
 )
 def test_published_parameter_counts(preset, parameters, features):
-    network = Network(settings_of(f"experiment={preset}"))
+    network = build_network(settings_of(f"experiment={preset}"))
     assert (sum(p.numel() for p in network.backbones.parameters()), network.width) == (parameters, features)
 
 
-@pytest.mark.parametrize("kind", BACKBONES)
+@pytest.mark.parametrize("kind", sorted(BACKBONES.keys() - {"timm"}))
 @pytest.mark.parametrize("size", [9, 70])
 def test_any_size_with_and_without_the_last_relu(kind, size):
     features = []
     for last_relu in (True, False):
         torch.manual_seed(0)
-        options = settings_of(f"backbone={kind}", f"backbone.last_relu={last_relu}").backbone
-        backbone, width = build_backbone(options, size, False)
-        features.append(backbone(torch.randn(2, 3, size, size)))
-    assert features[0].shape == features[1].shape == (2, width)
+        chosen = (f"backbone={kind}", f"backbone.last_relu={last_relu}", f"dataset.image_size={size}")
+        features.append(build_backbone(settings_of(*chosen), False)(torch.randn(2, 3, size, size)))
+    assert features[0].shape == features[1].shape == (2, build_network(settings_of(*chosen)).width)
     assert features[0].min() >= 0 and (features[1] < features[0]).any()
 
 
 @pytest.mark.parametrize("keep", [True, False])
 def test_old_rows_carry_over_unless_asked_not_to(keep):
-    head = Head(settings_of(f"head.keep_old_rows={keep}").head, 5)
+    head = Head().set_up(settings_of(f"head.keep_old_rows={keep}").head, 5)
     head.grow(2)
     head.set_views(4)
     head.add_outputs(3)

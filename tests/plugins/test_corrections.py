@@ -5,8 +5,9 @@ import torch
 import torch.nn.functional as F
 from scipy.optimize import minimize
 
-from cil_lightning.core.step import Batch, Step
+from cil_lightning import Batch, Step
 from cil_lightning.plugins.feature_translation import translate
+from tests.support import losses, probe
 
 LOGITS = torch.tensor([[1.0, 2, 3, 4, 5]])
 # In the second task the memory holds 6 images of each of 3 old classes, beside 7 and 11 of the new ones.
@@ -18,7 +19,7 @@ def test_post_scaling_adds_the_log_ratio_of_priors(run):
     learner.end_task()
     expected = [logit + math.log((1 / 5) / (count / 36)) for logit, count in zip(range(1, 6), COUNTS, strict=True)]
     assert learner.network.correction(LOGITS)[0].tolist() == pytest.approx(expected)
-    learner.begin_task(1)
+    learner.begin_task([3, 2, 1])
     assert learner.task.teacher.correction(LOGITS)[0].tolist() == pytest.approx(expected)
     assert learner.network.correction(torch.ones(1, 6)).tolist() == [[1] * 6]
 
@@ -82,7 +83,7 @@ def test_il2m_rescues_old_classes_only_where_a_new_one_wins(run, monkeypatch):
 )
 def test_loss_weights(run, overrides, ce_weights, kd_weight):
     learner, labels = run.learner(*overrides, tasks=2), torch.tensor([0, 4])
-    step = Step(learner.task, Batch(None, labels, labels, torch.ones(2), None), learner.peers)
+    step = Step(learner.task, learner.task.plan, Batch(None, labels, labels, torch.ones(2), None))
     step.outputs, step.teacher_logits = torch.zeros(2, 5), torch.randn(2, 3)
     terms = {name: value for plugin in learner.plugins.values() for name, value in plugin.loss(step).items()}
     assert step.cross_entropy().item() == pytest.approx(math.log(5) * sum(ce_weights) / 2)
@@ -121,9 +122,9 @@ def test_the_memory_keeps_a_prefix_and_only_real_images(run, selection):
 
 
 def test_der_trains_only_its_newest_backbone(run):
-    learner = run.learner("method=der", tasks=2).train()
+    learner = run.learner("method=der", probe("Stop"), tasks=2).train()  # The probe keeps the teacher.
     (old, new), images = learner.network.backbones, learner.task.plan.images[:4]
-    sum(learner.losses(images.pixels(), images.labels, torch.ones(4)).values()).backward()
+    sum(losses(learner, images).values()).backward()
     assert (old.training, old[0].weight.grad, new.training) == (False, None, True)
     assert new[0].weight.grad.any() and torch.equal(old[0].weight, new[0].weight)
     assert torch.equal(learner.network.head.weight[:3, :1024], learner.task.teacher.head.weight)

@@ -5,7 +5,9 @@ import pytest
 import torch
 from torch import nn
 
-from cil_lightning.core.step import Batch, Step
+from cil_lightning import Batch, Step
+from cil_lightning.plugins.prototype_augmentation import noisy_prototypes
+from tests.support import losses
 
 REFERENCE = json.loads(Path(__file__).with_name("fcs_step.json").read_text())
 
@@ -30,12 +32,12 @@ def test_loss_terms_equal_the_authors(run, monkeypatch, padding):
         return torch.cat([rows, rows[:padding] + 1])
 
     labels, weights = padded(given["row_labels"]), torch.tensor([1.0] * 14 + [0.0] * padding)
-    step = Step(task, Batch(None, labels, None, weights, batch_of([2, 4, 2]).pixels), learner.peers)
+    step = Step(task, task.plan, Batch(None, labels, None, weights, batch_of([2, 4, 2]).pixels))
     step.features, step.teacher_features = padded(given["features"]), padded(given["teacher_features"])
     with monkeypatch.context() as patch:
         patch.setattr(torch, "randint", lambda *_, **__: given["drawn_classes"])
         patch.setattr(torch, "randn_like", lambda _: given["drawn_noise"])
-        assert step.drawn_prototypes[1].tolist() == [4, 0, 4]
+        assert step.once(noisy_prototypes)[1].tolist() == [4, 0, 4]
     terms = {name: value for plugin in learner.plugins.values() for name, value in plugin.loss(step).items()}
     weights = {"feature_distillation": 10, "prototype": 10, "calibration": 1, "contrast": 0.1}
     found = {name: terms[name].item() / weight for name, weight in weights.items()}
@@ -65,7 +67,7 @@ def test_row_labels_and_blends(run, order):
 def test_keys_leave_the_running_statistics_alone(run):
     learner = run.learner("method=fcs").train()
     images = learner.task.new_images[:4]
-    learner.losses(images.pixels(), images.labels, torch.ones(4))
+    losses(learner, images)
     assert learner.network.backbones[0][2].num_batches_tracked == 1
 
 

@@ -50,6 +50,7 @@ def assert_as_released(ours, theirs):
     for key in ("status", "classifiers", "parameters", "test_counts"):
         assert results(ours)[key] == results(theirs)[key], key
     found, wanted = stored_tensors(Path(ours)), stored_tensors(theirs)
+    del wanted["/memory/_extra_state/ids"]  # The release gave its exemplars none.
     torch.testing.assert_close({key: found[key] for key in wanted}, wanted, **CLOSE)
 
 

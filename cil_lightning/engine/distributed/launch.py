@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from cil_lightning.engine.hardware import Hardware
-from cil_lightning.engine.saving.interrupts import EXIT_CODES, SECONDS_TO_SAVE, Interrupted, Interrupts
+from cil_lightning.engine.saving.interrupts import EXIT_CODES, OUT_OF_TIME, SECONDS_TO_SAVE, Interrupted, Interrupts
 from cil_lightning.errors import UserError
 from cil_lightning.store.run_folder import RunFolder
 
@@ -36,7 +36,7 @@ def run_workers(folder: RunFolder, hardware: Hardware, interrupts: Interrupts) -
             return
         stops = [code - 128 for code in codes if code and code in EXIT_CODES]
         if interrupts.received or stops:
-            raise Interrupted(interrupts.received or stops[0])
+            raise Interrupted(interrupts.received or (OUT_OF_TIME if OUT_OF_TIME in stops else stops[0]))
         for rank, code in enumerate(codes):
             if code and code < 0:
                 raise UserError(f"Rank {rank} was killed by {signal.Signals(-code).name}, perhaps for lack of memory.")

@@ -33,9 +33,6 @@ class Ranks(Peers):
     def largest(self, *numbers: int) -> list[int]:
         return list(numbers)
 
-    def broadcast_module(self, module: nn.Module) -> None:
-        """Give every rank the first one's parameters and buffers."""
-
 
 class DistributedRanks(Ranks):
     def __init__(self, placement: Placement) -> None:

@@ -7,12 +7,13 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning_utilities import apply_to_collection
 
-from cil_lightning.core.state import load_resized
+from cil_lightning.core import snapshots
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.module import IncrementalModule
-from cil_lightning.engine.saving.interrupts import Interrupted, Interrupts
+from cil_lightning.engine.saving.interrupts import OUT_OF_TIME, Interrupted, Interrupts
+from cil_lightning.engine.tracking.callbacks import UsersCallbacks
 from cil_lightning.errors import Diverged
-from cil_lightning.store.belonging import mark
+from cil_lightning.store.belonging import load_model, mark
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results, RunFolder
 from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
@@ -24,8 +25,17 @@ MEASURED = ("test_counts", "train_seconds", "other_seconds", "classifiers", "par
 
 
 class Checkpoints(Callback):
-    def __init__(self, folder: RunFolder, module: IncrementalModule, ranks: Ranks, interrupts: Interrupts) -> None:
+    def __init__(
+        self,
+        folder: RunFolder,
+        module: IncrementalModule,
+        ranks: Ranks,
+        interrupts: Interrupts,
+        callbacks: UsersCallbacks,
+    ) -> None:
         self.folder, self.module, self.ranks, self.interrupts = folder, module, ranks, interrupts
+        self.callbacks = callbacks
+        self._deadline = time.monotonic() + module.options.max_seconds
         self.interval = module.learner.settings.checkpoint_seconds
         self.train_seconds = 0.0  # of the present task, over all its sessions
         self._counted_until = self._due = 0.0
@@ -33,16 +43,19 @@ class Checkpoints(Callback):
 
     def restore_model(self, results: Results) -> None:
         """The checkpoint's results take precedence, as results.json is written after it."""
-        stored = load_checkpoint(self.folder.model_file)
+        stored = load_model(self.folder, self.module.learner.settings)
         results.update(stored["measured"], warnings=results["warnings"])  # These have the data's added.
-        self.module.learner.restore(stored["learner"], results["task_sizes"][: tasks_done(results)])
+        snapshots.restore(self.module.learner, stored["learner"], stored["task_sizes"], tasks_done(results))
+        self.callbacks.load(stored.get("callbacks", {}))
         self.module.steps_done = stored["steps_done"]
 
     def save_model(self, results: Results) -> None:
         if self.ranks.rank == 0:
             learner = self.module.learner
             content = {
-                "learner": learner.state(),
+                "learner": snapshots.finished_state(learner),
+                "task_sizes": results["task_sizes"],
+                "callbacks": self.callbacks.state(),
                 "class_names": results["class_names"][: learner.task.classes],
                 "measured": {key: results[key] for key in MEASURED},
                 "steps_done": self.module.steps_done,
@@ -61,8 +74,8 @@ class Checkpoints(Callback):
         self.ranks.largest(0)  # No rank may replace the file while another still reads it.
         if stored["task"] != learner.task.index:
             return False
-        load_resized(learner.network, stored["network"], learner.device)
-        learner.load_plugin_state(stored["plugins"][self.ranks.rank % len(stored["plugins"])])
+        snapshots.load_training_state(learner, stored, stored["plugins"][self.ranks.rank % len(stored["plugins"])])
+        self.callbacks.load(stored.get("callbacks", {}))
         self.module.load_training_state(stored["training"])
         self.train_seconds = stored["train_seconds"]
         return True
@@ -71,11 +84,14 @@ class Checkpoints(Callback):
         learner, started = self.module.learner, self._count_seconds()
         self._refuse_diverged()
         # A plugin's state, such as a queue, may differ between ranks in the middle of a task.
-        plugins = self.ranks.gather(apply_to_collection(learner.plugin_state(), torch.Tensor, torch.Tensor.cpu))
+        plugins = self.ranks.gather(
+            apply_to_collection(snapshots.plugin_state(learner), torch.Tensor, torch.Tensor.cpu)
+        )
         if self.ranks.rank == 0:
             content = {
                 "task": learner.task.index,
-                "network": learner.network.state_dict(),
+                **snapshots.training_state(learner),
+                "callbacks": self.callbacks.state(),
                 "plugins": plugins,
                 "training": self.module.training_state(),
                 "train_seconds": self.train_seconds,
@@ -83,6 +99,11 @@ class Checkpoints(Callback):
             save_checkpoint(self.folder.progress_file, content | self._mark)
         self._counted_until = time.monotonic()
         self._due = self._counted_until + max(self.interval, (self._counted_until - started) / LARGEST_SHARE)
+
+    def stop_if_late(self) -> None:
+        """Between tasks."""
+        if self.ranks.largest(time.monotonic() >= self._deadline)[0]:
+            raise Interrupted(OUT_OF_TIME)
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         # Lightning has just put in its own handler, which would exit with 0 and save nothing.
@@ -92,7 +113,12 @@ class Checkpoints(Callback):
         self._due = self._counted_until + self.interval
 
     def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, *_: Any) -> None:
-        signal, due = self.ranks.largest(self.interrupts.received, time.monotonic() >= self._due)
+        if self.module.accumulating:  # A checkpoint holds no gradients.
+            return
+        now = time.monotonic()
+        signal, due, late = self.ranks.largest(self.interrupts.received, now >= self._due, now >= self._deadline)
+        # The last step of a task is followed by its scoring, which a resume could only repeat.
+        signal = signal or (OUT_OF_TIME if late and self.module.epoch < len(self.module.epochs) else 0)
         if signal:
             self.interrupts.received = signal
         if signal or due:

@@ -11,19 +11,21 @@ import torch
 from filelock import FileLock
 from pydantic_core import to_jsonable_python
 
+from cil_lightning.core import snapshots
 from cil_lightning.core.learner import Learner
 from cil_lightning.core.schedule import Schedule
-from cil_lightning.core.state import load_resized
 from cil_lightning.data.curriculum import Curriculum
 from cil_lightning.engine.distributed.ranks import Ranks
-from cil_lightning.engine.hardware import Hardware, uses_bfloat16
-from cil_lightning.engine.startup.assembly import plugin_recipes
+from cil_lightning.engine.hardware import Hardware, precision_of
 from cil_lightning.errors import UserError
 from cil_lightning.keys import OPERATIONAL, READING, differences, flatten, under
+from cil_lightning.parts import plugin_recipes
 from cil_lightning.settings import Settings
 from cil_lightning.store.files import atomic_file, digest
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
+from cil_lightning.store.upgrade import upgrade_flat
+from cil_lightning.traits import Trait
 
 Signature = dict[str, Any]
 
@@ -32,11 +34,11 @@ def signature(settings: Settings, curriculum: Curriculum, hardware: Hardware, de
     """Everything that shapes the first task's training, by the keys that set it."""
     values = settings.plain()
     schedule = asdict(Schedule.of_task(settings.train, 0))
-    shaping, uses_memory = {}, False
-    for name, (kind, options) in plugin_recipes(settings).items():
-        if (plugin := kind(**options)).shapes_first_task:
-            shaping[name] = {"class": kind.__qualname__, **to_jsonable_python(options, fallback=repr)}
-            uses_memory |= "memory" in plugin.needs
+    shaping, needs = {}, set[str]()
+    for name, recipe in plugin_recipes(settings).items():
+        if (plugin := recipe.build()).shapes_first_task:
+            shaping[name] = {"class": recipe.kind.__qualname__, **to_jsonable_python(recipe.options, fallback=repr)}
+            needs.update(plugin.needs)
     parts = {
         "seed": settings.seed,
         "dataset": values["dataset"] | {"images": curriculum.first_task_fingerprint, "format": None},
@@ -46,16 +48,18 @@ def signature(settings: Settings, curriculum: Curriculum, hardware: Hardware, de
             "base": curriculum.task_sizes[0],
             "order": curriculum.class_order[: curriculum.task_sizes[0]],
             "validation": settings.split.validation,
+            **({"increment": curriculum.task_sizes[1:]} if Trait.TASK_SIZES in needs else {}),
         },
         "train": schedule,
         "method": {"plugins": {**shaping, "order": list(shaping)}},
-        "memory": values["memory"] if uses_memory else None,
+        "memory": values["memory"] if needs & {Trait.MEMORY, Trait.RESERVOIR} else None,
+        **({"callbacks": values["callbacks"]} if settings.callbacks else {}),
         "trainer": values["trainer"]
         | {
             "accelerator": device.type,
             "devices": hardware.world_size,
             "num_nodes": None,
-            "precision": "bf16-mixed" if uses_bfloat16(settings.trainer.precision, device) else "32-true",
+            "precision": precision_of(settings, device),
         },
     }
     return {key: value for key, value in flatten(parts).items() if not under(key, (*OPERATIONAL, *READING))}
@@ -64,7 +68,7 @@ def signature(settings: Settings, curriculum: Curriculum, hardware: Hardware, de
 def check_source(source: RunFolder, wanted: Signature) -> None:
     if not source.first_task_file.is_file():
         raise UserError(f"first_task={source.path}: that folder holds no trained first task.")
-    if changed := differences(_stored_signature(source), wanted):
+    if changed := differences(_stored_signature(source, wanted), wanted):
         lines = "".join(f"\n  {line}" for line in changed)
         raise UserError(
             f"The first task of {source.path} was shaped differently:{lines}\nMatch these, or drop first_task."
@@ -73,14 +77,14 @@ def check_source(source: RunFolder, wanted: Signature) -> None:
 
 def check_own(folder: RunFolder, wanted: Signature) -> None:
     """Of a run that is resumed, perhaps on other hardware."""
-    changed = differences(_stored_signature(folder), wanted)
+    changed = differences(_stored_signature(folder, wanted), wanted)
     # A user may have mended their plugin's options in between.
     if changed := [line for line in changed if not line.startswith(("trainer.", "method."))]:
         raise UserError(f"{folder.first_task_file} belongs to another run: {'; '.join(changed)}. Delete it.")
 
 
-def _stored_signature(folder: RunFolder) -> Signature:
-    return load_checkpoint(folder.first_task_file, ("signature",))["signature"]
+def _stored_signature(folder: RunFolder, like: Signature) -> Signature:
+    return upgrade_flat(load_checkpoint(folder.first_task_file, ("signature",))["signature"], like)
 
 
 def copy(source: Path, target: Path) -> None:
@@ -112,13 +116,12 @@ class FirstTask:
         if not self.ranks.broadcast(self.file.exists()):
             return None
         stored = load_checkpoint(self.file)
-        load_resized(self.learner.network, stored["network"], self.learner.device)
-        self.learner.load_plugin_state(stored["plugins"])
+        snapshots.load_training_state(self.learner, stored, stored["plugins"])
         return stored["steps"], stored["seconds"]
 
     def save(self, steps: int, seconds: float) -> None:
         if self.ranks.rank == 0 and not self.file.exists():
-            state = self.learner.plugin_state()
+            state = snapshots.plugin_state(self.learner)
             plugins = {name: state[name] for name, plugin in self.learner.plugins.items() if plugin.shapes_first_task}
-            content = {"signature": self.signature, "network": self.learner.network.state_dict(), "plugins": plugins}
+            content = {"signature": self.signature, **snapshots.training_state(self.learner), "plugins": plugins}
             save_checkpoint(self.file, {**content, "steps": steps, "seconds": seconds})

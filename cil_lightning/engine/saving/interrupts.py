@@ -9,7 +9,9 @@ from types import FrameType
 # Schedulers warn of a time limit with these. Windows has neither.
 WARNINGS = tuple(getattr(signal, name) for name in ("SIGUSR1", "SIGUSR2") if hasattr(signal, name))
 SIGNALS = (signal.SIGTERM, signal.SIGINT, *WARNINGS)
-EXIT_CODES = {128 + number for number in SIGNALS}
+# trainer.max_time ends a run as a signal does. The number is SIGALRM's.
+OUT_OF_TIME = 14
+EXIT_CODES = {128 + number for number in (*SIGNALS, OUT_OF_TIME)}
 SECONDS_TO_SAVE = 120
 
 
@@ -18,7 +20,7 @@ class Interrupted(BaseException):
 
     def __init__(self, number: int) -> None:
         super().__init__(number)
-        self.exit_code = 128 + number
+        self.number, self.exit_code = number, 128 + number
 
 
 class Interrupts:

@@ -22,7 +22,7 @@ def recording_outcome(folder: RunFolder, settings: Settings, ranks: Ranks, inter
         with suppress(OSError):
             set_status(folder, "failed" if fault else "interrupted", fault)
         if not fault:
-            argument = shlex.quote(f"resume={folder.path}") + " trust_code=true" * bool(settings.method.targets)
+            argument = shlex.quote(f"resume={folder.path}") + " trust_code=true" * bool(settings.targets)
             notice(f"Interrupted. To go on: python -m cil_lightning {argument}")
 
     def seconds_to_save() -> float:

@@ -8,6 +8,7 @@ from torchmetrics.functional.classification import multiclass_confusion_matrix
 
 from cil_lightning.core.learner import Learner
 from cil_lightning.engine.scoring.scored_images import ScoredImages
+from cil_lightning.errors import UserError
 from cil_lightning.store.results import record_task
 from cil_lightning.store.run_folder import Results
 
@@ -33,7 +34,12 @@ class AccuracyMatrix(Callback):
         for index, classifier in enumerate(classifiers if len(truth) else ()):
             predictions = []
             for chunk, labels in zip(features.split(256, dim=1), truth.split(256), strict=True):
-                scores = classifier(chunk, learner.network)
+                scores = classifier.score(chunk, learner.network)
+                if scores.shape != (len(labels), classes):
+                    raise UserError(
+                        f"{type(classifier).__name__} gave scores of shape {tuple(scores.shape)} for "
+                        f"{len(labels)} images of {classes} classes."
+                    )
                 predictions.append(scores.argmax(1))
                 hits[index] += (scores.topk(min(5, classes)).indices == labels[:, None]).sum()
             confusion[index] = multiclass_confusion_matrix(torch.cat(predictions), truth, classes, validate_args=False)

@@ -12,7 +12,9 @@ from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.errors import some
 from cil_lightning.ops import symptoms
+from cil_lightning.ops.moments import wide
 from cil_lightning.store.run_folder import Results
+from cil_lightning.traits import Trait
 
 # Fewer steps than this seldom train a network from scratch.
 FEW_STEPS = 100
@@ -54,9 +56,8 @@ class Diagnosis(Callback):
     def _feature_statistics(self, learner: Learner) -> tuple[torch.Tensor, ...]:
         """Of the newest backbone, since healthy frozen ones beside it would hide its state."""
         features = self.scored.features()[:, -learner.network.backbone_width :]
-        chunks = map(torch.Tensor.double, features.split(1024))
-        norms, moments = [], features.new_zeros(2, features.shape[1], dtype=torch.float64)
-        for chunk in chunks:
+        norms, moments = [], wide(features.new_zeros(2, features.shape[1]))
+        for chunk in map(wide, features.split(1024)):
             norms.append(chunk.norm(dim=1))
             moments += torch.stack([chunk.sum(0), chunk.square().sum(0)])
         return self.scored.assemble(torch.cat(norms)).cpu(), *learner.peers.sum(moments).cpu()
@@ -65,7 +66,7 @@ class Diagnosis(Callback):
 def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
     """Features that stay as the first task left them have its settings as their cause."""
     learner, settings = module.learner, module.learner.settings
-    first = not learner.task.index or not learner.backbone_changes
+    first = not learner.task.index or not learner.task.features_changed
     schedule = Schedule.of_task(settings.train, 0 if first else learner.task.index)
     rate_key = "train.first.lr" if first and settings.train.first.lr else "train.lr"
     epochs_key = "train.first_epochs" if first and schedule.epochs != settings.train.epochs else "train.epochs"
@@ -108,6 +109,6 @@ def _cause_of_rigidity(module: IncrementalModule) -> str:
         f"Likely cause: {module.task_steps} steps are too few for their outputs to rise above the old classes'. "
         f"Raise train.epochs, or lower one of {some(['train.batch_size', *weights])}."
     )
-    if "prototypes" in learner.needs and learner.settings.dataset.augment.pad:
+    if Trait.PROTOTYPES in learner.traits and learner.settings.dataset.augment.pad:
         return f"{cause} Try dataset.augment.pad=0 too: only the new classes are seen padded, and may be known by that."
     return cause

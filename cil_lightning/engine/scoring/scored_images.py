@@ -16,7 +16,7 @@ class ScoredImages:
 
     @property
     def _groups(self) -> list[Images]:
-        return [self._joined] if self._learner.backbone_changes and len(self._tasks) > 1 else self._tasks
+        return [self._joined] if self._learner.task.features_changed and len(self._tasks) > 1 else self._tasks
 
     @property
     def labels(self) -> Tensor:
@@ -26,7 +26,7 @@ class ScoredImages:
 
     def features(self, turns: int = 0) -> Tensor:
         """Of this process's share."""
-        return torch.cat([self._learner.reader.shard(images, turns) for images in self._groups])
+        return torch.cat(self._learner.reader.shards(self._groups, turns))
 
     def assemble(self, values: Tensor) -> Tensor:
         """One value for each image of all processes, in no particular order."""

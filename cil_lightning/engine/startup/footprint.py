@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from torch import nn
 
-from cil_lightning.classifiers.registry import build_classifier
-from cil_lightning.core.plugin import Demand
-from cil_lightning.engine.hardware import Hardware, uses_bfloat16
-from cil_lightning.engine.startup.assembly import plugin_recipes
+from cil_lightning.core.plugin import demands
+from cil_lightning.engine.hardware import Hardware, precision_of
 from cil_lightning.errors import UserError
+from cil_lightning.nets.network import Network
+from cil_lightning.parts import build_classifiers, build_plugins
 from cil_lightning.reporting.summary import size_text
 from cil_lightning.settings import Settings
 
@@ -29,7 +28,8 @@ class BackboneSize(NamedTuple):
     activations: int  # numbers kept for the backward pass, of one image
 
 
-def measure(backbone: nn.Module, width: int, image_size: int) -> BackboneSize:
+def measure(network: Network) -> BackboneSize:
+    backbone, width, image_size = network.backbones[0], network.width, network.size
     weights, kept = {parameter.data_ptr() for parameter in backbone.parameters()}, {}
 
     def note(tensor: torch.Tensor) -> torch.Tensor:
@@ -55,21 +55,22 @@ def check_fit(settings: Settings, task_sizes: list[int], backbone: BackboneSize,
 
 def estimate(settings: Settings, task_sizes: list[int], backbone: BackboneSize, hardware: Hardware) -> dict[str, int]:
     """Bytes of one process in its most demanding task, by cause and cure. It errs low, so as to refuse no good run."""
-    plugins = [kind(**options) for kind, options in plugin_recipes(settings).values()]
-    classifiers = {name: build_classifier(name, options) for name, options in settings.classifiers.items()}
+    asked, classifiers = demands(build_plugins(settings).values(), task_sizes), build_classifiers(settings)
     train, tasks = settings.train, []
     copies = 3 if train.optimizer == "sgd" else 4  # with the gradient and the optimiser's state
-    activation_bytes = 2 if uses_bfloat16(settings.trainer.precision, hardware.device(0)) else FLOAT_BYTES
+    activation_bytes = FLOAT_BYTES if precision_of(settings, hardware.device(0)) == "32-true" else 2
     inherited = sum(len(earlier.task_sizes) for earlier in settings.inherited)
     for index, (new, classes) in list(enumerate(zip(task_sizes, accumulate(task_sizes), strict=True)))[inherited:]:
-        demand = Demand(index, new)
-        for plugin in plugins:
-            plugin.add_demand(demand)
-        trains = bool(train.epochs if index else train.first_epochs) and not any(p.idles_in(index) for p in plugins)
+        demand = asked[index]
+        trains = bool(train.epochs if index else train.first_epochs) and not demand.head_frozen_by
         rows = train.batch_size // hardware.world_size * (demand.views + demand.extra_rows) * trains
         width = backbone.width * demand.backbones
         output_bytes = FLOAT_BYTES * (width * (copies if trains else 1) + rows * LOGIT_COPIES)
-        weights = FLOAT_BYTES * backbone.parameters * (demand.backbones * (2 if index else 1) + (copies - 1) * trains)
+        weights = (
+            FLOAT_BYTES
+            * backbone.parameters
+            * (demand.backbones * (2 if index else 1) + (copies - 1) * (trains and not demand.frozen))
+        )
         parts = {
             f"{demand.backbones} × {backbone.parameters:,} weights: choose a smaller backbone, or fewer tasks": weights,
             f"a batch of {rows:,} images: lower train.batch_size or dataset.image_size": (

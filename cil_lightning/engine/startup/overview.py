@@ -7,8 +7,8 @@ import yaml
 from pydantic_core import to_jsonable_python
 
 from cil_lightning.data.curriculum import Curriculum
-from cil_lightning.engine.startup.assembly import plugin_recipes
 from cil_lightning.errors import some
+from cil_lightning.parts import plugin_recipes
 from cil_lightning.settings import Settings
 
 MOST_CLASSES_SHOWN = 100
@@ -36,8 +36,8 @@ def dry_run_text(settings: Settings, curriculum: Curriculum) -> str:
         counts = f"{len(curriculum.train[task]):,} training and {len(curriculum.test[task]):,} scored images"
         lines.append(f"Task {task + 1}, {counts}: {', '.join(curriculum.class_names[end - size : end])}")
     values = settings.plain()
-    for name, (_, options) in plugin_recipes(settings).items():
-        values["method"]["plugins"][name] |= to_jsonable_python(options, fallback=repr)
+    for name, recipe in plugin_recipes(settings).items():
+        values["method"]["plugins"][name] |= to_jsonable_python(recipe.options, fallback=repr)
     method = {key: values[key] for key in ("method", "backbone", "head", "memory", "train", "classifiers", "headline")}
     text = yaml.safe_dump(method, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
     return "\n".join([*lines, "", text, "This was a dry run: nothing was trained, and no run folder was made."])

@@ -1,19 +1,21 @@
 """What a run was made with."""
 
+import inspect
 import json
 import platform
 import subprocess
-import sys
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from cil_lightning.engine.hardware import Hardware, describe, uses_bfloat16
-from cil_lightning.engine.startup.assembly import plugin_recipes
+from cil_lightning.engine.hardware import Hardware, describe, precision_of
 from cil_lightning.engine.startup.source_code import code_digest
+from cil_lightning.keys import flatten
+from cil_lightning.parts import plugin_recipes
+from cil_lightning.recipes import find
 from cil_lightning.reporting.runs import read_run
-from cil_lightning.settings import Settings
+from cil_lightning.settings import TARGET, Settings
 from cil_lightning.store.run_folder import RunFolder
 
 PACKAGES = (
@@ -27,6 +29,7 @@ PACKAGES = (
     "pillow",
     "timm",
 )
+OTHER_PARTS = {"backbone", "head", "classifiers", "memory"}
 
 
 def session(command: str, settings: Settings, hardware: Hardware) -> dict[str, Any]:
@@ -36,9 +39,12 @@ def session(command: str, settings: Settings, hardware: Hardware) -> dict[str, A
         "versions": {"python": platform.python_version(), **{name: _version(name) for name in PACKAGES}},
         "commit": _commit(),
         "hardware": describe(hardware),
-        "precision": "bf16-mixed" if uses_bfloat16(settings.trainer.precision, hardware.device(0)) else "32-true",
-        "plugin_code": {
-            name: code_digest(sys.modules[kind.__module__]) for name, (kind, _) in plugin_recipes(settings).items()
+        "precision": precision_of(settings, hardware.device(0)),
+        "plugin_code": {name: _code_of(recipe.kind) for name, recipe in plugin_recipes(settings).items()},
+        "part_code": {
+            key.removesuffix(f".{TARGET}"): _code_of(find(str(target), settings.origin.code_dirs))
+            for key, target in flatten(settings.model_dump(include=OTHER_PARTS)).items()
+            if key.endswith(f".{TARGET}")
         },
     }
 
@@ -47,6 +53,11 @@ def lineage(parent: RunFolder) -> dict[str, Any]:
     """What an extension records of the run that it extends, which may be gone by the time of a report."""
     run = read_run(parent)
     return {"run_id": parent.read_provenance()["run_id"], "settings": run.settings | {"data": run.fingerprint[:8]}}
+
+
+def _code_of(kind: object) -> str:
+    module = inspect.getmodule(kind)
+    return code_digest(module) if module else "unknown"
 
 
 def _version(package: str) -> str | None:

@@ -11,10 +11,12 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from cil_lightning.core.state import leaves
+from cil_lightning.core.batch import Inputs
+from cil_lightning.core.snapshots import load_plugin_state, plugin_state
+from cil_lightning.core.state import attributes, leaves
 from cil_lightning.engine.step.stepper import Stepper
 
-StepFunction = Callable[[Tensor, Tensor, Tensor], dict[str, Tensor]]
+StepFunction = Callable[[Inputs], dict[str, Tensor]]
 aten = torch.ops.aten
 
 
@@ -61,24 +63,32 @@ class CudaGraphs:
             main.wait_stream(self._stream)
 
 
-def capture(stepper: Stepper, example: tuple[Tensor, ...], graphs: CudaGraphs) -> StepFunction:
+def capture(stepper: Stepper, example: Inputs, graphs: CudaGraphs) -> StepFunction:
     """A function like `stepper` whose results are overwritten by its next call. Raises NotCapturable."""
-    inputs = [tensor.clone() for tensor in example]
+    if stepper.options.accumulate_grad_batches > 1:
+        raise NotCapturable("with trainer.accumulate_grad_batches only some steps update")
+    if stepper.scaler.is_enabled():
+        raise NotCapturable("trainer.precision=16-mixed rescales the loss from the host; bf16-mixed need not")
+    if stepper.options.detect_anomaly:
+        raise NotCapturable("trainer.detect_anomaly reads every gradient back")
+    if stepper.announce:
+        raise NotCapturable("a callback has a hook within it")
+    inputs = Inputs(*(tensor.clone() for tensor in example))
     outputs: dict[str, Tensor] = {}
 
     def run() -> None:
-        outputs.update(stepper(*inputs))
+        outputs.update(stepper(inputs))
 
     with _undone(stepper):
         _inspect(stepper, inputs)
         try:
             graphs.warm_up(run)
-            stepper.optimizer.zero_grad()
+            stepper.optimiser.torch.zero_grad()
             replay = graphs.record(run)
         except RuntimeError as error:
             raise NotCapturable(f"its capture failed ({str(error).partition(chr(10))[0]})") from error
 
-    def step(*batch: Tensor) -> dict[str, Tensor]:
+    def step(batch: Inputs) -> dict[str, Tensor]:
         for fixed, tensor in zip(inputs, batch, strict=True):
             fixed.copy_(tensor)
         replay()
@@ -114,14 +124,13 @@ class _Trace(TorchDispatchMode):
         return result
 
 
-def _inspect(stepper: Stepper, inputs: list[Tensor]) -> None:
+def _inspect(stepper: Stepper, inputs: Inputs) -> None:
     """Two plain steps must do the same, stay on the device, and change nothing but tensors in place."""
     learner, traces = stepper.learner, []
     before = list(leaves(_bindings(stepper)))
     for trial in range(2):
         learner.reseed("trial", trial)
-        with _Trace(learner.device) as trace:
-            learner.losses(*inputs)
+        stepper(inputs, watch=(trace := _Trace(learner.device)))
         if trace.fault:
             raise NotCapturable(trace.fault)
         traces.append(trace.operations)
@@ -134,7 +143,9 @@ def _inspect(stepper: Stepper, inputs: list[Tensor]) -> None:
 
 def _bindings(stepper: Stepper) -> list[object]:
     learner = stepper.learner
-    return [[tracked.changed() for tracked in learner.attributes.values()], list(learner.plugin_modules.buffers())]
+    changed = [learner.attributes[plugin].changed() for plugin in learner.plugins.values()]
+    extensions = [attributes(layer) for layer in learner.network.extensions.modules()]
+    return [changed, extensions, [*learner.plugin_modules.buffers(), *learner.network.extensions.buffers()]]
 
 
 def _same(old: object, new: object) -> bool:
@@ -144,18 +155,21 @@ def _same(old: object, new: object) -> bool:
 @contextmanager
 def _undone(stepper: Stepper) -> Iterator[None]:
     """Restore every value in place, since a graph holds addresses. Random streams are seeded anew for each step."""
-    learner, state = stepper.learner, stepper.optimizer.state
-    plugins = deepcopy(learner.plugin_state())
-    attributes = [value for value in leaves(_bindings(stepper)) if isinstance(value, Tensor)]
-    moments = [value for entry in state.values() for value in entry.values()]
-    tensors = [*stepper.parameters, *learner.network.buffers(), *attributes, *moments]
+    learner, state = stepper.learner, stepper.optimiser.torch.state
+    plugins = deepcopy(plugin_state(learner))
+    # Hooks may change more than the optimiser does, such as a teacher that follows the network.
+    modules = [one for one in learner.children() if one is not learner.classifier_modules]
+    modules += filter(None, [stepper.stage.teacher, learner.task.kept_teacher])
+    tensors = [tensor for module in modules for tensor in (*module.parameters(), *module.buffers())]
+    tensors += [value for value in leaves(_bindings(stepper)) if isinstance(value, Tensor)]
+    tensors += [value for entry in state.values() for value in entry.values()]
     saved = [(tensor, tensor.detach().clone()) for tensor in tensors]
     try:
         yield
     except NotCapturable:
-        for tracked in learner.attributes.values():
-            tracked.reset()
-        learner.load_plugin_state(plugins)
+        for plugin in learner.plugins.values():
+            learner.attributes[plugin].reset()
+        load_plugin_state(learner, plugins)
         raise
     finally:
         with torch.no_grad():

@@ -28,13 +28,15 @@ class RunCompiler:
         return function if function in self._failed else lambda *args, **kwargs: self._run(function, args, kwargs)
 
     def _run(self, function: Callable, args: tuple, kwargs: dict[str, Any]) -> Any:
+        from torch._dynamo import config as dynamo
         from torch._functorch import config
 
         try:
             if function not in self._compiled:
                 self._compiled[function] = torch.compile(function, dynamic=False)
             # Left lazy, the backward pass would be compiled within `backward`, where there is no way back.
-            with config.patch(force_non_lazy_backward_lowering=True):
+            # By default a hook that a plugin adds in a later task would be passed over.
+            with config.patch(force_non_lazy_backward_lowering=True), dynamo.patch(skip_nnmodule_hook_guards=False):
                 return self._compiled[function](*args, **kwargs)
         except Exception as error:
             reason = str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,36 +1,76 @@
 """One whole optimisation step, with no reads from the device."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import Tensor
 
+from cil_lightning.core.batch import Inputs
 from cil_lightning.core.learner import Learner
+from cil_lightning.core.optimiser import Optimiser
+from cil_lightning.core.plan import Stage
+from cil_lightning.errors import UserError
 from cil_lightning.ops.fusion import Compiler, fusing
+
+UNWATCHED = nullcontext()
 
 
 class Stepper:
+    """The steps of one stage."""
+
     def __init__(
         self,
         learner: Learner,
-        optimizer: torch.optim.Optimizer,
+        stage: Stage,
         backward: Callable[[Tensor], None] = Tensor.backward,
         compiler: Compiler | None = None,
+        announce: Callable[[str, torch.optim.Optimizer], None] | None = None,
     ) -> None:
-        self.learner, self.optimizer, self.backward, self.compiler = learner, optimizer, backward, compiler
-        self.parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+        """`announce` calls Lightning's hook of that name, if a callback has one within the step."""
+        self.announce = announce
+        self.learner, self.stage, self.backward, self.compiler = learner, stage, backward, compiler
+        self.options = learner.settings.trainer
+        self.optimiser = Optimiser(stage.schedule, learner.parameters(), learner.groups(stage))
+        # Float16 would round small gradients to zero, so the loss is scaled up for the backward pass.
+        self.scaler = torch.GradScaler(learner.device.type, enabled=learner.network.autocast_to == torch.float16)
+        self.accumulating = False  # gradients await an update
 
-    def __call__(self, pixels: Tensor, labels: Tensor, weights: Tensor) -> dict[str, Tensor]:
-        """The step's loss terms, and their sum as "loss"."""
-        self.optimizer.zero_grad()
-        with fusing(self.compiler):
-            terms = self.learner.losses(pixels, labels, weights)
+    def __call__(
+        self, inputs: Inputs, update: bool = True, watch: AbstractContextManager = UNWATCHED
+    ) -> dict[str, Tensor]:
+        """The step's loss terms, their sum as "loss", and what plugins log. All their code runs under `watch`."""
+        if not self.accumulating:
+            if self.announce:
+                self.announce("on_before_zero_grad", self.optimiser.torch)
+            self.optimiser.torch.zero_grad()
+        plugins = self.learner.acting(self.stage).values()
+        with watch, fusing(self.compiler):
+            step, terms = self.learner.losses(self.stage, inputs)
         loss = torch.stack(list(terms.values())).sum()
-        self.backward(loss)
-        trainer = self.learner.settings.trainer
-        if trainer.gradient_clip_val and trainer.gradient_clip_algorithm == "norm":
-            torch.nn.utils.clip_grad_norm_(self.parameters, trainer.gradient_clip_val)
-        elif trainer.gradient_clip_val:
-            torch.nn.utils.clip_grad_value_(self.parameters, trainer.gradient_clip_val)
-        self.optimizer.step()
-        return {name: value.detach() for name, value in {**terms, "loss": loss}.items()}
+        if not loss.requires_grad:
+            raise UserError(f"In task {step.task.index + 1} the loss depends on nothing that trains. Is all frozen?")
+        batches = self.options.accumulate_grad_batches
+        self.backward(self.scaler.scale(loss / batches if batches > 1 else loss))
+        self.accumulating = not update
+        if update:
+            self.scaler.unscale_(self.optimiser.torch)
+            with watch, torch.no_grad():
+                for plugin in plugins:
+                    plugin.before_update(step)
+            if self.announce:
+                self.announce("on_before_optimizer_step", self.optimiser.torch)
+            self._clip()
+            self.scaler.step(self.optimiser.torch)
+            self.scaler.update()
+        with watch, torch.no_grad():
+            for plugin in plugins:
+                plugin.after_step(step)
+        return {name: value.detach() for name, value in {**step.logged, **terms, "loss": loss}.items()}
+
+    def _clip(self) -> None:
+        self.optimiser.clip_groups()
+        if (limit := self.options.gradient_clip_val) and self.options.gradient_clip_algorithm == "norm":
+            torch.nn.utils.clip_grad_norm_(self.optimiser.parameters, limit)
+        elif limit:
+            torch.nn.utils.clip_grad_value_(self.optimiser.parameters, limit)

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import Counter
 from typing import Any
 
 import torch
@@ -11,18 +12,18 @@ from tqdm import tqdm
 
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.module import IncrementalModule
-from cil_lightning.engine.tracking.loggers import RunLogger
+from cil_lightning.engine.tracking.loggers import Loggers
 from cil_lightning.errors import Diverged
 
 
 class Monitor(Callback):
     """Terms are summed on the device and read back only every `log_every_n_steps` steps, and at a task's end."""
 
-    def __init__(self, module: IncrementalModule, ranks: Ranks, logger: RunLogger, tasks: int) -> None:
+    def __init__(self, module: IncrementalModule, ranks: Ranks, logger: Loggers, tasks: int) -> None:
         self.module, self.ranks, self.logger, self.tasks = module, ranks, logger, tasks
         self.options = module.learner.settings.trainer
         self._sums: dict[str, Tensor] = {}
-        self._steps = 0
+        self._counts: Counter[str] = Counter()
         self._bar = tqdm(disable=True)
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -43,10 +44,20 @@ class Monitor(Callback):
     def on_train_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any) -> None:
         for name, value in outputs.items():
             self._sums[name] = self._sums.get(name, 0) + value
-        self._steps += 1
+        self._counts.update(outputs.keys())
         self._bar.update()
-        if trainer.global_step % self.options.log_every_n_steps == 0 or self.module.epoch == len(self.module.epochs):
-            self._log(trainer.global_step)
+        due = trainer.global_step % self.options.log_every_n_steps == 0 and not self.module.accumulating
+        if due or self.module.epoch == len(self.module.epochs):
+            self._log(trainer)
+        elif self.module.batch == 0 and self.module.learner.settings.callbacks:
+            self._show(trainer, self._means())  # They may monitor a loss after every epoch.
+
+    def on_validation_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if self.module.curve and not trainer.sanity_checking:
+            self._show(trainer, figures := self.module.curve.figures())
+            self.logger.log_metrics(
+                figures | {"val/task": self.module.learner.task.index + 1, "val/epoch": self._epoch + 1}
+            )
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._bar.close()
@@ -58,12 +69,21 @@ class Monitor(Callback):
         module = self.module
         return f"Task {module.learner.task.index + 1}/{self.tasks}, epoch {module.epoch + 1}/{len(module.epochs)}"
 
-    def _log(self, step: int) -> None:
-        means = self.ranks.sum(torch.stack(list(self._sums.values()))) / (self._steps * self.ranks.size)
-        terms = dict(zip(self._sums, means.tolist(), strict=True))
-        self._sums, self._steps, task = {}, 0, self.module.learner.task.index
-        if not math.isfinite(terms["loss"]):
+    def _means(self) -> dict[str, float]:
+        sums = self.ranks.sum(torch.stack(list(self._sums.values()))).cpu()
+        means = sums / torch.tensor([self._counts[name] * self.ranks.size for name in self._sums])
+        return {f"train/{name}": mean for name, mean in zip(self._sums, means.tolist(), strict=True)}
+
+    def _show(self, trainer: Trainer, figures: dict[str, float]) -> None:
+        trainer.callback_metrics.update({name: torch.tensor(value) for name, value in figures.items()})
+
+    def _log(self, trainer: Trainer) -> None:
+        terms, task = self._means(), self.module.learner.task.index
+        self._sums, self._counts = {}, Counter()
+        if not math.isfinite(terms["train/loss"]):
             raise Diverged.in_task(task)
-        place = {"train/task": task + 1, "train/epoch": self._epoch + 1, "train/lr": self.module.rate}
-        self.logger.log_metrics({**{f"train/{name}": value for name, value in terms.items()}, **place}, step)
-        self._bar.set_postfix_str(f"loss {terms['loss']:.3f}", refresh=False)
+        self._show(trainer, terms)
+        self.logger.log_metrics(
+            terms | {"train/task": task + 1, "train/epoch": self._epoch + 1, "train/lr": self.module.rate}
+        )
+        self._bar.set_postfix_str(f"loss {terms['train/loss']:.3f}", refresh=False)

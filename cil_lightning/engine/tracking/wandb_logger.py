@@ -7,7 +7,7 @@ from typing import Any
 
 import wandb
 
-from cil_lightning.engine.tracking.loggers import RunLogger
+from cil_lightning.engine.tracking.run_logger import RunLogger
 from cil_lightning.errors import notice
 from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import Results, RunFolder
@@ -30,14 +30,18 @@ class WandbLogger(RunLogger):
                     wandb.teardown()  # The failed attempt still holds the run's id.
                 self._start(settings, folder, "offline")
 
+    @property
+    def experiment(self) -> Any:
+        return self.run
+
     def log_metrics(self, metrics: dict[str, float], step: int) -> None:
         # After a kill, the steps since the last checkpoint are trained again but were already sent.
         if self.run is not None and (step > self._logged_until or "task" in metrics):
             with self._guarded("going on without it"):
                 self.run.log({**metrics, STEP: step})
 
-    def log_task(self, results: Results, step: int) -> None:
-        super().log_task(results, step)
+    def log_task(self, results: Results, own: dict[str, float], step: int) -> None:
+        super().log_task(results, own, step)
         if self.run is not None:
             with self._guarded("going on without it"):
                 found = results["warnings"]
@@ -79,9 +83,10 @@ class WandbLogger(RunLogger):
                 console="off",
             ),
         )
-        run.define_metric("train/*", step_metric=STEP)
-        for scored_on in ("test", "validation"):
-            run.define_metric(f"{scored_on}/*", step_metric="task")
+        for prefix in ("train", "val"):
+            run.define_metric(f"{prefix}/*", step_metric=STEP)
+        for prefix in ("test", "validation", "plugin"):
+            run.define_metric(f"{prefix}/*", step_metric="task")
         self.run, self._logged_until = run, run.summary.get(STEP, -1) if run.resumed else -1
 
     def _log_summary(self, results: Results) -> None:

@@ -15,6 +15,8 @@ train:
   paper_epochs: 101
   drops: [45, 90]
   cosine: false
+  drop_factor: 0.1
+  warmup: 0
   first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null}
 preset:
   exemplars: {lwf: 0}

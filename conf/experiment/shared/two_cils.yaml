@@ -16,4 +16,6 @@ train:
   paper_epochs: 70
   drops: [49, 63]
   cosine: false
+  drop_factor: 0.1
+  warmup: 0
   first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null}

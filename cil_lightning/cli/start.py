@@ -1,0 +1,93 @@
+"""From a composed configuration to a run's folder, for the command and for Python alike."""
+
+import shlex
+from pathlib import Path
+from typing import Any, cast
+
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from cil_lightning.cli import arguments, requeue, sweep
+from cil_lightning.cli.resolve import resolve
+from cil_lightning.cli.stored import extended_settings, resumed_settings
+from cil_lightning.errors import UserError, notice
+from cil_lightning.reporting.summary import run_summary
+from cil_lightning.settings import Settings
+from cil_lightning.startup import collector_paused
+from cil_lightning.store.run_folder import RunFolder
+
+OmegaConf.register_new_resolver("parallel_jobs", sweep.parallel_jobs, replace=True)
+
+
+def start(config: DictConfig, about: Any, own_folder: Path) -> tuple[RunFolder, float | None]:
+    """`about` is Hydra's own section. Returns the folder and, if the run has finished, a sweep's objective."""
+    values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+    overrides = list(about.overrides.task)
+    sweep_folder = Path(about.runtime.cwd, about.sweep.dir) if about.mode == RunMode.MULTIRUN else None
+    asked = _settings(values, overrides, about, sweep_folder)
+    stored = {key: RunFolder(str(values[key])) for key in ("resume", "extend", "first_task") if values[key] is not None}
+    if len(stored) > 1:
+        raise UserError(f"{' and '.join(stored)} cannot be combined. Give one of them.")
+    folder = RunFolder(str(values["output_dir"] or own_folder))
+    trusted, identity = values["trust_code"] is True, [overrides, about.job.get("num")]
+    if not isinstance(dry_run := values["dry_run"], bool):
+        raise UserError(f"dry_run={dry_run} is neither true nor false.")
+
+    if "resume" in stored:
+        if values["output_dir"] and folder.path != stored["resume"].path:
+            raise UserError("resume= goes on in the run's own folder. Drop output_dir, or move the folder first.")
+        folder, settings = stored["resume"], resumed_settings(stored["resume"], asked, trusted)
+    elif earlier := requeue.earlier_life(identity):
+        folder, settings, stored = earlier, earlier.read_settings(), {"resume": earlier}
+    else:
+        settings = extended_settings(stored["extend"], asked, trusted) if "extend" in stored else asked
+        if not dry_run:
+            requeue.remember(identity, folder)
+    if dry_run:
+        from cil_lightning.engine.job import Job, rehearse
+
+        print(rehearse(Job(settings, folder, "", "resume" in stored, stored.get("extend"), stored.get("first_task"))))
+        return folder, None
+    if sweep_folder and not folder.path.is_relative_to(sweep_folder):
+        (own_folder / sweep.POINTER).write_text(str(folder.path), encoding="utf-8")
+
+    if "resume" in stored and folder.results_file.exists() and folder.read_results()["status"] == "finished":
+        notice(f"{folder.path} has already finished.")
+    else:
+        with collector_paused():
+            from cil_lightning.engine.job import Job, run_job
+
+        side_by_side = about.launcher._target_.endswith(".JoblibLauncher")
+        with sweep.placed(settings, sweep_folder if side_by_side else None) as settings:
+            command = _command(overrides, asked)
+            job = Job(settings, folder, command, "resume" in stored, stored.get("extend"), stored.get("first_task"))
+            folder = run_job(job)
+        if folder.read_results()["status"] == "interrupted":  # by trainer.max_time
+            return folder, None
+    results = folder.read_finished_results()
+    if requeue.is_first_rank():
+        print(run_summary(results, settings), flush=True)
+    return folder, results["classifiers"][results["headline"]][settings.sweep.objective]
+
+
+def _settings(values: dict[str, Any], overrides: list[str], about: Any, sweep_folder: Path | None) -> Settings:
+    added = [source.path for source in about.runtime.config_sources if source.provider.endswith("command-line")]
+    choices = {group: name for group, name in about.runtime.choices.items() if group in arguments.GROUPS and name}
+    keys = arguments.override_keys(overrides)
+    settings = resolve(values, keys, {"choices": choices | {"method": values["method"]["name"]}, "code_dirs": added})
+    if sweep_folder is None:
+        return settings
+    if settings.sweep.share_first_task:
+        settings.origin.shared_first_tasks = str(sweep_folder / ".first_tasks")
+        Path(settings.origin.shared_first_tasks).mkdir(parents=True, exist_ok=True)
+    swept = sweep.swept_keys(sweep_folder) - {"method"}
+    varied = [override for override, key in zip(overrides, keys, strict=True) if key in swept]
+    settings.logger.name = settings.logger.name or " ".join([settings.method.name, *varied])
+    settings.logger.group = settings.logger.group or "/".join(sweep_folder.parts[-2:])
+    return settings
+
+
+def _command(overrides: list[str], settings: Settings) -> str:
+    """The command that repeats this one job."""
+    added = [part for folder in settings.origin.code_dirs for part in ("--config-dir", folder)]
+    return shlex.join(["python", "-m", "cil_lightning", *added, *overrides])

@@ -1,0 +1,35 @@
+"""What every decision rule offers."""
+
+from torch import Tensor, nn
+
+from cil_lightning.core.task import Task
+from cil_lightning.nets.network import Network
+from cil_lightning.traits import Traits
+
+
+class Classifier(nn.Module):
+    """Override `fit` and `forward`. Parameters, buffers and attributes of plain data are checkpointed."""
+
+    needs: Traits = ()
+    rules_out: Traits = ()
+    uses_teacher: bool = False  # in tasks that change the features
+
+    def fit(self, task: Task) -> None:
+        """Take in the task that has just been trained."""
+
+    def forward(self, features: Tensor, network: Network) -> Tensor:
+        """N×d features → N×classes scores, on the scale of log-probabilities."""
+        raise NotImplementedError
+
+    @property
+    def turns(self) -> int:
+        """How many rotations of an image it reads, the upright one first."""
+        return 1
+
+    def score(self, features: Tensor, network: Network) -> Tensor:
+        """As `forward`, from turns×N×d features."""
+        return self(features[0], network)
+
+    def peak_numbers(self, classes: int, width: int) -> int:
+        """How many it holds at once, where that is many."""
+        return 0

@@ -1,0 +1,95 @@
+"""Passes over images outside the stages: sharded batches, their gradients, and fitting a module on them."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import torch
+from torch import Tensor, nn
+
+from cil_lightning.core.batch import Batch
+from cil_lightning.core.feed import Feed
+from cil_lightning.core.optimiser import Optimiser
+from cil_lightning.core.peers import Peers
+from cil_lightning.core.schedule import Schedule
+from cil_lightning.data.augment import Augmentation
+from cil_lightning.data.images import Images, to_unit_range
+from cil_lightning.errors import UserError
+from cil_lightning.ops.geometry import centre_crop
+
+RowLoss = Callable[[Batch], Tensor]
+
+
+class Passes:
+    """The part of a task that is about passes. Every rank must make the same calls."""
+
+    def __init__(self, peers: Peers, augmentation: Augmentation, schedule: Schedule) -> None:
+        self._peers, self._augmentation, self.schedule = peers, augmentation, schedule
+
+    @property
+    def device(self) -> torch.device:
+        return self._augmentation.fill.device
+
+    def sum(self, values: Tensor) -> Tensor:
+        """Over all ranks."""
+        return self._peers.sum(values)
+
+    def batches(
+        self, images: Images, batch_size: int | None = None, augment: bool = False, shuffle: bool = False
+    ) -> Iterator[Batch]:
+        """This rank's share of each batch of one pass. Rows that only fill the last batch have weight 0."""
+        if not len(images):
+            return
+        seed = int(self._peers.first(torch.randint(2**31, ()))) if shuffle else None
+        for inputs in Feed(images, batch_size or self.schedule.batch_size, self._peers, self.device, None, 0).epoch(
+            seed
+        ):
+            if augment:
+                yield Batch.of(inputs, self._augmentation(inputs.pixels))
+            else:
+                yield Batch.of(inputs, centre_crop(to_unit_range(inputs.pixels), self._augmentation.size))
+
+    def gradients(self, loss: RowLoss, batch: Batch, parameters: Iterable[Tensor]) -> list[Tensor]:
+        """Of the mean of `loss(batch)`, one value a row, over all ranks' shares of the batch."""
+        with torch.enable_grad():
+            values = loss(batch)
+            if values.shape != batch.weights.shape:
+                raise UserError(
+                    f"A pass's loss must give one value a row, not a tensor of shape {tuple(values.shape)}."
+                )
+            mean = self._peers.mean_for_loss(values, batch.weights)
+            found = torch.autograd.grad(mean, list(parameters), materialize_grads=True)
+        return [self._peers.sum(gradient) / self._peers.size for gradient in found]
+
+    def fit(self, module: nn.Module, images: Images, loss: RowLoss, schedule: Schedule, augment: bool = True) -> None:
+        """Train `module` alone on sharded batches. It ends in evaluation mode, and the same on every rank."""
+        optimiser = Optimiser(schedule, module.to(self.device).train().parameters())
+        for epoch in range(schedule.epochs):
+            for step, batch in enumerate(self.batches(images, schedule.batch_size, augment, shuffle=True), 1):
+                optimiser.set_rates(epoch, min(1, step * schedule.batch_size / len(images)))
+                for parameter, gradient in zip(
+                    optimiser.parameters, self.gradients(loss, batch, optimiser.parameters), strict=True
+                ):
+                    # The fused optimiser needs a gradient laid out as its parameter is.
+                    parameter.grad = torch.empty_like(parameter).copy_(gradient)
+                optimiser.torch.step()
+        module.eval().zero_grad()
+        self._peers.broadcast_module(module)
+
+    def minimise(
+        self,
+        parameters: Iterable[nn.Parameter],
+        schedule: Schedule,
+        examples: Callable[[], tuple[Tensor, Tensor]],
+        loss: Callable[[Tensor, Tensor], Tensor],
+    ) -> None:
+        """Fit a few parameters to tensors that every rank has whole. `examples` gives an epoch's inputs and labels."""
+        optimiser = Optimiser(schedule, parameters)
+        for epoch in range(schedule.epochs):
+            optimiser.set_rates(epoch)
+            inputs, labels = (tensor.to(self.device) for tensor in examples())
+            # Its own generator, since ranks draw different amounts from the global one when they augment.
+            order = torch.randperm(len(labels), generator=torch.Generator().manual_seed(epoch)).to(self.device)
+            for rows in order.split(schedule.batch_size):
+                with torch.enable_grad():
+                    loss(inputs[rows], labels[rows]).backward()
+                optimiser.torch.step()
+                optimiser.torch.zero_grad()

@@ -1,0 +1,30 @@
+"""Rules that choose a class's exemplars."""
+
+import torch
+from torch import Tensor
+
+from cil_lightning.data.images import Images
+from cil_lightning.ops.herding import herd
+
+
+class Selection:
+    uses_features = True
+
+    def select(self, images: Images, features: Tensor, count: int) -> Tensor:
+        """Indices of `count` of one class's images, best first, since a shrinking budget keeps the first."""
+        raise NotImplementedError
+
+
+class Random(Selection):
+    uses_features = False
+
+    def select(self, images: Images, features: Tensor, count: int) -> Tensor:
+        return torch.randperm(len(images))[:count]
+
+
+class Herding(Selection):
+    def select(self, images: Images, features: Tensor, count: int) -> Tensor:
+        return herd(features, count)
+
+
+SELECTIONS: dict[str, type[Selection]] = {"herding": Herding, "random": Random}

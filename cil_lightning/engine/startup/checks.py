@@ -1,0 +1,120 @@
+"""Refuses combinations of parts that cannot work, and writes out what the settings leave implied."""
+
+from collections.abc import Mapping
+
+from cil_lightning.classifiers.nearest_mean import NearestMean
+from cil_lightning.core.classifier import Classifier
+from cil_lightning.core.plugin import Outline, Plugin, demands
+from cil_lightning.core.schedule import Schedule
+from cil_lightning.data.curriculum import Curriculum
+from cil_lightning.errors import UserError, suggest
+from cil_lightning.nets.network import Network
+from cil_lightning.parts import build_classifiers, build_plugins, selection_recipe
+from cil_lightning.plugins import PLUGINS
+from cil_lightning.settings import Settings
+from cil_lightning.traits import CORE_SERVICES, Trait
+
+
+def complete(settings: Settings, curriculum: Curriculum, network: Network) -> Settings:
+    """The checked settings, as a run stores them."""
+    plugins = build_plugins(settings)
+    parts: list[Plugin | Classifier] = [*plugins.values(), *build_classifiers(settings).values()]
+    needs = {need for part in parts for need in part.needs}
+    settings = _with_budget(settings, needs, len(curriculum.class_names))
+    has_memory = Trait.MEMORY in needs and settings.memory.quota(len(curriculum.class_names)) > 0
+
+    entries = dict(settings.classifiers)
+    if "head" in entries and any(Trait.CORRECTION in plugin.supplies for plugin in plugins.values()):
+        entries.setdefault("head_uncorrected", {})
+    if has_memory and "_target_" not in entries.get("nearest_mean", {}):
+        entries["nearest_mean"] = {"from_memory": True, **entries.get("nearest_mean", {})}
+    dataset = settings.dataset.model_copy(update={"grey_range": curriculum.grey_range})
+    settings = settings.model_copy(update={"classifiers": entries, "dataset": dataset})
+
+    classifiers = build_classifiers(settings)
+    _check_traits(plugins, classifiers, network, has_memory or Trait.OLD_DATA in needs)
+    for name, plugin in plugins.items():
+        if Trait.FROZEN_BACKBONE in plugin.rules_out and not settings.train.epochs and len(curriculum.task_sizes) > 1:
+            raise UserError(f"The plugin {name} changes the backbone, which train.epochs=0 would leave untrained.")
+    if Trait.OLD_DATA in needs and settings.inherited:
+        raise UserError(f"method={settings.method.name} needs all the old data, so its runs cannot be extended.")
+    counts = [count for images in curriculum.train for count in images.labels.unique(return_counts=True)[1].tolist()]
+    counts = [0] * (len(curriculum.class_names) - len(counts)) + counts
+    for plugin in plugins.values():
+        plugin.check(Outline(curriculum.task_sizes, counts, settings.dataset.stored_size, settings.memory, network))
+    if settings.headline not in classifiers:
+        raise UserError(
+            f"headline={settings.headline} is not among the classifiers. {suggest(settings.headline, entries)}"
+        )
+    if not has_memory and any(isinstance(one, NearestMean) and one.from_memory for one in classifiers.values()):
+        raise UserError("The nearest mean of exemplars needs a memory. Raise memory.size, or set from_memory=false.")
+    return settings
+
+
+def refuse_empty_figures(settings: Settings, curriculum: Curriculum) -> None:
+    """A new run's headline must be able to mean something."""
+    if len(curriculum.class_names) < 2:
+        raise UserError(
+            f"The run has one class, '{curriculum.class_names[0]}', on which anything scores 100%. Point dataset.root "
+            "at the folder that holds the class folders or a list of labels, and check split.order and split.base."
+        )
+    plugins = build_plugins(settings).values()
+    fitted = any(Trait.FITTED_HEAD in plugin.supplies for plugin in plugins)
+    if fitted or Trait.HEAD not in build_classifiers(settings)[settings.headline].needs:
+        return
+    last, cure = len(curriculum.task_sizes) - 1, "Use a method such as fcs_gaussian, fecam or fetril."
+    if not Schedule.of_task(settings.train, last).epochs:
+        key = "train.first_epochs" if not last and settings.train.epochs else "train.epochs"
+        raise UserError(f"{key}=0 leaves the head untrained. {cure}")
+    # A user's plugin may set the head's weights itself.
+    if (frozen_by := demands(plugins, curriculum.task_sizes)[-1].head_frozen_by) and not settings.learner_targets:
+        raise UserError(
+            f"{frozen_by}=false leaves the head untrained, but headline={settings.headline} would report it. "
+            "Set it to true, or choose another headline."
+        )
+
+
+def _with_budget(settings: Settings, needs: set[Trait | str], classes: int) -> Settings:
+    memory = settings.memory
+    if {Trait.MEMORY, Trait.RESERVOIR} <= needs:
+        raise UserError(
+            "The plugins need both a memory and a reservoir, which would keep twice the budget. Remove one."
+        )
+    if Trait.RESERVOIR in needs:
+        size = memory.quota(1) if memory.per_class is None else memory.per_class * classes
+        if not size:
+            raise UserError(f"method={settings.method.name} replays from a reservoir. Raise memory.size.")
+        memory = memory.model_copy(update={"size": size, "per_class": None, "selection": "random"})
+    elif Trait.MEMORY not in needs:
+        memory = memory.model_copy(update={"size": None, "per_class": None, "selection": "random"})
+    elif memory.quota(1) and not memory.quota(classes):
+        raise UserError(f"memory.size={memory.size} leaves no exemplar for some of {classes} classes. Raise it.")
+    elif Trait.REPLAY_DRAWS in needs and not memory.quota(1):
+        raise UserError(f"method={settings.method.name} replays from the memory, which is empty. Raise memory.size.")
+    settings = settings.model_copy(update={"memory": memory})
+    selection_recipe(settings).build()
+    return settings
+
+
+def _check_traits(
+    plugins: Mapping[str, Plugin], classifiers: Mapping[str, Classifier], network: Network, has_old_images: bool
+) -> None:
+    parts: dict[str, Plugin | Classifier] = {
+        **{f"plugin {name}": plugin for name, plugin in plugins.items()},
+        **{f"classifier {name}": classifier for name, classifier in classifiers.items()},
+    }
+    supplies = {f"plugin {name}": set(plugin.supplies) for name, plugin in plugins.items()}
+    supplies[f"{network.settings.head.kind} head"] = set(network.head.supplies)
+    for name, part in parts.items():
+        for need in sorted(set(part.needs).difference(CORE_SERVICES, *supplies.values())):
+            sources = " or ".join(other for other, kind in PLUGINS.items() if need in kind.supplies)
+            cure = f"Add the plugin {sources}." if sources else suggest(need, map(str, Trait))
+            raise UserError(f"The {name} needs {need.replace('_', ' ')}. {cure}")
+        if Trait.OLD_IMAGES in part.needs and not has_old_images:
+            raise UserError(f"The {name} needs old images, but the memory is empty. Raise memory.size.")
+        for other in [other for other in {**parts, **supplies} if other != name]:
+            traits = supplies.get(other, set()) | set(parts[other].needs if other in parts else ())
+            for clash in sorted(set(part.rules_out) & traits):
+                raise UserError(
+                    f"The {name} cannot work with the {other}, because of its {clash.replace('_', ' ')}. Remove one."
+                )

@@ -1,0 +1,58 @@
+"""Lightning's Trainer for one task. A finished one trains no further, so each task gets its own."""
+
+from pathlib import Path
+
+from lightning.pytorch import Callback, Trainer
+from lightning.pytorch.callbacks import Checkpoint, ModelSummary, ProgressBar
+from lightning.pytorch.loggers import Logger
+
+from cil_lightning.engine.distributed.ranks import Ranks
+from cil_lightning.engine.distributed.strategy import GlobalBatchNorms, JoinedEnvironment, build_strategy
+from cil_lightning.engine.hardware import Hardware
+from cil_lightning.engine.module import IncrementalModule
+
+
+def build_trainer(
+    module: IncrementalModule, hardware: Hardware, ranks: Ranks, callbacks: list[Callback], logger: Logger, folder: Path
+) -> Trainer:
+    settings, options, device = module.learner.settings, module.options, module.learner.device
+    layer_sync = [GlobalBatchNorms()] if options.sync_batchnorm and ranks.size > 1 else []
+    summary = [ModelSummary(max_depth=3)] if options.enable_model_summary and ranks.rank == 0 else []
+    # A count of batches runs on across epochs, as the stages' differ in length.
+    by_batches = isinstance(options.val_check_interval, int)
+    return Trainer(
+        accelerator=device.type,
+        devices=[device.index] if hardware.gpus else hardware.processes,
+        num_nodes=hardware.nodes,
+        strategy=build_strategy(ranks, hardware, device, _may_leave_parameters_unused(module)),
+        plugins=[JoinedEnvironment(ranks, hardware), *layer_sync],
+        callbacks=[*callbacks, *summary],
+        max_epochs=len(module.epochs),
+        min_epochs=options.min_epochs,
+        check_val_every_n_epoch=None if by_batches else options.check_val_every_n_epoch or 1,
+        val_check_interval=options.val_check_interval,
+        limit_val_batches=options.limit_val_batches if module.curve else 0,
+        num_sanity_val_steps=options.num_sanity_val_steps,
+        reload_dataloaders_every_n_epochs=1,
+        use_distributed_sampler=False,
+        deterministic="warn" if options.deterministic else False,
+        benchmark=options.benchmark and not options.deterministic,
+        detect_anomaly=options.detect_anomaly,
+        profiler=options.profiler,
+        # Not the run's folder itself: under SLURM, Lightning loads any hpc_ckpt file that it finds there.
+        default_root_dir=folder / "logs",
+        logger=logger if settings.callbacks else False,
+        log_every_n_steps=options.log_every_n_steps,
+        enable_checkpointing=any(isinstance(one, Checkpoint) for one in callbacks),
+        enable_progress_bar=any(isinstance(one, ProgressBar) for one in callbacks),
+        enable_model_summary=False,
+    )
+
+
+def _may_leave_parameters_unused(module: IncrementalModule) -> bool:
+    """A module from outside the package may sit out a step, and must not have to say so."""
+    learner, settings = module.learner, module.learner.settings
+    foreign = bool(settings.learner_targets) or settings.backbone.kind == "timm"
+    stages = learner.task.plan.stages
+    partial = learner.task.plan.frozen or any(one.groups or one.network or one.teacher or one.plugins for one in stages)
+    return bool(foreign or partial) or settings.trainer.strategy == "ddp_find_unused_parameters_true"

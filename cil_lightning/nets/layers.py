@@ -1,0 +1,53 @@
+"""Looking into a network: its modes, its layers' outputs, and the layers at which its stages end."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+@contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """Evaluation mode without gradients. Each layer's own mode comes back afterwards."""
+    training = [layer for layer in module.modules() if layer.training]
+    for layer in training:
+        layer.training = False
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for layer in training:
+            layer.training = True
+
+
+@contextmanager
+def recording(layers: Mapping[str, nn.Module], outputs: dict[str, Any]) -> Iterator[None]:
+    """Puts each layer's latest output into `outputs`, as a float32 copy that no later in-place layer changes."""
+
+    def keep(name: str, layer: nn.Module, inputs: Any, output: Any) -> None:
+        outputs[name] = output.to(torch.float32, copy=True) if isinstance(output, Tensor) else output
+
+    with ExitStack() as hooks:
+        for name, layer in layers.items():
+            hooks.enter_context(layer.register_forward_hook(partial(keep, name)))
+        yield
+
+
+def stage_ends(backbone: nn.Module, images: Tensor) -> list[str]:
+    """For each size of map, the last block that puts it out."""
+    outputs: dict[str, Any] = {}
+    with evaluating(backbone), recording(dict(blocks(backbone)), outputs):
+        backbone(images)
+    maps = {name: one for name, one in outputs.items() if isinstance(one, Tensor) and one.ndim == 4}
+    return list({one.shape[2:]: name for name, one in maps.items() if one.shape[2] > 1}.values())
+
+
+def blocks(module: nn.Module, prefix: str = "") -> Iterator[tuple[str, nn.Module]]:
+    for name, child in module.named_children():
+        if isinstance(child, nn.Sequential | nn.ModuleList):
+            yield from blocks(child, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", child

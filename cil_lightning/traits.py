@@ -1,0 +1,42 @@
+"""The names by which a method's parts say what they need, supply and rule out."""
+
+from enum import StrEnum
+
+
+class Trait(StrEnum):
+    """Each equals its lower-case string. Parts may agree on further strings of their own."""
+
+    # The core provides these to a run in which some part needs them.
+    MEMORY = "memory"  # as many exemplars of each class
+    REPLAY_DRAWS = "replay_draws"  # that memory on the device, for `step.replay`
+    RESERVOIR = "reservoir"  # a uniform sample of the stream
+    PROTOTYPES = "prototypes"
+    OLD_DATA = "old_data"  # all training images of earlier tasks
+    TASK_SIZES = "task_sizes"  # those of the tasks to come too
+    HEAD = "head"  # a classifier reads the head, which must then be trained
+
+    # Parts supply these.
+    OLD_IMAGES = "old_images"  # in the plan
+    CORRECTION = "correction"  # of the logits
+    FROZEN_BACKBONE = "frozen_backbone"
+    GROWING_FEATURES = "growing_features"
+    FITTED_HEAD = "fitted_head"  # set without the stages' steps
+    COSINE_HEAD = "cosine_head"  # the lengths of its weights do not count
+    MAIN_LOSS = "main_loss"  # in place of the cross-entropy
+    ROTATIONS = "rotations"  # a class's views are its quarter turns
+    EXTRA_OUTPUTS = "extra_outputs"  # of the head, after those of the classes
+    DRIFT = "drift"  # sets `task.drift`, and ends each task before the other plugins
+
+
+Traits = tuple[Trait | str, ...]
+CORE_SERVICES = frozenset(
+    {
+        Trait.MEMORY,
+        Trait.REPLAY_DRAWS,
+        Trait.RESERVOIR,
+        Trait.PROTOTYPES,
+        Trait.OLD_DATA,
+        Trait.TASK_SIZES,
+        Trait.HEAD,
+    }
+)

@@ -1,0 +1,144 @@
+"""What every method must do. test_contract.py holds each to it, and shows each check failing on a planted fault."""
+
+import hashlib
+import signal
+from contextlib import suppress
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from lightning.pytorch import Callback
+
+import cil_lightning
+from benchmarks.recorded_graphs import RecordedGraphs
+from cil_lightning import export
+from cil_lightning.core.snapshots import finished_state
+from cil_lightning.engine import loop
+from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
+from tests.pretend_gpu import pretend_gpu
+from tests.support import TORCHRUN, assert_same_run, command, finish, results, start, stopping_at, tensors_in
+
+# Within an epoch of the first task, and then in every later stage.
+STOPS = (2, 7, 10, 13, 16, 19)
+EASY = ("split.base=2", "split.increment=2", "dataset.augment.pad=0", "dataset.augment.flip=false", "memory.size=24")
+# Of the two new classes and the two old ones, in percent. Guessing gives 25, and learning one class of two 50.
+FLOOR = 70
+
+
+def captured(run, *overrides):
+    """A run whose steps are replayed, and their number. A stand-in for CUDA graphs runs no Python of the step."""
+    graphs, build = RecordedGraphs(), loop.IncrementalModule
+    with mock.patch.object(loop, "IncrementalModule", lambda learner, _, compiled: build(learner, graphs, compiled)):
+        return run(*overrides), graphs.replays
+
+
+def check_learns(run, *overrides, remembers=True):
+    scored = results(run(*EASY, *overrides))
+    (first,), (old, new) = scored["classifiers"][scored["headline"]]["accuracy_matrix"]
+    assert min(first, new) >= FLOOR, f"It does not learn: {first}, {new}"
+    assert (old >= FLOOR) == remembers, f"It remembers {old}"
+
+
+def check_predicts_what_it_scored(run, folder):
+    scored = results(folder)
+    assert (scored["task_sizes"], scored["test_counts"]) == ([3, 2, 1], [8, 3, 1])
+    predictor, confusion = cil_lightning.load(folder, trust_code=True), np.zeros((6, 6), int)
+    together = list(predictor.predict(run.data / "test"))
+    for path, label, confidence in together:
+        confusion[int(path.parent.name[-1]), int(label[-1])] += 1
+        (alone,) = predictor.predict(path)
+        assert alone.confidence == pytest.approx(confidence, abs=2e-3), "A prediction depends on its batch"
+    assert confusion.tolist() == scored["classifiers"][scored["headline"]]["confusion_matrix"]
+
+
+def check_exports(folder):
+    export.main([str(folder), "run.onnx", "--trust-code"])
+    predictor = cil_lightning.load(folder, trust_code=True)
+    images = torch.rand(5, 3, predictor.image_size, predictor.image_size, generator=torch.Generator().manual_seed(0))
+    (found,) = onnxruntime.InferenceSession("run.onnx").run(None, {"images": images.numpy()})
+    np.testing.assert_allclose(found, predictor(images), atol=1e-3)
+
+
+def check_resumes(run, unbroken, *overrides):
+    with stopping_at(STOPS[0]), pytest.raises(SystemExit, match="143"):
+        run(*overrides)
+    assert results(run.last)["status"] == "interrupted"
+    for step in (*STOPS[1:], 0):
+        with stopping_at(step), suppress(SystemExit):
+            command(f"resume={run.last}", "trust_code=true")
+    assert_same_run(run.last, unbroken)
+
+
+def check_replays(run, eager, *overrides):
+    """With the real optimiser, its falling rate and every hook inside the recording."""
+    folder, replays = captured(run, *overrides)
+    steps = (folder / "logs/version_0/metrics.csv").read_text().splitlines()[-1].partition(",")[0]
+    assert replays == int(steps) > 0, "Some steps ran eagerly"
+    assert_same_run(folder, eager)
+
+
+def check_keeps_to_cudas_rules(run, capsys, *overrides):
+    """Through training, a resume and prediction it mixes no devices, and no step of it waits for the card."""
+
+    def stop_before_scoring_task_two(callback, trainer, module, score=AccuracyMatrix.on_fit_end):
+        if module.learner.task.index:
+            signal.raise_signal(signal.SIGTERM)
+        score(callback, trainer, module)
+
+    with pretend_gpu() as gpu:
+        with (
+            mock.patch("cil_lightning.engine.saving.checkpoints.SECONDS_WORTH_SAVING", 0),
+            mock.patch.object(AccuracyMatrix, "on_fit_end", stop_before_scoring_task_two),
+            pytest.raises(SystemExit, match="143"),
+        ):
+            run(*overrides, "train.epochs=1", "dataset.augment.auto_augment=true")
+        command(f"resume={run.last}")
+        predictions = list(cil_lightning.load(run.last).to("cuda").predict(run.data / "test"))
+    assert gpu.captures and "eagerly" not in capsys.readouterr().err
+    assert (results(run.last)["status"], len(predictions)) == ("finished", 12)
+
+
+class Witness(Callback):
+    """Writes digests of what this rank holds before any broadcast: after each step, and as each task has ended."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+
+    def setup(self, trainer, module, stage):
+        learner = module.learner
+
+        def end_task():
+            type(learner).end_task(learner)
+            self.write("end", finished_state(learner))
+
+        learner.end_task = end_task
+        self.write("plan", [stage.images.pixels() for stage in learner.task.plan.stages])
+
+    def on_train_batch_end(self, trainer, module, *_):
+        learner = module.learner
+        self.write("step", [*learner.parameters(), *(learner.reservoir.buffers() if learner.reservoir else ())])
+
+    def write(self, moment, value):
+        content = b"".join(tensor.detach().numpy().tobytes() for _, tensor in tensors_in(value))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (self.folder / f"{torch.distributed.get_rank()}.txt").open("a") as file:
+            print(moment, hashlib.sha256(content).hexdigest(), file=file)
+
+
+def sweep_on_two_ranks(run, folder, *overrides):
+    witness = f"+callbacks.witness={{_target_:tests.contract.Witness,folder:'{folder}/seen/${{hydra:job.num}}'}}"
+    arguments = run.arguments(*overrides, witness, f"output_dir={folder}")
+    finish(start(*TORCHRUN, "--nproc-per-node=2", "-m", "--", "cil_lightning", "-m", *arguments))
+
+
+def check_ranks_agreed(folder, job):
+    scored = results(folder / str(job))
+    assert (scored["status"], scored["test_counts"]) == ("finished", [8, 3, 1])
+    first, second = ((folder / "seen" / str(job) / f"{rank}.txt").read_text().splitlines() for rank in (0, 1))
+    for ours, theirs in zip(first, second, strict=True):
+        assert ours == theirs, f"The ranks part at: {ours.split()[0]} of {scored['method']}"
+    steps = [line for line in first if line.startswith("step")]
+    assert len(set(steps)) == len(steps) > 0 and sum(line.startswith("end") for line in first) == 3
