@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import torch
@@ -34,6 +34,8 @@ class Step:
         self._emphasis: Tensor | float = 1.0
         self._allowed: Tensor | None = None
         self._main_loss: MainLoss | None = None
+        # The first plugin to ask for a value may do so under `no_grad`, and all the others get the same one.
+        self._as_begun = partial(torch.set_grad_enabled, torch.is_grad_enabled())
         self._shared: dict[Callable, Any] = {}
 
     @property
@@ -42,7 +44,8 @@ class Step:
 
     @cached_property
     def features(self) -> Tensor:
-        return self.network.features(self.batch.images, maps=self._maps)
+        with self._as_begun():
+            return self.network.features(self.batch.images, maps=self._maps)
 
     @property
     def maps(self) -> dict[str, Any]:
@@ -53,7 +56,8 @@ class Step:
     @cached_property
     def outputs(self) -> Tensor:
         """All of the head's outputs, which `batch.labels` index."""
-        return self.network.head(self.network.dropout(self.features))
+        with self._as_begun():
+            return self.network.head(self.network.dropout(self.features))
 
     @property
     def logits(self) -> Tensor:
@@ -81,7 +85,8 @@ class Step:
     def once(self, function: Callable[["Step"], T]) -> T:
         """`function(step)`, computed once for all plugins that ask for it."""
         if function not in self._shared:
-            self._shared[function] = function(self)
+            with self._as_begun():
+                self._shared[function] = function(self)
         return self._shared[function]
 
     def replay(self, source: Memory | Reservoir, count: int | None = None) -> "Step":
