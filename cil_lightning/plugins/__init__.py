@@ -3,18 +3,25 @@
 from cil_lightning.core.plugin import Plugin
 from cil_lightning.plugins.balanced_finetuning import BalancedFinetuning
 from cil_lightning.plugins.bias_correction import BiasCorrection
+from cil_lightning.plugins.boosting import Boosting
 from cil_lightning.plugins.calibration import Calibration
 from cil_lightning.plugins.contrast import Contrast
+from cil_lightning.plugins.dark_replay import DarkReplay
 from cil_lightning.plugins.distillation import Distillation
 from cil_lightning.plugins.expansion import Expansion
 from cil_lightning.plugins.feature_distillation import FeatureDistillation
 from cil_lightning.plugins.feature_translation import FeatureTranslation
+from cil_lightning.plugins.fixed_old_rows import FixedOldRows
 from cil_lightning.plugins.frozen_backbone import FrozenBackbone
 from cil_lightning.plugins.il2m import Il2m
 from cil_lightning.plugins.joint import Joint
 from cil_lightning.plugins.medoids import Medoids
 from cil_lightning.plugins.mixed_pairs import MixedPairs
+from cil_lightning.plugins.nca import Nca
+from cil_lightning.plugins.new_classes_only import NewClassesOnly
+from cil_lightning.plugins.pooled_distillation import PooledDistillation
 from cil_lightning.plugins.post_scaling import PostScaling
+from cil_lightning.plugins.prompt_pool import PromptPool
 from cil_lightning.plugins.prototype_augmentation import PrototypeAugmentation
 from cil_lightning.plugins.replay import Replay
 from cil_lightning.plugins.resampling import Resampling
@@ -26,18 +33,25 @@ from cil_lightning.plugins.weight_aligning import WeightAligning
 PLUGINS: dict[str, type[Plugin]] = {
     "balanced_finetuning": BalancedFinetuning,
     "bias_correction": BiasCorrection,
+    "boosting": Boosting,
     "calibration": Calibration,
     "contrast": Contrast,
+    "dark_replay": DarkReplay,
     "distillation": Distillation,
     "expansion": Expansion,
     "feature_distillation": FeatureDistillation,
     "feature_translation": FeatureTranslation,
+    "fixed_old_rows": FixedOldRows,
     "frozen_backbone": FrozenBackbone,
     "il2m": Il2m,
     "joint": Joint,
     "medoids": Medoids,
     "mixed_pairs": MixedPairs,
+    "nca": Nca,
+    "new_classes_only": NewClassesOnly,
+    "pooled_distillation": PooledDistillation,
     "post_scaling": PostScaling,
+    "prompt_pool": PromptPool,
     "prototype_augmentation": PrototypeAugmentation,
     "replay": Replay,
     "resampling": Resampling,

@@ -7,8 +7,9 @@ from tests import contract
 from tests.support import BACKBONES, DISTINCT_METHODS, METHODS, Runner, make_dataset, probe
 
 # The papers' rates suit their own networks and hundreds of epochs.
-LEARNING = ("train.optimizer=adam", "train.lr=0.001", "train.first.lr=null", "train.epochs=8")
-TO_LEARN = {}
+LEARNING = ("train.optimizer=adam", "train.lr=0.001", "train.first.lr=null", "train.epochs=12")
+# A frozen transformer must already read its images, as a pretrained one does.
+TO_LEARN = {"l2p": ("backbone=lenet", "+backbone._target_=tests.own_parts.attentive_transformer", "train.lr=0.03")}
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +18,7 @@ def four_classes(tmp_path_factory):
 
 
 def departing(defaults, departures):
-    return list({override.lstrip("+").partition("=")[0]: override for override in (*defaults, *departures)}.values())
+    return list({override.partition("=")[0]: override for override in (*defaults, *departures)}.values())
 
 
 @pytest.mark.parametrize("method", DISTINCT_METHODS)
@@ -34,6 +35,11 @@ def test_predicts_resumes_and_replays_exactly(run, method):
     contract.check_predicts_what_it_scored(run, unbroken)
     contract.check_resumes(run, unbroken, f"method={method}")
     contract.check_replays(run, unbroken, f"method={method}")
+
+
+@pytest.mark.parametrize("method", ["podnet", "foster", "derpp", "l2p"])
+def test_exports_a_network_that_its_method_has_changed(run, method):
+    contract.check_exports(run(f"method={method}"))
 
 
 @pytest.mark.parametrize("method", DISTINCT_METHODS)
