@@ -12,6 +12,8 @@ from types import ModuleType
 from cil_lightning.store.files import digest
 
 PACKAGE = Path(__file__).parents[2]
+# Their versions are recorded, and their imports would take seconds to follow.
+LIBRARIES = ("torch", "torchvision", "timm", "transformers")
 
 
 @cache  # The file may change during a sweep, but the code that was imported does not.
@@ -23,7 +25,7 @@ def code_digest(start: ModuleType) -> str:
         if (module := waiting.pop()).__name__ in codes:
             continue
         codes[module.__name__] = ""
-        with suppress(OSError, SyntaxError, ValueError):
+        with suppress(OSError, SyntaxError, ValueError, ImportError):
             tree = ast.parse(Path(getattr(module, "__file__", None) or "").read_bytes())
             codes[module.__name__] = ast.unparse(tree)
             waiting += [other for other in _imported(module, tree) if _is_the_users(other, package)]
@@ -42,4 +44,4 @@ def _imported(module: ModuleType, tree: ast.Module) -> Iterator[ModuleType]:
 def _is_the_users(module: ModuleType, package: str) -> bool:
     file, top = Path(getattr(module, "__file__", None) or PACKAGE), module.__name__.partition(".")[0]
     installed = top in sys.stdlib_module_names or bool({"site-packages", "dist-packages"} & set(file.parts))
-    return not file.is_relative_to(PACKAGE) and (top == package or not installed)
+    return not file.is_relative_to(PACKAGE) and top not in LIBRARIES and (top == package or not installed)
