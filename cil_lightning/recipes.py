@@ -95,7 +95,7 @@ def _complete(kind: type, options: Options, key: str, other_keys: Iterable[str])
         if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
     }
     _refuse_unknown(key, options, [*fields, *other_keys])
-    config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+    config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False, coerce_numbers_to_str=True)
     try:
         return dict(create_model("Options", __config__=config, **fields).model_validate(options))
     except ValidationError as error:
