@@ -46,6 +46,8 @@ EXPECTED_WARNINGS = (
     ".*The `srun` command is available",
     ".*LeafSpec",
     ".*smaller than the logging interval",
+    "Checkpoint directory .* is not empty",
+    "To copy construct from a tensor",  # LearningRateMonitor, as the rates are tensors
 )
 QUIET_LOGGERS = ("lightning.pytorch.utilities.rank_zero", "lightning.pytorch.accelerators.cuda")
 

@@ -125,7 +125,7 @@ class IncrementalModule(LightningModule):
         epochs: Any = self.trainer.fit_loop.epoch_progress.current
         epochs.ready = epochs.started = epochs.processed = epochs.completed = self.epoch
 
-    def on_train_epoch_start(self) -> None:
+    def begin_epoch(self) -> None:
         stage = self.epochs[self.epoch].stage
         if self._entered is not stage:
             self._enter_stage(stage)

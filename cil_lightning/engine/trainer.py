@@ -1,15 +1,27 @@
 """Lightning's Trainer for one task. A finished one trains no further, so each task gets its own."""
 
 from pathlib import Path
+from typing import Any
 
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import Checkpoint, ModelSummary, ProgressBar
 from lightning.pytorch.loggers import Logger
+from lightning.pytorch.profilers import AdvancedProfiler, Profiler, PyTorchProfiler, SimpleProfiler
 
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.distributed.strategy import GlobalBatchNorms, JoinedEnvironment, build_strategy
 from cil_lightning.engine.hardware import Hardware
 from cil_lightning.engine.module import IncrementalModule
+from cil_lightning.errors import notice
+
+PROFILERS = {"simple": SimpleProfiler, "advanced": AdvancedProfiler, "pytorch": PyTorchProfiler}
+
+
+class BeginEpoch(Callback):
+    """Lightning calls the module's own hook last, and callbacks would see the last epoch's optimiser and rates."""
+
+    def on_train_epoch_start(self, trainer: Trainer, pl_module: Any) -> None:
+        pl_module.begin_epoch()
 
 
 def build_trainer(
@@ -26,7 +38,7 @@ def build_trainer(
         num_nodes=hardware.nodes,
         strategy=build_strategy(ranks, hardware, device, _may_leave_parameters_unused(module)),
         plugins=[JoinedEnvironment(ranks, hardware), *layer_sync],
-        callbacks=[*callbacks, *summary],
+        callbacks=[BeginEpoch(), *callbacks, *summary],
         max_epochs=len(module.epochs),
         min_epochs=options.min_epochs,
         check_val_every_n_epoch=None if by_batches else options.check_val_every_n_epoch or 1,
@@ -38,7 +50,7 @@ def build_trainer(
         deterministic="warn" if options.deterministic else False,
         benchmark=options.benchmark and not options.deterministic,
         detect_anomaly=options.detect_anomaly,
-        profiler=options.profiler,
+        profiler=_profiler(module, folder),
         # Not the run's folder itself: under SLURM, Lightning loads any hpc_ckpt file that it finds there.
         default_root_dir=folder / "logs",
         logger=logger if settings.callbacks else False,
@@ -47,6 +59,15 @@ def build_trainer(
         enable_progress_bar=any(isinstance(one, ProgressBar) for one in callbacks),
         enable_model_summary=False,
     )
+
+
+def _profiler(module: IncrementalModule, folder: Path) -> Profiler | None:
+    if (kind := module.options.profiler) is None:
+        return None
+    learner, place = module.learner, folder / "logs" / "profiles"
+    if learner.peers.rank == 0:
+        notice(f"The profile of task {learner.tasks_begun} goes to {place}.")
+    return PROFILERS[kind](dirpath=place, filename=f"task{learner.tasks_begun}")
 
 
 def _may_leave_parameters_unused(module: IncrementalModule) -> bool:
