@@ -63,6 +63,8 @@ class GlobalBatchNorm(nn.BatchNorm2d):
         variance = all_reduce(centred.square().mean((0, 2, 3))) / ranks
         if self.track_running_stats:
             assert self.running_mean is not None and self.running_var is not None and self.momentum is not None
+            assert self.num_batches_tracked is not None
+            self.num_batches_tracked += 1
             count = ranks * inputs[:, 0].numel()
             self.running_mean.lerp_(mean.detach(), self.momentum)
             self.running_var.lerp_(variance.detach() * count / (count - 1), self.momentum)
