@@ -19,6 +19,7 @@ train:
   drops: ${oc.select:preset.drops.${method.name},[80,120]}
   cosine: ${oc.select:preset.cosine.${method.name},false}
   drop_factor: 0.1
+  momentum: 0.9
   warmup: 0
   first:
     optimizer: null

@@ -16,6 +16,7 @@ train:
   drops: [45, 90]
   cosine: false
   drop_factor: 0.1
+  momentum: 0.9
   warmup: 0
   first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null}
 preset:

@@ -17,5 +17,6 @@ train:
   drops: [49, 63]
   cosine: false
   drop_factor: 0.1
+  momentum: 0.9
   warmup: 0
   first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null}
