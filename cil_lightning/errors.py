@@ -42,7 +42,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     known = sorted(known)
     if nearest := get_close_matches(word, known, n=1):
         return f"Did you mean '{nearest[0]}'?"
-    return f"Choose from: {some(known, 30)}." if known else ""
+    return f"Choose from: {some(known, 80)}." if known else ""
 
 
 def some(names: Iterable[object], most: int = 10) -> str:

@@ -88,7 +88,10 @@ def _refuse_difference(content: bytes, predictor: "Predictor") -> None:
     except UserError:
         raise
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        raise UserError(f"The exported network does not run on a batch of {len(images)}: {error}") from None
+        raise UserError(
+            f"The exported network does not run on a batch of {len(images)}. If your code calls len() on a tensor, "
+            f"which fixes the batch's size, use its size(0). {error}"
+        ) from None
     if (gap := abs(found - predictor(images).numpy()).max()) > LARGEST_GAP:
         raise UserError(
             f"The exported network's probabilities differ from the run's by {gap:.2f}, so it was not written."
