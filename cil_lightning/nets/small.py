@@ -1,6 +1,5 @@
 """LeNet and MobileNetV2 as "A Tale of Two CILs" defines them."""
 
-import torchvision
 from torch import nn
 
 from cil_lightning.errors import UserError
@@ -23,6 +22,8 @@ def lenet(image_size: int, last_relu: bool, two_cils_layers: bool) -> nn.Module:
 
 
 def mobilenetv2(last_relu: bool, two_cils_layers: bool) -> nn.Module:
+    import torchvision  # It takes as long as torch does.
+
     def norm(channels: int) -> nn.Module:
         return nn.BatchNorm2d(channels, eps=1e-3, momentum=0.001 if two_cils_layers else 0.1)
 
