@@ -2,10 +2,13 @@ import os
 
 # Set before torch is imported, and inherited by every process that a test starts.
 os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="", WANDB_ERROR_REPORTING="false")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import pytest
 
-from tests.support import Runner, make_dataset
+from cil_lightning import Plugin
+from tests import probes
+from tests.support import Runner, make_dataset, probe
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -28,3 +31,14 @@ def shapes(tmp_path_factory):
 @pytest.fixture
 def run(shapes, tmp_path):
     return Runner(shapes, tmp_path)
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """The override that adds a plugin with the given members. Its hooks take the plugin first."""
+
+    def override(name="Scripted", **members):
+        monkeypatch.setattr(probes, name, type(name, (Plugin,), members), raising=False)
+        return probe(name)
+
+    return override

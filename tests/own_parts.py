@@ -34,7 +34,7 @@ class Small(nn.Module):
 
     def forward(self, images):
         maps = self.first(images)
-        return self.second(maps.view(len(maps), -1).view_as(maps))
+        return self.second(maps.view(maps.size(0), -1).view_as(maps))
 
 
 class Distances(Head):

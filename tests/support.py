@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 import torch
 from hydra import compose, initialize_config_dir
+from hydra._internal.hydra import Hydra
 from omegaconf import OmegaConf
 from PIL import Image
 
@@ -72,7 +73,12 @@ def make_dataset(root, train, test, first=0):
 
 def command(*arguments):
     """The training command, in this process."""
-    with mock.patch.object(sys, "argv", ["cil_lightning", *map(str, arguments)]), mock.patch.dict(os.environ):
+    with (
+        mock.patch.object(sys, "argv", ["cil_lightning", *map(str, arguments)]),
+        mock.patch.dict(os.environ),
+        # Hydra composes everything once more just to read hydra.mode, which is a quarter of a small run.
+        mock.patch.object(Hydra, "get_mode", return_value=None),
+    ):
         main()
 
 

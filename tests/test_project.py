@@ -1,23 +1,39 @@
-"""The documented example, and the built package."""
+"""The documented example, the order of imports, and the built package."""
 
+import ast
 import re
 import shlex
 import subprocess
 import sys
 import tarfile
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path
 
-from cil_lightning import report
+import cil_lightning
+from cil_lightning import export, report
 from tests.support import METHODS, ROOT, command, finish, results, start
 
 
-def test_the_page_on_your_own_method_works_as_written():
-    page = (ROOT / "docs/your-own-method.md").read_text()
-    for name, content in re.findall(r"`(mine/\S+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
+def follow(page):
+    """Writes the page's files, and gives its commands' arguments."""
+    text = (ROOT / "docs" / page).read_text().replace("\\\n", "")
+    for name, content in re.findall(r"`(mine/\S+)`:\n\n```\w+\n(.*?)```", text, re.DOTALL):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(content)
-    train, resume, tabulate = (shlex.split(line)[3:] for line in re.findall(r"^python -m .*", page, re.MULTILINE))
+    return [shlex.split(line)[3:] for line in re.findall(r"^python -m .*", text, re.MULTILINE)]
+
+
+def test_the_page_on_your_own_network_works_as_written():
+    train, convert = follow("your-own-network.md")
+    command(*train, "train.epochs=2")
+    assert results("runs/mine")["classifiers"]["means"]["accuracy"][0] > 50
+    export.main(convert)
+    assert Path("mine.onnx").exists()
+
+
+def test_the_page_on_your_own_method_works_as_written():
+    train, resume, tabulate = follow("your-own-method.md")
     command(*train, "train.epochs=2")
     finished = results("runs/anchor")
     assert "train/anchor" in Path("runs/anchor/logs/version_0/metrics.csv").read_text()
@@ -28,6 +44,25 @@ def test_the_page_on_your_own_method_works_as_written():
     assert results("runs/anchor") == finished
     report.main(tabulate)
     assert "| anchor | 1 |" in Path("report/table.md").read_text()
+
+
+def test_imports_form_no_cycle():
+    """Imports within functions and for type checkers count too."""
+    files = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
+        for file in (ROOT / "cil_lightning").rglob("*.py")
+    }
+    graph = {name: set() for name in files}
+    for name, file in files.items():
+        for node in (one for one in ast.walk(ast.parse(file.read_text())) if isinstance(one, ast.ImportFrom)):
+            for alias in node.names if node.module in files and name != "cil_lightning" else ():
+                home = cil_lightning._HOMES.get(alias.name) if node.module == "cil_lightning" else None
+                inner = f"{node.module}.{home or alias.name}"
+                graph[name].add(inner if inner in files else node.module)
+    order = list(TopologicalSorter(graph).static_order())
+    assert order.index("cil_lightning.core.task") < order.index("cil_lightning.core.learner")
+    for name in (one for one in graph if one.startswith(("cil_lightning.core", "cil_lightning.nets"))):
+        assert not [one for one in graph[name] if one.split(".")[1] in ("engine", "plugins", "cli", "classifiers")]
 
 
 def test_a_wheel_built_from_the_source_archive_runs_outside_the_checkout(tmp_path):

@@ -19,7 +19,7 @@ def naive_scores(folder, data, classifier):
         for file in (data / "test" / name).iterdir():
             image = torch.tensor(np.array(Image.open(file))).permute(2, 0, 1)[None] / 255
             features = torch.stack([predictor.network.plain_features(image, turn) for turn in range(4)])
-            ranking = predictor.classifier(features, predictor.network)[0].argsort(descending=True).tolist()
+            ranking = predictor.classifier.score(features, predictor.network)[0].argsort(descending=True).tolist()
             confusion[label, ranking[0]] += 1
             top5 += label in ranking[:5]
     return confusion, top5

@@ -34,7 +34,7 @@ def test_harmonic_mean():
 
 def test_streamed_moments_summed_over_ranks_equal_numpy():
     rows = torch.tensor(np.random.default_rng(0).normal(3, 2, (50, 4)))
-    here, there = Moments(4, "cpu"), Moments(4, "cpu")
+    here, there = Moments(4, torch.device("cpu")), Moments(4, torch.device("cpu"))
     for part in rows[:33].split(7):
         here.add(part)
     there.add(rows[33:])
