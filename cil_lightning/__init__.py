@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from cil_lightning.errors import UserError as UserError
     from cil_lightning.nets.head import Head as Head
     from cil_lightning.nets.network import Network as Network
+    from cil_lightning.nets.transformer import Transformer as Transformer
     from cil_lightning.predictor import load as load
     from cil_lightning.traits import Trait as Trait
 
@@ -43,6 +44,7 @@ _HOMES = {
     "Step": "core.step",
     "Task": "core.task",
     "Trait": "traits",
+    "Transformer": "nets.transformer",
     "UserError": "errors",
     "load": "predictor",
     "run": "cli.python",

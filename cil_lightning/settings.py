@@ -119,12 +119,30 @@ class Dataset(Section):
         return round(self.view_size / self.crop_fraction)
 
 
+class Architecture(Section):
+    """Of a Hugging Face model, so that a stored run opens without its files."""
+
+    family: str
+    width: PositiveInt
+    depth: PositiveInt
+    heads: PositiveInt
+    hidden_width: PositiveInt
+    patch: PositiveInt
+    eps: PositiveFloat
+    activation: Literal["gelu", "quick_gelu", "swiglu"]
+    qkv_bias: bool
+    registers: NonNegativeInt
+
+
 class Backbone(Part):
-    kind: Literal["lenet", "resnet32", "resnet18", "resnet18_slim", "mobilenetv2", "timm", "custom"]
+    kind: Literal["lenet", "resnet32", "resnet18", "resnet18_slim", "mobilenetv2", "timm", "hf", "custom"]
     name: str | None
     pretrained: bool
     last_relu: bool
     two_cils_layers: bool
+    weights: str | None = None
+    weights_digest: str | None = None
+    hf_architecture: Architecture | None = None
 
     @classmethod
     def _takes_options(cls, values: Options) -> bool:
@@ -134,7 +152,7 @@ class Backbone(Part):
 class Head(Part):
     kind: str = "linear"
     bias: bool
-    init: Literal["uniform", "glorot"]
+    init: Literal["uniform", "glorot", "small"]
     keep_old_rows: bool
     temperature: PositiveFloat
 
@@ -156,6 +174,7 @@ class Split(Section):
     max_tasks: PositiveInt | None
     shots: PositiveInt | None
     validation: Fraction
+    first_shots: PositiveInt | None = None
 
 
 class Memory(Section):
@@ -190,7 +209,7 @@ class Train(Section):
     decay_biases: bool
     paper_epochs: PositiveInt
     drops: list[PositiveInt]
-    cosine: bool
+    cosine: bool | Literal["quarter"]
     drop_factor: Annotated[float, Field(gt=0, le=1)] = 0.1
     warmup: Annotated[float, Field(ge=0, le=1)] = 0.0
     first: FirstTask

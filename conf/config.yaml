@@ -19,7 +19,7 @@ first_task: null   # start from this run's first task
 trust_code: false  # let resume= and extend= import the code that a run names
 dry_run: false     # print the data, the tasks and the method, and stop
 checkpoint_seconds: 60
-cache_dir: null    # decoded images; default: ~/.cache/cil_lightning
+cache_dir: null    # decoded images and frozen features; default: ~/.cache/cil_lightning
 
 method:
   name: ???
@@ -34,7 +34,7 @@ dataset:
   md5: null
   download: true
   classes: null     # read only these classes
-  image_size: null  # default: the timm model's own, or else usual_size
+  image_size: null  # default: the pretrained model's own, or else usual_size
   usual_size: 32
   fixed_size: false # the originals are all of usual_size, and are enlarged only on the device
   crop_fraction: 1  # testing sees this share of the stored image's side
@@ -53,15 +53,16 @@ dataset:
 # For your own, add +backbone._target_=module.callable; further keys are its arguments.
 backbone:
   kind: ???
-  name: null         # timm only
-  pretrained: false  # timm only
-  last_relu: true    # not timm
+  name: null         # of timm's or Hugging Face's model
+  pretrained: false  # start from that model's weights
+  weights: null      # start from this checkpoint file
+  last_relu: true    # not timm or hf
   two_cils_layers: false  # batch-norm momentum, and ResNet-32's shortcuts and biases, as in that paper
 
 head:
   kind: linear       # linear, cosine or proxies, whose own settings are added with +; or add a _target_
   bias: true
-  init: uniform      # uniform or glorot
+  init: uniform      # uniform, glorot, or small as in torch's Linear
   keep_old_rows: true
   temperature: 1     # logits are divided by it
 
@@ -71,6 +72,7 @@ split:
   order: 1993        # a seed, a list of indices or names, or null for sorted order
   max_tasks: null
   shots: null        # training images of each class after the first task
+  first_shots: null  # and of the first task
   validation: 0      # hold out this share of the training images, and score them instead of the test set
 
 memory:
@@ -93,10 +95,11 @@ train:
   drops: [49, 63]    # the rate falls after these of paper_epochs, scaled to epochs
   drop_factor: 0.1
   warmup: 0          # the share of each stage's steps over which the rate rises from zero
-  cosine: false      # in place of drops
+  cosine: false      # in place of drops; quarter is CODA-Prompt's quarter wave
   first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null}
 
-# head, head_uncorrected, nearest_mean, gaussian, fecam. The second and third are added where they apply.
+# head, head_uncorrected, nearest_mean, gaussian, fecam, random_ridge, subspace_means.
+# The second and third are added where they apply.
 classifiers:
   head: {}
 headline: head

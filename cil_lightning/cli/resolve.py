@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from cil_lightning.cli.backbone import fit_backbone
 from cil_lightning.cli.trainer_keys import drop_refused
 from cil_lightning.errors import UserError, suggest
 from cil_lightning.keys import HARDWARE, OPERATIONAL, under
@@ -27,15 +28,19 @@ def resolve(composed: dict[str, Any], overridden: list[str], origin: dict[str, A
     _fill_epochs(values["train"])
     drop_refused(values["trainer"])
     _name_own_parts(values)
-    _fit_backbone(values["backbone"], values["dataset"], overridden)
+    fit_backbone(values["backbone"], values["dataset"], overridden)
+    # A published protocol's preprocessing stands above that of the backbone which it names.
+    if not {"backbone", "backbone.name"} & set(overridden):
+        own = preset.get("preprocessing", {})
+        values["dataset"] |= {key: own[key] for key in own if f"dataset.{key}" not in overridden}
     for owner, key in ((values["dataset"], "root"), (values, "cache_dir")):
         if owner.get(key) is not None:
             owner[key] = str(Path(str(owner[key])).expanduser().absolute())
 
     variant = f"{values['method']['name']} without {' and '.join(removed)}" if removed else values["method"]["name"]
     if figures := preset.get("published", {}).get(variant):
-        own = {"method", "experiment", "method.without", *(f"~method.plugins.{name}" for name in removed)}
-        departures = [key for key in overridden if key not in own and not under(key, WITHIN_A_PRESET)]
+        chosen = {"method", "experiment", "method.without", *(f"~method.plugins.{name}" for name in removed)}
+        departures = [key for key in overridden if key not in chosen and not under(key, WITHIN_A_PRESET)]
         origin = origin | {"published": {"source": preset["source"], **figures}, "departures": departures}
     return Settings.parse(values | {"origin": origin | {"overridden": overridden}})
 
@@ -81,20 +86,3 @@ def _fill_epochs(train: dict[str, Any]) -> None:
         train["first_epochs"] = paper if train.get("epochs") is None else train["epochs"]
     if train.get("epochs") is None:
         train["epochs"] = train["paper_epochs"]
-
-
-def _fit_backbone(backbone: dict[str, Any], dataset: dict[str, Any], overridden: list[str]) -> None:
-    if backbone["kind"] != "timm":
-        if backbone["kind"] != "custom" and (backbone["name"] or backbone["pretrained"]):
-            raise UserError("backbone.name and backbone.pretrained belong to backbone=timm. Add it, or drop them.")
-        return
-    from cil_lightning.nets.pretrained import timm_description
-
-    model = timm_description(backbone["name"])
-    dataset["image_size"] = dataset["image_size"] or model.input_size[-1]
-    preprocessing: dict[str, Any] = {"mean": list(model.mean), "std": list(model.std)}
-    # Thumbnails such as CIFAR's are enlarged whole, as they have no margin to spare.
-    if not dataset["fixed_size"]:
-        resize = "stretch" if model.crop_mode == "squash" else dataset["resize"]
-        preprocessing |= {"crop_fraction": min(model.crop_pct, 1), "resize": resize}
-    dataset |= {key: value for key, value in preprocessing.items() if f"dataset.{key}" not in overridden}

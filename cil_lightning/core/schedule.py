@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from cil_lightning.settings import Train
 
@@ -19,7 +20,7 @@ class Schedule:
     decay_biases: bool
     paper_epochs: int
     drops: Sequence[int]  # in the paper's epochs
-    cosine: bool
+    cosine: bool | Literal["quarter"]
     drop_factor: float = 0.1
     warmup: float = 0  # the share of the steps over which the rate rises from zero
 
@@ -38,6 +39,8 @@ class Schedule:
     def rate(self, epoch: int, within: float = 1) -> float:
         """The rate after `epoch` completed epochs, in the step that ends at that share of the next."""
         warmth = min(1, (epoch + within) / (self.warmup * self.epochs)) if self.warmup else 1
+        if self.cosine == "quarter":  # CODA-Prompt's, which holds the full rate for two epochs.
+            return warmth * self.lr * math.cos(0.495 * math.pi * max(epoch - 1, 0) / max(self.epochs - 1, 1))
         if self.cosine:
             return warmth * self.lr * (1 + math.cos(math.pi * epoch / self.epochs)) / 2
         return warmth * self.lr * self.drop_factor ** sum(epoch >= milestone for milestone in self.milestones)

@@ -68,11 +68,10 @@ def build_curriculum(settings: Settings) -> Curriculum:
         if untested == learned and not settings.inherited:
             raise UserError("No class has an image to test on. Add test images, or a second image to each class.")
         curriculum.notices.append(f"These classes have no test images and are not scored: {some(untested)}.")
-    if split.shots:
-        later = learned if settings.inherited else learned[sizes[0] :]
-        train = replace(
-            train, rows=train.rows | {name: _draw(train, name, split.shots, settings.seed) for name in later}
-        )
+    first = 0 if settings.inherited else sizes[0]
+    for part, shots in ((learned[:first], split.first_shots), (learned[first:], split.shots)):
+        if shots:
+            train = replace(train, rows=train.rows | {name: _draw(train, name, shots, settings.seed) for name in part})
 
     curriculum.first_task_fingerprint = _fingerprint(train, learned[: sizes[0]])
     offset = max(curriculum.class_order, default=-1) + 1

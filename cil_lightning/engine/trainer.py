@@ -73,7 +73,7 @@ def _profiler(module: IncrementalModule, folder: Path) -> Profiler | None:
 def _may_leave_parameters_unused(module: IncrementalModule) -> bool:
     """A module from outside the package may sit out a step, and must not have to say so."""
     learner, settings = module.learner, module.learner.settings
-    foreign = bool(settings.learner_targets) or settings.backbone.kind == "timm"
+    foreign = bool(settings.learner_targets) or settings.backbone.kind in ("timm", "hf")
     stages = learner.task.plan.stages
     partial = learner.task.plan.frozen or any(one.groups or one.network or one.teacher or one.plugins for one in stages)
     return bool(foreign or partial) or settings.trainer.strategy == "ddp_find_unused_parameters_true"

@@ -1,6 +1,7 @@
 """Builds a backbone, ours or a user's, and reads features from what it returns."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -8,11 +9,13 @@ from torch import Tensor, nn
 
 from cil_lightning.errors import UserError
 from cil_lightning.nets import resnets, small
-from cil_lightning.nets.pretrained import timm_backbone
+from cil_lightning.nets.pretrained import hub_backbone, timm_backbone
+from cil_lightning.nets.weights import file_digest, load_weights_into, read_weights
 from cil_lightning.recipes import find, instantiate, parameters
-from cil_lightning.settings import TARGET, Settings
+from cil_lightning.settings import TARGET, Backbone, Settings
 
 BACKBONES: dict[str, Callable[..., nn.Module]] = {
+    "hf": hub_backbone,
     "lenet": small.lenet,
     "mobilenetv2": small.mobilenetv2,
     "resnet18": resnets.resnet18,
@@ -28,19 +31,42 @@ def build_backbone(settings: Settings, load_weights: bool) -> nn.Module:
     if chosen.kind == "custom" and TARGET not in chosen.options:
         raise UserError("backbone.kind=custom needs +backbone._target_=module.callable.")
     kind = find(str(chosen.options[TARGET]), code_dirs) if TARGET in chosen.options else BACKBONES[chosen.kind]
-    offered = chosen.model_dump(exclude={"kind"}, exclude_none=True) | {
+    file = _weights_file(chosen) if load_weights else None
+    offered = {name: value for name, value in chosen if name not in ("kind", "weights") and value is not None} | {
         "image_size": settings.dataset.network_size,
         "pretrained": chosen.pretrained and load_weights,
     }
+    if TARGET in chosen.options:
+        backbone = _users(chosen, kind, offered | ({"pretrained": False} if chosen.weights_digest else {}), code_dirs)
+    else:
+        options = {name: value for name, value in (offered | {"file": file}).items() if name in parameters(kind)}
+        backbone = kind(**options).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        file = None if "file" in options else file
+    if file:
+        load_weights_into(backbone, read_weights(file), file)
+    return backbone
+
+
+def _users(chosen: Backbone, kind: Callable, offered: dict[str, Any], code_dirs: list[str]) -> nn.Module:
+    target, named_weights = chosen.options[TARGET], chosen.weights and not chosen.weights_digest
     options = {name: value for name, value in offered.items() if name in parameters(kind)}
-    if TARGET not in chosen.options:
-        return kind(**options).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     if chosen.name and "name" not in options:
-        raise UserError(f"{chosen.options[TARGET]} has no parameter 'name'. Drop backbone.name.")
+        raise UserError(f"{target} has no parameter 'name'. Drop backbone.name.")
+    if named_weights and "weights" not in parameters(kind):
+        raise UserError(f"backbone.weights={chosen.weights} is not a file, and {target} has no parameter 'weights'.")
+    options |= {"weights": chosen.weights} if named_weights else {}
     backbone = instantiate("backbone", options | chosen.options, code_dirs)
     if not isinstance(backbone, nn.Module):
-        raise UserError(f"_target_: {chosen.options[TARGET]} gave a {type(backbone).__name__}, not a torch module.")
+        raise UserError(f"_target_: {target} gave a {type(backbone).__name__}, not a torch module.")
     return backbone
+
+
+def _weights_file(chosen: Backbone) -> Path | None:
+    if not (chosen.weights and chosen.weights_digest):
+        return None
+    if not (file := Path(chosen.weights)).is_file() or file_digest(file) != chosen.weights_digest:
+        raise UserError(f"backbone.weights={file} is gone, or has changed since the run began. Put it back.")
+    return file
 
 
 def as_features(output: Any) -> Tensor:

@@ -118,7 +118,8 @@ class Head(nn.Module):
         return max(self.classes, self.reserved) * self.views
 
     def _bound(self, rows: int, features: int) -> float:
-        return math.sqrt(6 / (features + rows) if self.options.init == "glorot" else 3 / features)
+        squares = {"uniform": 3 / features, "glorot": 6 / (features + rows), "small": 1 / features}
+        return math.sqrt(squares[self.options.init])
 
     @torch.no_grad()
     def _resize(self, outputs: int, kept: int, features: int | None = None) -> None:

@@ -36,6 +36,11 @@ def recording(layers: Mapping[str, nn.Module], outputs: dict[str, Any]) -> Itera
         yield
 
 
+def is_hooked(*modules: nn.Module) -> bool:
+    layers = (layer for module in modules for layer in module.modules())
+    return any(one._forward_hooks or one._forward_pre_hooks or "forward" in vars(one) for one in layers)
+
+
 def stage_ends(backbone: nn.Module, images: Tensor) -> list[str]:
     """For each size of map, the last block that puts it out."""
     outputs: dict[str, Any] = {}

@@ -116,20 +116,26 @@ class Network(nn.Module):
         self._own(name, module, after)
         if layer is not None:
             layer.register_forward_hook(_Through(module))
-        self._measure()
+        self.measure()
 
     def wrap(self, name: str, module: nn.Module) -> None:
         """From now on `module(backbone, images)` takes the place of `backbone(images)`. The images are normalised."""
         if "backbone" in self.places.values():
             raise UserError(f"'{name}' cannot wrap the backbone, as another plugin already does. Remove one.")
         self._own(name, module, "backbone")
-        self._measure()
+        self.measure()
 
     def set_backbones(self, backbones: Iterable[nn.Module]) -> None:
         """The head keeps its weights for the leading features."""
         self._refuse_edit_out_of_time()
         self.backbones = nn.ModuleList(backbones).to(self.mean.device)
-        self._measure()
+        self.measure()
+
+    def measure(self) -> None:
+        """Take note that an attached module has changed the width. The head keeps its leading columns."""
+        self._refuse_edit_out_of_time()
+        self.width = self._blank_features().shape[1]
+        self.head.set_features(self.width)
 
     def copy_backbone(self) -> nn.Module:
         """A trainable copy of the newest, which goes through the same extensions."""
@@ -184,10 +190,6 @@ class Network(nn.Module):
     def _blank_features(self) -> Tensor:
         with evaluating(self):
             return self.features(self.mean.new_zeros(2, 3, self.size, self.size), exact=True)
-
-    def _measure(self) -> None:
-        self.width = self._blank_features().shape[1]
-        self.head.set_features(self.width)
 
 
 class _Through:

@@ -1,10 +1,12 @@
-"""Backbones from timm."""
+"""Backbones from timm and Hugging Face. Each is given a file of weights only when it is to load them."""
 
+from pathlib import Path
 from typing import Any
 
 from torch import nn
 
 from cil_lightning.errors import UserError, import_extra, suggest
+from cil_lightning.settings import Architecture
 
 
 def timm_description(name: str | None) -> Any:
@@ -21,10 +23,27 @@ def timm_description(name: str | None) -> Any:
     return description
 
 
-def timm_backbone(image_size: int, pretrained: bool, name: str | None = None) -> nn.Module:
-    sized = {"img_size": image_size} if timm_description(name).fixed_input_size else {}
+def timm_backbone(image_size: int, pretrained: bool, name: str | None = None, file: Path | None = None) -> nn.Module:
+    options: dict[str, Any] = {"img_size": image_size} if timm_description(name).fixed_input_size else {}
+    if file:  # timm then resamples the positions, and reads the model's older layouts.
+        options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": file.suffix == ".npz"}
     try:
-        model = import_extra("timm", "timm").create_model(name, pretrained=pretrained, num_classes=0, **sized)
+        return import_extra("timm", "timm").create_model(name, pretrained=pretrained, num_classes=0, **options)
     except Exception as error:
-        raise UserError(f"timm could not build or download '{name}' for {image_size} pixels: {error}") from error
+        source = f"load {file} into" if file else "build or download"
+        cause = " ".join(str(error).split())[:400]
+        raise UserError(f"timm could not {source} '{name}' for {image_size} pixels: {cause}") from error
+
+
+def hub_backbone(
+    image_size: int, pretrained: bool, name: str, hf_architecture: Architecture | None = None, file: Path | None = None
+) -> nn.Module:
+    import_extra("timm", "hf")
+    from cil_lightning.nets import hub_models
+
+    if hf_architecture is None:
+        raise UserError("The run's config.yaml is damaged: it lacks backbone.hf_architecture.")
+    model = hub_models.build(hf_architecture, image_size)
+    if pretrained:
+        hub_models.load(model, name, file)
     return model

@@ -4,14 +4,12 @@ The features are the mean of those prompts' outputs, and L = CE − λ·Σ cos(q
 itself. The published code lets a batch vote, which tells a test image its task.
 """
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 
-from cil_lightning import Outline, Plugin, Step, Task, Trait, UserError
+from cil_lightning import Outline, Plugin, Step, Task, Trait, Transformer, UserError
 
 
 class Keys(nn.Module):
@@ -31,15 +29,14 @@ class Prompted(nn.Module):
         self.chosen, self.keys = chosen, Keys(size, width)
         self.prompts = nn.Parameter(torch.empty(size, length, width).uniform_(-1, 1))
 
-    def forward(self, vit: Any, images: Tensor) -> Tensor:
+    def forward(self, backbone: nn.Module, images: Tensor) -> Tensor:
+        vit = Transformer(backbone)
+        tokens = vit.tokens(images)
         with torch.no_grad():
-            tokens = vit._pos_embed(vit.patch_embed(images))
-            queries = _encode(vit, tokens)[:, 0]
+            queries = vit.encode(tokens)[:, 0]
         choice = self.keys(queries).topk(self.chosen).indices
         prompts = F.embedding(choice, self.prompts.flatten(1)).unflatten(2, self.prompts.shape[1:]).flatten(1, 2)
-        # Prompts stand at the class token's position.
-        prompts = prompts if vit.no_embed_class else prompts + vit.pos_embed[:, :1]
-        return _encode(vit, torch.cat([prompts, tokens], dim=1))[:, : prompts.shape[1]].mean(1)
+        return vit.encode(torch.cat([prompts + vit.class_position, tokens], dim=1), keep=prompts.shape[1]).mean(1)
 
 
 class PromptPool(Plugin):
@@ -53,15 +50,7 @@ class PromptPool(Plugin):
         self.size, self.length, self.chosen, self.pull = size, length, chosen, pull
 
     def check(self, outline: Outline) -> None:
-        vit = outline.network.backbones[0]
-        plain = all(
-            getattr(vit, name, None) is not None for name in ("_pos_embed", "cls_token", "pos_embed", "norm_pre")
-        )
-        if not plain or getattr(vit, "rope", None) is not None:
-            raise UserError(
-                "prompt_pool needs one of timm's vision transformers with a class token, such as "
-                "backbone=timm backbone.name=vit_base_patch16_224.augreg_in21k."
-            )
+        Transformer(outline.network.backbones[0])
         if self.chosen > self.size:
             raise UserError(f"prompt_pool cannot choose {self.chosen} of {self.size} prompts.")
 
@@ -72,7 +61,3 @@ class PromptPool(Plugin):
 
     def loss(self, step: Step) -> dict[str, Tensor]:
         return {"pull": -self.pull * step.mean(step.maps["prompts.keys"].topk(self.chosen).values.sum(1))}
-
-
-def _encode(vit: Any, tokens: Tensor) -> Tensor:
-    return vit.norm(vit.blocks(vit.norm_pre(tokens)))

@@ -14,6 +14,7 @@ NOT_SETTINGS = (
     *OPERATIONAL,
     *READING,
     *("seed", "inherited", "method.name", "trainer.accelerator", "trainer.num_nodes", "dataset.name", "dataset.format"),
+    "backbone.hf_architecture",  # The name and the weights' digest tell models apart.
     *("split.order", "split.base", "split.increment", "split.max_tasks"),
 )
 # A fact that an early run did not record. It is taken to be that of the other runs, if they agree.

@@ -17,7 +17,9 @@ def _defaults(section: type[pydantic.BaseModel]) -> dict[str, Any]:
 
 # The keys that some release lacked, with the values under which its runs behave as they did.
 LATER_KEYS = {
+    "backbone": _defaults(settings.Backbone),
     "head": _defaults(settings.Head),
+    "split": _defaults(settings.Split),
     "train": _defaults(settings.Train),
     "trainer": _defaults(settings.Trainer),
 }

@@ -7,4 +7,5 @@ method:
     frozen_backbone: {from_start: true, train_head: true}
     prompt_pool: {size: 10, length: 5, chosen: 5, pull: 0.1}
     new_classes_only: {}
+head: {init: small}
 train: {batch_size: 16, lr: 0.001875, eps: 1.0e-8, weight_decay: 0, paper_epochs: 5, drops: []}

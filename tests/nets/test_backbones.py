@@ -24,7 +24,7 @@ def test_published_parameter_counts(preset, parameters, features):
     assert (sum(p.numel() for p in network.backbones.parameters()), network.width) == (parameters, features)
 
 
-@pytest.mark.parametrize("kind", sorted(BACKBONES.keys() - {"timm"}))
+@pytest.mark.parametrize("kind", sorted(BACKBONES.keys() - {"timm", "hf"}))
 @pytest.mark.parametrize("size", [9, 70])
 def test_any_size_with_and_without_the_last_relu(kind, size):
     features = []

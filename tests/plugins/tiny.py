@@ -51,3 +51,35 @@ class Start(Plugin):
             head.weight[:] = numbers("head", head.weight.shape)
         if "prompts" in task.network.extensions and not task.index:
             filled(task.network.extensions["prompts"])
+
+
+def narrow_transformer():
+    """E²-LoRA must prune its MLP's term. Without the norms' biases, the reference's null axes do not count."""
+    vit = filled(VisionTransformer(**VIT, mlp_ratio=1, num_classes=0))
+    for block in vit.blocks:
+        block.norm1.bias.data.zero_(), block.norm2.bias.data.zero_()
+    return vit
+
+
+def start(task, shape, occurrence=0):
+    return numbers(f"{task} {tuple(shape)} {occurrence}", shape)
+
+
+class StartAnew(Plugin):
+    """Gives its shared start to the head's new rows, and to whatever a plugin has drawn at random for this task."""
+
+    def __init__(self):
+        super().__init__()
+        self.earlier = []
+
+    def plan(self, task, plan):
+        network, shapes = task.network, []
+        network.head.weight[task.old_classes :, :8] = numbers(f"head {task.index}", (task.new_classes, 8))
+        stock = {*network.backbones.parameters(), *network.head.parameters()}
+        for one in task.trainable:
+            if one not in stock and one.numel() > 1 and one.any() and not any(map(one.equal, self.earlier)):
+                one.copy_(start(task.index, one.shape, shapes.count(one.shape)))
+                shapes.append(one.shape)
+
+    def end_task(self, task):
+        self.earlier = [one.clone() for one in task.network.extensions.parameters()]

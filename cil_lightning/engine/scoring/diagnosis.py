@@ -73,7 +73,9 @@ def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
     steps = module.steps_done if first else module.task_steps
     lower_rate = f"Try {rate_key}={schedule.lr / 10:g}"
     if not steps and not settings.backbone.pretrained:
-        return f"The network was not trained. Raise {epochs_key}, or use a pretrained one by backbone=timm."
+        return (
+            f"The network was not trained. Raise {epochs_key}, or use a pretrained one by backbone=timm or backbone=hf."
+        )
     high = HIGH_RATES[schedule.optimizer]
     if steps and not diverged and schedule.lr < high / 300:
         return f"Likely cause: a rate of {schedule.lr:g} is too slow. Try {rate_key}={high / 3:g}."
