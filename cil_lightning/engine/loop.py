@@ -11,6 +11,8 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 
 from cil_lightning.core.cost import cost
 from cil_lightning.core.plugin import demands
+from cil_lightning.core.schedule import Schedule
+from cil_lightning.data.cache import cache_folder
 from cil_lightning.data.curriculum import Curriculum
 from cil_lightning.data.images import Images
 from cil_lightning.engine.distributed.ranks import Ranks
@@ -79,6 +81,8 @@ class TaskLoop:
         set_up(settings, hardware, self.device)
         self.learner = build_learner(settings, ranks).to(self.device)
         self.learner.network.autocast_to = HALF_TYPES.get(precision_of(settings, self.device))
+        if settings.backbone.pretrained and not self._trains_backbone():
+            self.learner.reader.lasting = cache_folder(settings.cache_dir) / "features"
         # Capturing DDP's all-reduce is possible with NCCL but untested, so several devices run eagerly.
         captured = settings.speed.capture and self.device.type == "cuda" and ranks.size == 1
         compile_step = not settings.trainer.sync_batchnorm and should_compile(
@@ -186,6 +190,10 @@ class TaskLoop:
             self.checkpoints,
         ]
         return build_trainer(self.module, self.hardware, self.ranks, callbacks, self.loggers, self.folder.path)
+
+    def _trains_backbone(self) -> bool:
+        asked, train = demands(self.learner.plugins.values(), self.curriculum.task_sizes), self.settings.train
+        return any(Schedule.of_task(train, one.task_index).epochs and not one.frozen for one in asked)
 
     def _expected_steps(self) -> int:
         train, exemplars = self.settings.train, self.settings.memory.quota(1)
