@@ -7,6 +7,7 @@ TORCH ?= torch==2.14.1 torchvision==0.29.1
 ARGS ?=
 # A checkout of PyCIL, for benchmark to time beside us.
 PYCIL ?=
+PRETRAINED := simplecil,aper,ranpac,slca,l2p,dualprompt,coda_prompt,ease,inflora,e2lora
 
 .PHONY: run test lint install benchmark gpu-check digits two-cils-short
 
@@ -36,7 +37,7 @@ gpu-check: install
 	$(BIN)/python -m benchmarks.gpu_check $(ARGS)
 
 digits: install
-	$(BIN)/python -m cil_lightning -m 'method=glob(*,exclude=[lowerbound,upperbound,lsil,mdfcil,l2p])' \
+	$(BIN)/python -m cil_lightning -m 'method=glob(*,exclude=[lowerbound,upperbound,lsil,mdfcil,$(PRETRAINED)])' \
 		memory.size=100 sweep.share_first_task=true $(ARGS)
 
 two-cils-short: install

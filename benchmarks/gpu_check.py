@@ -33,7 +33,11 @@ METHODS = sorted(file.stem for file in (CONF / "method").glob("*.yaml") if "defa
 SMALL = ["split.base=4", "split.increment=2", "train.epochs=2", "train.batch_size=16", "memory.size=32"]
 EXACT = ["trainer.precision=32-true", "trainer.deterministic=true", "trainer.log_every_n_steps=1"]
 # For methods that need a transformer. Without timm, their rows fail with that advice.
-BACKBONES = {"l2p": ["backbone=timm", "backbone.name=test_vit", "backbone.pretrained=false", "dataset.image_size=32"]}
+TRANSFORMER = ["backbone=timm", "backbone.name=test_vit", "backbone.pretrained=false", "dataset.image_size=32"]
+BACKBONES = dict.fromkeys(
+    ("aper", "coda_prompt", "dualprompt", "e2lora", "ease", "inflora", "l2p", "slca"), TRANSFORMER
+)
+BACKBONES["ranpac"] = [*TRANSFORMER, "classifiers.random_ridge.width=500"]
 # The same kernels run on both sides, so even this much is generous.
 LARGEST_GAP = 1e-3
 LARGEST_PROBABILITY_GAP = 1e-4

@@ -52,8 +52,11 @@ TRANSFORMER = {
     "backbone.pretrained": "false",
     "dataset.image_size": 32,
 }
-# Methods that cannot use LeNet.
-BACKBONES = {"l2p": TRANSFORMER}
+# Methods that cannot use LeNet, or whose own sizes would take minutes.
+BACKBONES = dict.fromkeys(("aper", "coda_prompt", "dualprompt", "e2lora", "ease", "inflora", "l2p"), TRANSFORMER) | {
+    "ranpac": TRANSFORMER | {"classifiers.random_ridge.width": 64},
+    "slca": TRANSFORMER,
+}
 
 
 def picture(label, index, size=8, noise=50):

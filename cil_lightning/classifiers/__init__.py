@@ -4,6 +4,8 @@ from cil_lightning.classifiers.fecam import Fecam
 from cil_lightning.classifiers.gaussian import Gaussian
 from cil_lightning.classifiers.head import CorrectedHead, UncorrectedHead
 from cil_lightning.classifiers.nearest_mean import NearestMean
+from cil_lightning.classifiers.random_ridge import RandomRidge
+from cil_lightning.classifiers.subspace_means import SubspaceMeans
 from cil_lightning.core.classifier import Classifier
 
 CLASSIFIERS: dict[str, type[Classifier]] = {
@@ -12,4 +14,6 @@ CLASSIFIERS: dict[str, type[Classifier]] = {
     "head": CorrectedHead,
     "head_uncorrected": UncorrectedHead,
     "nearest_mean": NearestMean,
+    "random_ridge": RandomRidge,
+    "subspace_means": SubspaceMeans,
 }

@@ -11,17 +11,21 @@ SHARPNESS = 20
 
 
 class NearestMean(Classifier):
-    """Means are those of the exemplars, anew after each task, or else of each class's images when it was learned."""
+    """Means are those of the exemplars, anew after each task, or else of each class's images when it was learned.
+
+    Without `unit_features`, features are averaged before they are normalised, as in SimpleCIL.
+    """
 
     means: Tensor
 
-    def __init__(self, from_memory: bool = False) -> None:
+    def __init__(self, from_memory: bool = False, unit_features: bool = True) -> None:
         super().__init__()
-        self.from_memory = from_memory
+        self.from_memory, self.unit_features = from_memory, unit_features
         self.register_buffer("means", torch.empty(0, 0))
 
     def fit(self, task: Task) -> None:
-        statistics = task.statistics(task.memory.images if self.from_memory else task.new_images, F.normalize)
+        images = task.memory.images if self.from_memory else task.new_images
+        statistics = task.statistics(images, F.normalize if self.unit_features else None)
         means = F.normalize(statistics.means, dim=1).float().to(task.device)
         earlier = F.pad(self.means, (0, means.shape[1] - self.means.shape[1]))
         self.means = means if self.from_memory else torch.cat([earlier, means])

@@ -1,6 +1,8 @@
 """One idea a file. A method in conf/method composes them by these names."""
 
 from cil_lightning.core.plugin import Plugin
+from cil_lightning.plugins.alignment import Alignment
+from cil_lightning.plugins.attended_prompts import AttendedPrompts
 from cil_lightning.plugins.balanced_finetuning import BalancedFinetuning
 from cil_lightning.plugins.bias_correction import BiasCorrection
 from cil_lightning.plugins.boosting import Boosting
@@ -8,10 +10,14 @@ from cil_lightning.plugins.calibration import Calibration
 from cil_lightning.plugins.contrast import Contrast
 from cil_lightning.plugins.dark_replay import DarkReplay
 from cil_lightning.plugins.distillation import Distillation
+from cil_lightning.plugins.dual_prompts import DualPrompts
+from cil_lightning.plugins.energy_lora import EnergyLora
 from cil_lightning.plugins.expansion import Expansion
 from cil_lightning.plugins.feature_distillation import FeatureDistillation
 from cil_lightning.plugins.feature_translation import FeatureTranslation
+from cil_lightning.plugins.first_task_adapter import FirstTaskAdapter
 from cil_lightning.plugins.fixed_old_rows import FixedOldRows
+from cil_lightning.plugins.free_subspace_lora import FreeSubspaceLora
 from cil_lightning.plugins.frozen_backbone import FrozenBackbone
 from cil_lightning.plugins.il2m import Il2m
 from cil_lightning.plugins.joint import Joint
@@ -28,9 +34,13 @@ from cil_lightning.plugins.resampling import Resampling
 from cil_lightning.plugins.reset import Reset
 from cil_lightning.plugins.reweighting import Reweighting
 from cil_lightning.plugins.rotations import Rotations
+from cil_lightning.plugins.slow_learner import SlowLearner
+from cil_lightning.plugins.task_adapters import TaskAdapters
 from cil_lightning.plugins.weight_aligning import WeightAligning
 
 PLUGINS: dict[str, type[Plugin]] = {
+    "alignment": Alignment,
+    "attended_prompts": AttendedPrompts,
     "balanced_finetuning": BalancedFinetuning,
     "bias_correction": BiasCorrection,
     "boosting": Boosting,
@@ -38,10 +48,14 @@ PLUGINS: dict[str, type[Plugin]] = {
     "contrast": Contrast,
     "dark_replay": DarkReplay,
     "distillation": Distillation,
+    "dual_prompts": DualPrompts,
+    "energy_lora": EnergyLora,
     "expansion": Expansion,
     "feature_distillation": FeatureDistillation,
     "feature_translation": FeatureTranslation,
+    "first_task_adapter": FirstTaskAdapter,
     "fixed_old_rows": FixedOldRows,
+    "free_subspace_lora": FreeSubspaceLora,
     "frozen_backbone": FrozenBackbone,
     "il2m": Il2m,
     "joint": Joint,
@@ -58,5 +72,7 @@ PLUGINS: dict[str, type[Plugin]] = {
     "reset": Reset,
     "reweighting": Reweighting,
     "rotations": Rotations,
+    "slow_learner": SlowLearner,
+    "task_adapters": TaskAdapters,
     "weight_aligning": WeightAligning,
 }

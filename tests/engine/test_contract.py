@@ -4,12 +4,17 @@ import pytest
 
 from cil_lightning.core.optimiser import Optimiser
 from tests import contract
-from tests.support import BACKBONES, DISTINCT_METHODS, METHODS, Runner, make_dataset, probe
+from tests.support import BACKBONES, DISTINCT_METHODS, Runner, make_dataset, probe
 
 # The papers' rates suit their own networks and hundreds of epochs.
 LEARNING = ("train.optimizer=adam", "train.lr=0.001", "train.first.lr=null", "train.epochs=12")
 # A frozen transformer must already read its images, as a pretrained one does.
-TO_LEARN = {"l2p": ("backbone=lenet", "+backbone._target_=tests.own_parts.attentive_transformer", "train.lr=0.03")}
+READING = ("backbone=lenet", "+backbone._target_=tests.own_parts.attentive_transformer", "train.lr=0.03")
+TO_LEARN = dict.fromkeys(BACKBONES, READING) | {
+    "ranpac": (*READING, "classifiers.random_ridge.width=256"),
+    "dualprompt": (*READING, "+backbone.depth=5"),
+    "coda_prompt": (*READING, "+backbone.depth=5"),
+}
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +42,9 @@ def test_predicts_resumes_and_replays_exactly(run, method):
     contract.check_replays(run, unbroken, f"method={method}")
 
 
-@pytest.mark.parametrize("method", ["podnet", "foster", "derpp", "l2p"])
+@pytest.mark.parametrize(
+    "method", ["podnet", "foster", "derpp", "l2p", "ranpac", "dualprompt", "coda_prompt", "ease", "inflora", "e2lora"]
+)
 def test_exports_a_network_that_its_method_has_changed(run, method):
     contract.check_exports(run(f"method={method}"))
 
@@ -48,10 +55,11 @@ def test_keeps_to_cudas_rules(run, method, capsys):
 
 
 @pytest.mark.parametrize(
-    "methods", [sorted(set(METHODS) - set(BACKBONES)), *([one] for one in METHODS if one in BACKBONES)]
+    "methods", [sorted(set(DISTINCT_METHODS) - set(BACKBONES)), sorted(set(BACKBONES) - {"ranpac"}), ["ranpac"]]
 )
 def test_two_ranks_agree_before_any_broadcast(run, tmp_path, methods):
-    contract.sweep_on_two_ranks(run, tmp_path / "sweep", f"method={','.join(methods)}")
+    network = (f"{key}={value}" for key, value in BACKBONES.get(methods[0], {}).items())
+    contract.sweep_on_two_ranks(run, tmp_path / "sweep", f"method={','.join(methods)}", *network)
     for job in range(len(methods)):
         contract.check_ranks_agreed(tmp_path / "sweep", job)
 

@@ -1,0 +1,150 @@
+"""Hugging Face's models give the features that transformers computes, and checkpoints load whole or are refused."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import safetensors.torch
+import torch
+import torchvision
+
+import cil_lightning
+from cil_lightning import Transformer
+from cil_lightning.nets import small
+from cil_lightning.parts import build_network
+from tests.plugins.tiny import numbers
+from tests.support import refusal, results, settings_of
+
+# What transformers saved of tiny models, and computed from them. Its version is in each config.
+MODELS = json.loads(Path(__file__).with_name("hub_models.json").read_text())
+
+
+def saved(kind, folder):
+    Path(folder).mkdir()
+    Path(folder, "config.json").write_text(json.dumps(MODELS[kind]["config"]))
+    weights = {key: numbers(key, shape or [1]) for key, shape in MODELS[kind]["shapes"].items()}
+    safetensors.torch.save_file(weights, Path(folder, "model.safetensors"))
+    return weights
+
+
+def backbone_of(*overrides):
+    return build_network(settings_of("dataset=custom", *overrides), load_weights=True).backbones[0].eval()
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_features_are_those_of_transformers_at_any_size(kind):
+    saved(kind, "model")
+    for size, expected in MODELS[kind]["features"].items():
+        backbone = backbone_of("backbone=hf", "backbone.name=model", f"dataset.image_size={size}")
+        found = backbone(4 * numbers("images", (1, 3, int(size), int(size))))
+        torch.testing.assert_close(found[0], torch.tensor(expected), rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "processor", "expected"),
+    [
+        ("ViTModel", {"size": 16, "image_mean": [0.1, 0.2, 0.3]}, (16, 1, "stretch", (0.1, 0.2, 0.3))),
+        (
+            "Dinov2Model",
+            {"size": {"shortest_edge": 16}, "crop_size": {"height": 8}},
+            (8, 0.5, "crop", (0.485, 0.456, 0.406)),
+        ),
+        ("CLIPModel", {"size": 16, "crop_size": 16, "do_normalize": False}, (16, 1, "crop", (0, 0, 0))),
+        ("ViTModel", {}, (12, 1, "stretch", (0.5, 0.5, 0.5))),
+    ],
+)
+def test_a_model_brings_its_own_preprocessing(kind, processor, expected):
+    saved(kind, "model")
+    Path("model/preprocessor_config.json").write_text(json.dumps(processor), encoding="utf-8-sig")
+    dataset = settings_of("dataset=custom", "backbone=hf", "backbone.name=model").dataset
+    assert (dataset.image_size, dataset.crop_fraction, dataset.resize, dataset.mean) == expected
+
+
+def test_a_run_opens_after_its_model_is_gone(run):
+    saved("Dinov2Model", "model")
+    folder = run("method=l2p", "backbone=hf", "backbone.name=model")
+    before = list(cil_lightning.load(folder).predict(run.data / "test"))
+    shutil.rmtree("model")
+    assert list(cil_lightning.load(folder).predict(run.data / "test")) == before and results(folder)["pretrained"]
+
+
+def test_additions_and_prefixes_are_the_arithmetic_written_out():
+    saved("Dinov2Model", "model")
+    backbone, images = backbone_of("backbone=hf", "backbone.name=model"), torch.randn(2, 3, 12, 12)
+    sites = {"qkv": 48, "hidden": 64, "mlp": 16}
+    added = {f"{site}_{index}": torch.nn.Linear(16, width) for site, width in sites.items() for index in (0, 1)}
+    keys, values = torch.randn(2, 2, 3, 16)
+    stream = Transformer(backbone).tokens(images)
+    for index, block in enumerate(backbone.blocks):
+        q, k, v = (block.attn.qkv(block.norm1(stream)) + added[f"qkv_{index}"](block.norm1(stream))).chunk(3, 2)
+        k, v = torch.cat([keys, k], 1), torch.cat([values, v], 1)
+        heads = [(q[..., own] @ k[..., own].mT / 8**0.5).softmax(2) @ v[..., own] for own in (slice(8), slice(8, 16))]
+        stream = stream + block.ls1(block.attn.proj(torch.cat(heads, 2)))
+        hidden = block.mlp.fc1(block.norm2(stream)) + added[f"hidden_{index}"](block.norm2(stream))
+        stream = stream + block.ls2(block.mlp.fc2(block.mlp.act(hidden))) + added[f"mlp_{index}"](stream)
+    plain = backbone(images)
+    found = Transformer(backbone)(images, added, dict.fromkeys((0, 1), (keys, values)))
+    torch.testing.assert_close(found, backbone.norm(stream)[:, 0])
+    assert torch.equal(backbone(images), plain)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda weights: torch.save(weights, "weights.pt"),
+        lambda weights: torch.save({"epoch": 3, "model": {f"module.{k}": v for k, v in weights.items()}}, "weights.pt"),
+        lambda weights: torch.save({"state_dict": weights | {"classifier.weight": torch.ones(2)}}, "weights.pt"),
+        lambda weights: safetensors.torch.save_file(weights, "weights.safetensors"),
+    ],
+)
+def test_any_backbone_starts_from_a_checkpoint(run, write):
+    weights = {key: one.contiguous() for key, one in run.learner().network.backbones[0].state_dict().items()}
+    write(weights)
+    folder = run("method=simplecil", "seed=5", f"backbone.weights={next(Path().glob('weights.*'))}")
+    next(Path().glob("weights.*")).unlink()
+    torch.testing.assert_close(dict(cil_lightning.load(folder).network.backbones[0].state_dict()), weights)
+    assert results(folder)["pretrained"]
+
+
+def test_timms_hugging_faces_and_a_users_models_start_from_a_checkpoint():
+    import timm
+
+    torch.save((theirs := timm.create_model("test_vit")).state_dict(), "timm.pt")
+    ours = backbone_of("backbone=timm", "backbone.name=test_vit", "backbone.weights=timm.pt", "dataset.image_size=32")
+    assert torch.equal(ours.cls_token, theirs.cls_token)
+    saved("ViTModel", "model")
+    theirs = saved("ViTForImageClassification", "other")
+    ours = backbone_of("backbone=hf", "backbone.name=other", "backbone.weights=other/model.safetensors")
+    assert torch.equal(ours.cls_token, theirs["vit.embeddings.cls_token"])
+    assert "lacks the backbone's" in refusal_of(
+        "backbone=hf", "backbone.name=model", "backbone.weights=other/model.safetensors"
+    )
+    torch.save((theirs := torchvision.models.resnet18()).state_dict(), "own.pt")
+    ours = backbone_of("+backbone._target_=torchvision.models.resnet18", "backbone.weights=own.pt")
+    assert torch.equal(ours.conv1.weight, theirs.conv1.weight)
+
+
+def refusal_of(*overrides):
+    with pytest.raises(cil_lightning.UserError) as error:
+        backbone_of(*overrides)
+    return str(error.value)
+
+
+def test_a_checkpoint_that_does_not_fit_is_refused(run):
+    weights = small.lenet(8, True, False).state_dict()
+    files = {
+        "lacks the backbone's": dict(list(weights.items())[1:]),
+        "Check the backbone": small.lenet(16, True, False).state_dict(),
+        "several such backbones": {f"{one}.{key}": weights[key] for one in ("student", "teacher") for key in weights},
+        "larger network": weights | {f"{next(iter(weights))}2": torch.ones(1)},
+        "more than tensors": torch.nn.Linear(1, 1),
+        "no state_dict": [1],
+    }
+    for words, content in files.items():
+        torch.save(content, "weights.pt")
+        assert words in refusal(run, "backbone.weights=weights.pt") and not run.last.exists()
+    assert "is not a file" in refusal(run, "backbone.weights=nowhere.pt")
+    Path("bert").mkdir()
+    Path("bert/config.json").write_text('{"model_type": "bert"}')
+    assert "a 'bert' model" in refusal(run, "backbone=hf", "backbone.name=bert")

@@ -1,0 +1,97 @@
+"""Whole runs on a tiny transformer end where the reference code's did, from the same weights, images and draws."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import cil_lightning
+from cil_lightning.nets.pruned_lora import PrunedLora
+from cil_lightning.ops.subspaces import kept_ranks
+from cil_lightning.plugins.dual_prompts import Prefixed
+from tests.plugins import tiny
+from tests.support import Runner, make_dataset, picture
+
+REFERENCE = json.loads(Path(__file__).with_name("pretrained_runs.json").read_text())
+COMMON = (
+    "split.base=2",
+    "train.batch_size=64",
+    "dataset.augment.pad=0",
+    "dataset.augment.flip=false",
+    "backbone=lenet",
+)
+START = "+method.plugins.start._target_=tests.plugins.tiny.StartAnew"
+ADAPTER = ("first_task_adapter.rank=3", "first_task_adapter.dropout=0")
+ALIGNED = ("alignment.draws=256", "alignment.epochs=3")
+# The rate, what our scores are multiplied by, and the plugins' settings.
+RUNS = {
+    "simplecil": (1, 20, ()),
+    "aper": (20, 20, ADAPTER),
+    "ranpac": (20, 10, ADAPTER),
+    "ease": (20, 20, ("task_adapters.rank=3", "task_adapters.dropout=0")),
+    "slca": (0.5, 1, ALIGNED),
+    "dualprompt": (0.05, 1, ("dual_prompts.shared_blocks=1", "dual_prompts.task_blocks=1")),
+    "coda_prompt": (0.05, 1, ("attended_prompts.size=6", "attended_prompts.blocks=2")),
+    "inflora": (0.05, 1, ("free_subspace_lora.rank=2", "free_subspace_lora.share=0.85")),
+    "e2lora": (1, 1, (*ALIGNED, "slow_learner.lr_factor=1")),
+}
+
+
+@pytest.mark.parametrize("method", RUNS)
+def test_a_run_ends_where_the_references_did(method, tmp_path, monkeypatch):
+    rate, sharpness, options = RUNS[method]
+    classes, backbone = (4, "narrow_transformer") if method == "e2lora" else (6, "transformer")
+    overrides = [*COMMON, START, f"+backbone._target_=tests.plugins.tiny.{backbone}", f"train.lr={rate}"]
+    overrides += [*(f"method.plugins.{option}" for option in options), "train.epochs=4", "train.drops=[]"]
+    if method in ("slca", "e2lora", "ranpac"):
+        monkeypatch.setattr(torch, "randn", lambda *shape: 3 * tiny.numbers("noise", shape))
+    if method == "ranpac":
+        overrides.append("classifiers.random_ridge.width=6")
+        monkeypatch.setattr(torch, "randperm", lambda count, **_: torch.arange(count))
+    run = Runner(make_dataset(tmp_path / "data", [4] * classes, [1] * classes), tmp_path)
+    predictor = cil_lightning.load(run(f"method={method}", *overrides), trust_code=True)
+    images = torch.from_numpy(np.stack([picture(label, 1000) for label in range(6)])).permute(0, 3, 1, 2) / 255
+    features = predictor.network.plain_features(images)
+    scores = predictor.classifier(features, predictor.network) / sharpness
+    for ours, name in ((features, "features"), (scores, "scores")):
+        torch.testing.assert_close(ours, torch.tensor(REFERENCE[method][name]), rtol=1e-4, atol=1e-4)
+
+
+def test_old_tasks_keep_the_largest_share_that_fits_the_budget():
+    shares = [torch.tensor(one, dtype=torch.float64) for one in ([0.5, 0.8, 0.95, 1], [0.9, 0.99, 1])]
+    assert [kept_ranks(shares, budget) for budget in (7, 6, 5, 4, 3, 2)] == [
+        [4, 3],
+        [4, 2],
+        [3, 2],
+        [3, 1],
+        [2, 1],
+        [1, 1],
+    ]
+
+
+def test_finishing_a_task_keeps_its_term_and_the_tasks_directions_orthogonal():
+    torch.manual_seed(0)
+    site, tokens = PrunedLora(5, 12), torch.randn(40, 5)
+    for task in range(4):
+        site.free_columns(task)
+        assert len(site.owners) <= 12 * task // (task + 1)
+        for parameter in (one for one in site.parameters() if one.requires_grad):
+            parameter.data.normal_()
+        before = site(tokens)
+        site.finish(task, tokens.T.cov().double())
+        torch.testing.assert_close(site(tokens), before, atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(site.axes.T @ site.axes, torch.eye(12))
+
+
+def test_dualprompt_gives_each_test_image_the_prefix_of_its_own_nearest_key():
+    torch.manual_seed(0)
+    vit, images = tiny.transformer(), torch.randn(3, 3, 8, 8)
+    prompts, trained = Prefixed(torch.nn.Parameter(torch.randn(1, 2, 5, 8)), torch.randn(1, 2, 5, 8)), []
+    for task in range(3):
+        if task:
+            prompts.add_task(torch.randn(1, 2, 5, 8))
+        prompts.keys.of_tasks[task].data = vit(images)[task].detach()
+        trained.append(prompts(vit, images)[task])
+    torch.testing.assert_close(prompts.eval()(vit, images), torch.stack(trained))
