@@ -27,7 +27,7 @@ def read_official(root: Path, options: Dataset) -> list[Part]:
             return [_cifar(word, folder, [word], "meta", "fine_label") for word in ("train", "test")]
         case "tinyimagenet":
             return _tiny_imagenet(_locate(root, "tiny-imagenet-200", ["val/val_annotations.txt", "val"], options))
-        case "imagenet_subset" | "group_imagenet":
+        case "imagenet_subset" | "group_imagenet" | "imagenet1000":
             return _imagenet(root, options)
     raise UserError(f"dataset '{options.name}' has no official layout. Set dataset.format to folder or parquet.")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cil_lightning.data.layouts import version1
+from cil_lightning.data.layouts.by_hand import missing_advice, read_cars
 from cil_lightning.data.layouts.folders import AS_CLASSES, EXPECTED, Folder, read_folders
 from cil_lightning.data.layouts.manifests import read_manifests
 from cil_lightning.data.layouts.official import read_official
@@ -81,7 +82,9 @@ def _find(options: Dataset) -> Findings:
     if options.format == "official":
         return Findings(read_official(root, options))
     if not root.exists():
-        raise UserError(f"The data folder {root} does not exist. Point dataset.root at your images.")
+        raise UserError(f"The data folder {root} does not exist. {missing_advice(options.name)}")
+    if options.name == "cars" and (root / "devkit").is_dir():
+        return Findings(read_cars(root))
     if options.format == "folder" and (root.is_file() or any(root.glob("*.parquet"))):
         raise UserError(f"{root} is not a folder of class folders. For Parquet files add dataset.format=parquet.")
     if options.format == "folder" and early:
