@@ -21,11 +21,15 @@ def pictures_of(values: np.ndarray | Tensor) -> Iterator[Image.Image]:
     assert isinstance(values, np.ndarray)
     shape = values.shape
     first, last = (values.ndim > 2 and shape[axis] in CHANNELS for axis in (-3, -1))
-    if values.ndim not in (2, 3, 4) or (values.ndim == 4 and not (first or last)) or 0 in shape[-2:]:
-        raise UserError(f"An array of shape {shape} is no picture. Give H×W, H×W×3 or 3×H×W, or a batch of those.")
+    # N×H×W is refused, as three grey pictures could not be told from one in colour.
+    if values.ndim not in (2, 3, 4) or (values.ndim > 2 and not (first or last)) or 0 in shape[-2:]:
+        raise UserError(
+            f"An array of shape {shape} is no picture. Give H×W, H×W×3 or 3×H×W, or a batch with a channel axis, "
+            "such as N×1×H×W for grey ones."
+        )
     if first and (from_torch or not last):
         values = np.moveaxis(values, -3, -1)
-    elif not last:
+    elif values.ndim == 2:
         values = values[..., None]
     for one in values if values.ndim == 4 else [values]:
         yield Image.fromarray(np.ascontiguousarray(_levels(one[..., 0] if one.shape[2] == 1 else one)))

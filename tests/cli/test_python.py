@@ -61,6 +61,7 @@ def test_arrays_and_tensors_are_predicted_as_their_files_are(run):
     for bad, words in (
         (tensor / 100 - 1, "without normalisation"),
         (np.zeros(5), "no picture"),
+        (batch[:2, :, :, 0], "N×1×H×W"),
         (batch * np.nan, "lie"),
     ):
         with pytest.raises(UserError, match=words):
