@@ -52,6 +52,8 @@ def _users(chosen: Backbone, kind: Callable, offered: dict[str, Any], code_dirs:
     options = {name: value for name, value in offered.items() if name in parameters(kind)}
     if chosen.name and "name" not in options:
         raise UserError(f"{target} has no parameter 'name'. Drop backbone.name.")
+    if chosen.pretrained and not chosen.weights and "pretrained" not in options:
+        raise UserError(f"{target} has no parameter 'pretrained'. Set backbone.weights, or drop backbone.pretrained.")
     if named_weights and "weights" not in parameters(kind):
         raise UserError(f"backbone.weights={chosen.weights} is not a file, and {target} has no parameter 'weights'.")
     options |= {"weights": chosen.weights} if named_weights else {}

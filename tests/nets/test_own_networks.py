@@ -141,6 +141,7 @@ def test_maps_come_from_the_one_pass_and_carry_gradients(run, scripted):
         (["+backbone._target_=torch.nn.Flatten", "+backbone.start_dim=2"], "N×d features"),
         (["+backbone={_target_:torch.nn.Linear,in_features:5,out_features:2}"], "does not take images of 8"),
         ([SMALL, "+backbone.widht=3"], "Did you mean 'width'"),
+        ([SMALL, "backbone.pretrained=true"], "no parameter 'pretrained'"),
         (["head.kind=cosin"], "Did you mean 'cosine'"),
         (["+head._target_=torch.nn.Linear"], "not a subclass of cil_lightning.Head"),
         (["method=wa", "head.kind=cosine"], "cosine head"),
