@@ -2,6 +2,7 @@ import os
 
 # Set before torch is imported, and inherited by every process that a test starts.
 os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="", WANDB_ERROR_REPORTING="false")
+os.environ.update(HF_HUB_OFFLINE="1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import pytest

@@ -1,5 +1,6 @@
 """What every method must do. test_contract.py holds each to it, and shows each check failing on a planted fault."""
 
+import csv
 import hashlib
 import signal
 from contextlib import suppress
@@ -26,6 +27,11 @@ STOPS = (2, 7, 10, 13, 16, 19)
 EASY = ("split.base=2", "split.increment=2", "dataset.augment.pad=0", "dataset.augment.flip=false", "memory.size=24")
 # Of the two new classes and the two old ones, in percent. Guessing gives 25, and learning one class of two 50.
 FLOOR = 70
+STEPLESS = ("simplecil",)
+
+
+def trains(folder):
+    return results(folder)["method"] not in STEPLESS
 
 
 def captured(run, *overrides):
@@ -63,6 +69,10 @@ def check_exports(folder):
 
 
 def check_resumes(run, unbroken, *overrides):
+    if not trains(unbroken):
+        assert results(run(*overrides, "trainer.max_time={seconds:0}"))["test_counts"] == [8]
+        command(f"resume={run.last}", "trainer.max_time=null")
+        return assert_same_run(run.last, unbroken)
     with stopping_at(STOPS[0]), pytest.raises(SystemExit, match="143"):
         run(*overrides)
     assert results(run.last)["status"] == "interrupted"
@@ -76,8 +86,8 @@ def check_resumes(run, unbroken, *overrides):
 def check_replays(run, eager, *overrides):
     """With the real optimiser, its falling rate and every hook inside the recording."""
     folder, replays = captured(run, *overrides)
-    steps = (folder / "logs/version_0/metrics.csv").read_text().splitlines()[-1].partition(",")[0]
-    assert replays == int(steps) > 0, "Some steps ran eagerly"
+    steps = list(csv.DictReader((folder / "logs/version_0/metrics.csv").read_text().splitlines()))[-1]["step"]
+    assert replays == int(steps) and bool(replays) == trains(folder), "Some steps ran eagerly"
     assert_same_run(folder, eager)
 
 
@@ -98,7 +108,8 @@ def check_keeps_to_cudas_rules(run, capsys, *overrides):
             run(*overrides, "train.epochs=1", "dataset.augment.auto_augment=true")
         command(f"resume={run.last}")
         predictions = list(cil_lightning.load(run.last).to("cuda").predict(run.data / "test"))
-    assert gpu.captures and "eagerly" not in capsys.readouterr().err
+    printed = capsys.readouterr().err
+    assert bool(gpu.captures) == trains(run.last) and "eagerly" not in printed and "was made after" not in printed
     assert (results(run.last)["status"], len(predictions)) == ("finished", 12)
 
 
@@ -142,4 +153,5 @@ def check_ranks_agreed(folder, job):
     for ours, theirs in zip(first, second, strict=True):
         assert ours == theirs, f"The ranks part at: {ours.split()[0]} of {scored['method']}"
     steps = [line for line in first if line.startswith("step")]
-    assert len(set(steps)) == len(steps) > 0 and sum(line.startswith("end") for line in first) == 3
+    assert len(set(steps)) == len(steps) and bool(steps) == trains(folder / str(job))
+    assert sum(line.startswith("end") for line in first) == 3

@@ -72,6 +72,8 @@ class CudaRules(TorchFunctionMode):
     def check_operands(self, name, args, kwargs):
         """Whether the operation runs on the card. A host tensor without dimensions passes as a number."""
         operands, indexing = tensors_in(args, kwargs), name in ("__getitem__", "__setitem__")
+        if name == "__deepcopy__":
+            operands = [args[0]]  # The other argument is whatever has been copied so far.
         if name == "__setitem__" and not on_card(args[0]):
             operands = tensors_in(args[:2])  # The value is copied to the host.
         if not any(map(on_card, operands)):

@@ -9,8 +9,4 @@ split: {base: 4, increment: 4, max_tasks: 3, first_shots: 40, shots: 40}
 dataset:
   image_size: 84
   augment: {pad: 0, brightness: 0}
-train:
-  epochs: ${oc.select:preset.epochs.${method.name},3}
-  batch_size: 16
-preset:
-  epochs: {simplecil: 0}
+train: {epochs: 3, batch_size: 16}

@@ -4,7 +4,6 @@ method:
   name: simplecil
   plugins:
     frozen_backbone: {from_start: true}
-train: {epochs: 0}
 classifiers:
   head: null
   nearest_mean: {unit_features: false}

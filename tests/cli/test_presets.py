@@ -16,7 +16,7 @@ def test_a_preset_imposes_its_schedule_on_any_method(method):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_preset_resolves_to_its_own_data_and_takes_another_method(preset):
-    settings = settings_of(f"experiment={preset}", "method=bic")
+    settings = settings_of(f"experiment={preset}", "method=bic", *["backbone=lenet"] * (preset == "vit_short"))
     assert settings.method.name == "bic"
     assert settings.dataset.name in preset.replace("short", "cifar100")
 
@@ -33,6 +33,16 @@ def test_each_preset_resolves_to_its_own_data_and_takes_another_method(preset):
 def test_published_figures_follow_the_method(overrides, last, departures):
     origin = settings_of("experiment=fcs_cifar100_t20", *overrides).origin
     assert (origin.published.last, origin.departures) == (last, departures)
+
+
+def test_the_transformer_presets_keep_the_papers_pixels_and_each_methods_schedule():
+    def mean(*overrides):
+        return settings_of("experiment=vit_cifar100", *overrides).dataset.mean[0]
+
+    assert [mean(), mean("method=slca"), mean("backbone.name=resnet18.a1_in1k")] == [0, 0.5071, 0.485]
+    inflora = settings_of("experiment=vit_imagenet_r", "method=inflora")
+    assert (inflora.train.epochs, inflora.train.lr, inflora.origin.published.last) == (50, 5e-4, 75.65)
+    assert inflora.method.plugins["free_subspace_lora"]["share"] == 0.98
 
 
 def test_details_of_the_protocols():

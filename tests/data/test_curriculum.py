@@ -53,6 +53,8 @@ def test_shots_thin_only_the_later_classes(run):
     data = build_curriculum(settings_of(*run.arguments("split.shots=2")))
     assert [len(images) for images in data.train] == [35, 4, 2]
     assert "last task is smaller" in data.notices[0]
+    data = build_curriculum(settings_of(*run.arguments("split.first_shots=2")))
+    assert [len(images) for images in data.train] == [6, 18, 10]
 
 
 def test_joined_images_keep_their_pixels_labels_and_order():

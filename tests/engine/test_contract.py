@@ -10,11 +10,12 @@ from tests.support import BACKBONES, DISTINCT_METHODS, Runner, make_dataset, pro
 LEARNING = ("train.optimizer=adam", "train.lr=0.001", "train.first.lr=null", "train.epochs=12")
 # A frozen transformer must already read its images, as a pretrained one does.
 READING = ("backbone=lenet", "+backbone._target_=tests.own_parts.attentive_transformer", "train.lr=0.03")
-TO_LEARN = dict.fromkeys(BACKBONES, READING) | {
-    "ranpac": (*READING, "classifiers.random_ridge.width=256"),
-    "dualprompt": (*READING, "+backbone.depth=5"),
-    "coda_prompt": (*READING, "+backbone.depth=5"),
+ONE_BLOCK = {
+    "ranpac": ["classifiers.random_ridge.width=256"],
+    "dualprompt": ["method.plugins.dual_prompts.shared_blocks=0", "method.plugins.dual_prompts.task_blocks=1"],
+    "coda_prompt": ["method.plugins.attended_prompts.blocks=1"],
 }
+TO_LEARN = {method: (*READING, *ONE_BLOCK.get(method, ())) for method in BACKBONES}
 
 
 @pytest.fixture(scope="session")
@@ -42,11 +43,11 @@ def test_predicts_resumes_and_replays_exactly(run, method):
     contract.check_replays(run, unbroken, f"method={method}")
 
 
-@pytest.mark.parametrize(
-    "method", ["podnet", "foster", "derpp", "l2p", "ranpac", "dualprompt", "coda_prompt", "ease", "inflora", "e2lora"]
-)
+@pytest.mark.parametrize("method", ["podnet", "foster", "derpp", *sorted(set(BACKBONES) - {"aper", "slca"})])
 def test_exports_a_network_that_its_method_has_changed(run, method):
-    contract.check_exports(run(f"method={method}"))
+    # Exporting takes seconds a block.
+    shallow = (*READING[:2], *ONE_BLOCK.get(method, ())) if method in BACKBONES else ()
+    contract.check_exports(run(f"method={method}", "split.max_tasks=2", *shallow))
 
 
 @pytest.mark.parametrize("method", DISTINCT_METHODS)
