@@ -31,9 +31,12 @@ class Diverged(UserError):
     """Raised on every rank at the same step."""
 
     @classmethod
-    def in_task(cls, index: int) -> "Diverged":
+    def in_task(cls, index: int, terms: Iterable[str] = ()) -> "Diverged":
+        """`terms` are those that are not finite."""
+        where = f", in {some(terms)}" if terms else ""
         return cls(
-            f"The loss stopped being finite in task {index + 1}. Lower train.lr, or set trainer.gradient_clip_val."
+            f"The loss stopped being finite in task {index + 1}{where}. Lower train.lr, or set "
+            "trainer.gradient_clip_val. To find a fault in a term of your own, set trainer.detect_anomaly=true."
         )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pydantic import ConfigDict, ValidationError, create_model
+from torch import nn
 
 from cil_lightning.errors import UserError, suggest
 from cil_lightning.settings import TARGET, Options, explain
@@ -21,7 +22,10 @@ class Recipe(Generic[T]):
     options: Options
 
     def build(self) -> T:
-        return self.kind(**self.options)
+        part = self.kind(**self.options)
+        if isinstance(part, nn.Module) and "_modules" not in vars(part):
+            raise UserError(f"{self.kind.__name__}.__init__ must first call super().__init__().")
+        return part
 
 
 def recipe(

@@ -12,9 +12,9 @@ from cil_lightning import Classifier, Head, Plugin, Selection
 
 
 @torch.no_grad()
-def attentive_transformer(depth=1):
+def attentive_transformer():
     """Every token reads the image's one patch, as a pretrained transformer's tokens read the image."""
-    vit = VisionTransformer(8, 8, embed_dim=64, depth=depth, num_heads=1, num_classes=0)
+    vit = VisionTransformer(8, 8, embed_dim=64, depth=1, num_heads=1, num_classes=0)
     attention = vit.blocks[0].attn
     # The first channel marks the patch, every query looks for that mark, and the values leave it out.
     vit.patch_embed.proj.bias[0] = 10

@@ -1,6 +1,6 @@
 """A run's parts, and the order in which they are called."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import accumulate
 
@@ -25,7 +25,7 @@ from cil_lightning.core.step import Step
 from cil_lightning.core.task import Services, Task
 from cil_lightning.data.augment import Augmentation
 from cil_lightning.data.images import Images
-from cil_lightning.errors import UserError
+from cil_lightning.errors import UserError, notice
 from cil_lightning.nets.network import Network
 from cil_lightning.seeds import derive_seed, seed_all
 from cil_lightning.settings import Settings
@@ -62,6 +62,7 @@ class Learner(nn.Module):
         self.reader = FeatureReader(network, peers, list(plugins.values()))
         self.tasks_begun = self.images_seen = 0
         self.real_counts: list[int] = []  # of each class, in the images open to the present task
+        self._rebuildable: set[str] = set()
         self.probed = torch.empty(0)  # the probes' features as the last finished task left them
 
     @property
@@ -104,6 +105,7 @@ class Learner(nn.Module):
         for plugin in self._in_turn("begin_task", self.plugins):
             plugin.begin_task(self.task)
         network.editable = False
+        self._rebuildable |= self._stateful_modules()
         self.to(self.device).eval()
 
     @torch.no_grad()
@@ -149,7 +151,9 @@ class Learner(nn.Module):
         step = Step(self.task, stage, batch, drawn)
         terms: dict[str, Tensor] = {}
         for name, plugin in plugins.items():
-            for term, value in plugin.loss(step).items():
+            if not isinstance(own := plugin.loss(step), Mapping):
+                raise UserError(f"The `loss` of plugin '{name}' must return a dict of named terms, even an empty one.")
+            for term, value in own.items():
                 if not isinstance(value, Tensor) or value.ndim:
                     raise UserError(f"The term '{term}' of plugin '{name}' must be a scalar tensor: use step.mean.")
                 terms[f"{name}.{term}" if term in terms or term in ("cross_entropy", "loss") else term] = value
@@ -168,6 +172,7 @@ class Learner(nn.Module):
         order = sorted(self.plugins, key=lambda name: Trait.DRIFT not in self.plugins[name].supplies)
         for plugin in self._in_turn("end_task", order):
             plugin.end_task(task)
+        self._warn_of_late_modules()
         self.eval()
         before, self.probed = self.probed, probe_features(self.network)
         moved = torch.tensor(int(task.index > 0 and not agree(before, self.probed)))
@@ -204,6 +209,19 @@ class Learner(nn.Module):
             )
         if not len(stage.images):
             raise UserError(f"A plugin left a stage of task {self.task.index + 1} without images.")
+
+    def _stateful_modules(self) -> set[str]:
+        owned = (pair for name, plugin in self.plugins.items() for pair in plugin.named_modules(prefix=name))
+        return {path for path, one in owned if "." in path and [*one.parameters(), *one.buffers()]}
+
+    def _warn_of_late_modules(self) -> None:
+        """Not a refusal, since such a run can still finish and predict."""
+        if (late := self._stateful_modules() - self._rebuildable) and self.peers.rank == 0:
+            notice(
+                f"Warning: the module {min(late)} was made after `begin_task`, which alone is repeated when a run is "
+                "reopened. So this run cannot be resumed or extended. Make it there, or use `task.teacher`."
+            )
+        self._rebuildable |= late
 
     def _in_turn(self, hook: str, names: Iterable[str]) -> Iterator[Plugin]:
         for name in names:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from cil_lightning.core.schedule import Schedule
 from cil_lightning.errors import UserError
@@ -15,14 +15,17 @@ from cil_lightning.errors import UserError
 class Group:
     """Parameters that depart from their stage's schedule. The rate falls as the schedule's does; 0 freezes them."""
 
-    parameters: Iterable[nn.Parameter]
+    parameters: Iterable[nn.Parameter]  # or a module
     lr: float | None = None
     weight_decay: float | None = None
     warmup: float | None = None
     clip: float | None = None  # the largest norm of their gradient
 
     def __post_init__(self) -> None:
-        self.parameters = list(self.parameters)
+        given: Any = self.parameters
+        if isinstance(given, Tensor):  # Its rows are no parameters, and the group would act on nothing.
+            given = [given]
+        self.parameters = list(given.parameters() if isinstance(given, nn.Module) else given)
         for name in ("lr", "weight_decay", "warmup", "clip"):
             if not (getattr(self, name) or 0) >= 0:
                 raise UserError(f"A Group's {name} is {getattr(self, name)}, but cannot be negative.")

@@ -48,7 +48,8 @@ class Attributes:
             elif value is not built:
                 raise UserError(
                     f"{type(self.plugin).__name__}.{name} cannot be checkpointed. Keep state in tensors, modules, "
-                    "numbers and strings, or in lists and dicts of tensors, numbers and strings."
+                    "numbers and strings, or in lists and dicts of tensors, numbers and strings. Several modules go "
+                    "in an nn.ModuleList."
                 )
         return changed
 

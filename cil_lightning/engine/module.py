@@ -130,8 +130,8 @@ class IncrementalModule(LightningModule):
         if self._entered is not stage:
             self._enter_stage(stage)
         self.learner.train()
-        if stage.teacher is not None:
-            stage.teacher.eval()
+        for resting in filter(None, [stage.teacher, *self.learner.task.plan.frozen]):
+            resting.eval()
         if self.curve:
             self.curve.network = self.learner.network if stage.network is None else stage.network
         self._set_rates()

@@ -53,7 +53,8 @@ class Network(nn.Module):
             self.width = self.backbone_width = self._blank_features().shape[1]
         except (RuntimeError, AssertionError, ValueError, TypeError) as error:
             raise UserError(
-                f"The backbone does not take images of {self.size} pixels ({error}). Change dataset.image_size."
+                f"The backbone does not take images of {self.size} pixels and three channels ({error}). "
+                "Change it, or dataset.image_size."
             ) from None
         self.head = head.set_up(settings.head, self.width)
         self.correction = Correction()

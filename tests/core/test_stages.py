@@ -10,6 +10,8 @@ from torch import nn
 
 import cil_lightning
 from cil_lightning import Group, Stage
+from cil_lightning.engine.startup.hook_names import unused_hook_lines
+from cil_lightning.plugins import PLUGINS
 from tests.support import assert_same_run, finish, inputs_of, refusal, start, stored_tensors
 
 SGD = ("train.optimizer=sgd", "train.lr=0.1", "train.momentum=0", "train.weight_decay=0", "train.drops=[]")
@@ -26,7 +28,7 @@ def test_groups_have_their_own_rate_decay_warm_up_and_clipping(run, scripted):
     def plan(plugin, task, plan):
         head, second, bias, first = watched(task)
         plan.groups += [Group([head], lr=0.5, weight_decay=0.1), Group([second], warmup=0.5), Group([bias], clip=1e-3)]
-        plan.groups += [Group([first], lr=0)]
+        plan.groups += [Group(first, lr=0)]
 
     def before_update(plugin, step):
         seen.append([(one.clone(), None if one.grad is None else one.grad.clone()) for one in watched(step.task)])
@@ -130,6 +132,37 @@ def test_a_frozen_backbone_leaves_the_head_and_other_plugins_training(run, scrip
     assert not torch.equal(first["/network/head.weight"], last["/network/head.weight"][:3])
 
 
+def test_a_frozen_module_keeps_its_running_statistics(run, scripted):
+    def begin_task(plugin, task):
+        plugin.norm = nn.BatchNorm2d(3)
+
+    def loss(plugin, step):
+        plugin.norm(step.batch.images)
+        return {}
+
+    own = scripted(begin_task=begin_task, plan=lambda plugin, _, plan: plan.frozen.append(plugin.norm), loss=loss)
+    stored = stored_tensors(run(*PLAIN, "split.max_tasks=1", own))
+    assert stored["/plugins/scripted/tensors/norm.running_var"].tolist() == [1] * 3
+
+
+@pytest.mark.parametrize(
+    ("members", "words"),
+    [
+        ({"after_task": lambda *_: None, "loss": lambda *_: {}}, "Did you mean `end_task`"),
+        ({"losses": lambda *_: None}, "Did you mean `loss`"),
+        ({"observe": lambda *_: None}, "does nothing"),
+        ({"end_task": lambda plugin, task: setattr(plugin, "old", task.network.copy())}, "scripted.old was made after"),
+    ],
+)
+def test_a_plugin_that_would_fail_unseen_is_warned_of_once(run, scripted, capsys, members, words):
+    run(*PLAIN, "train.epochs=1", scripted(**members))
+    assert capsys.readouterr().err.count(words) == 1
+
+
+def test_the_plugins_that_ship_draw_no_such_warning():
+    assert not list(unused_hook_lines({name: kind.__new__(kind) for name, kind in PLUGINS.items()}))
+
+
 def test_replay_on_a_frozen_backbone_learns_its_new_classes():
     overrides = ("method=replay", "+method.plugins.frozen_backbone={}", "train.epochs=8", "split.increment=5")
     assert cil_lightning.run(*overrides).results["classifiers"]["head"]["new_accuracy"][-1] > 80
@@ -164,6 +197,8 @@ def test_passes_after_a_task_give_two_ranks_what_they_give_one(run, tmp_path):
         ({"loss": lambda _, step: step.teacher_logits}, "in the first task"),
         ({"plan": lambda _, task, plan: task.task_sizes}, "Trait.TASK_SIZES"),
         ({"plan": lambda _, task, plan: task.earlier_images}, "Trait.OLD_DATA"),
+        ({"loss": lambda _, step: step.logits.sum()}, "dict of named terms"),
+        ({"__init__": lambda _: None}, "super().__init__()"),
         ({"needs": ("memroy",)}, "Did you mean 'memory'"),
     ],
 )

@@ -7,7 +7,8 @@ from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.plugin import Outline, Plugin, demands
 from cil_lightning.core.schedule import Schedule
 from cil_lightning.data.curriculum import Curriculum
-from cil_lightning.errors import UserError, suggest
+from cil_lightning.engine.startup.hook_names import unused_hook_lines
+from cil_lightning.errors import UserError, notice, suggest
 from cil_lightning.nets.network import Network
 from cil_lightning.parts import build_classifiers, build_plugins, selection_recipe
 from cil_lightning.plugins import PLUGINS
@@ -18,6 +19,8 @@ from cil_lightning.traits import CORE_SERVICES, Trait
 def complete(settings: Settings, curriculum: Curriculum, network: Network) -> Settings:
     """The checked settings, as a run stores them."""
     plugins = build_plugins(settings)
+    for line in unused_hook_lines(plugins):
+        notice(line)
     parts: list[Plugin | Classifier] = [*plugins.values(), *build_classifiers(settings).values()]
     needs = {need for part in parts for need in part.needs}
     settings = _with_budget(settings, needs, len(curriculum.class_names))
