@@ -1,8 +1,6 @@
 """One idea a file. A method in conf/method composes them by these names."""
 
 from cil_lightning.core.plugin import Plugin
-from cil_lightning.plugins.alignment import Alignment
-from cil_lightning.plugins.attended_prompts import AttendedPrompts
 from cil_lightning.plugins.balanced_finetuning import BalancedFinetuning
 from cil_lightning.plugins.bias_correction import BiasCorrection
 from cil_lightning.plugins.boosting import Boosting
@@ -10,14 +8,10 @@ from cil_lightning.plugins.calibration import Calibration
 from cil_lightning.plugins.contrast import Contrast
 from cil_lightning.plugins.dark_replay import DarkReplay
 from cil_lightning.plugins.distillation import Distillation
-from cil_lightning.plugins.dual_prompts import DualPrompts
-from cil_lightning.plugins.energy_lora import EnergyLora
 from cil_lightning.plugins.expansion import Expansion
 from cil_lightning.plugins.feature_distillation import FeatureDistillation
 from cil_lightning.plugins.feature_translation import FeatureTranslation
-from cil_lightning.plugins.first_task_adapter import FirstTaskAdapter
 from cil_lightning.plugins.fixed_old_rows import FixedOldRows
-from cil_lightning.plugins.free_subspace_lora import FreeSubspaceLora
 from cil_lightning.plugins.frozen_backbone import FrozenBackbone
 from cil_lightning.plugins.il2m import Il2m
 from cil_lightning.plugins.joint import Joint
@@ -27,15 +21,21 @@ from cil_lightning.plugins.nca import Nca
 from cil_lightning.plugins.new_classes_only import NewClassesOnly
 from cil_lightning.plugins.pooled_distillation import PooledDistillation
 from cil_lightning.plugins.post_scaling import PostScaling
-from cil_lightning.plugins.prompt_pool import PromptPool
+from cil_lightning.plugins.pretrained.alignment import Alignment
+from cil_lightning.plugins.pretrained.attended_prompts import AttendedPrompts
+from cil_lightning.plugins.pretrained.dual_prompts import DualPrompts
+from cil_lightning.plugins.pretrained.energy_lora import EnergyLora
+from cil_lightning.plugins.pretrained.first_task_adapter import FirstTaskAdapter
+from cil_lightning.plugins.pretrained.free_subspace_lora import FreeSubspaceLora
+from cil_lightning.plugins.pretrained.prompt_pool import PromptPool
+from cil_lightning.plugins.pretrained.slow_learner import SlowLearner
+from cil_lightning.plugins.pretrained.task_adapters import TaskAdapters
 from cil_lightning.plugins.prototype_augmentation import PrototypeAugmentation
 from cil_lightning.plugins.replay import Replay
 from cil_lightning.plugins.resampling import Resampling
 from cil_lightning.plugins.reset import Reset
 from cil_lightning.plugins.reweighting import Reweighting
 from cil_lightning.plugins.rotations import Rotations
-from cil_lightning.plugins.slow_learner import SlowLearner
-from cil_lightning.plugins.task_adapters import TaskAdapters
 from cil_lightning.plugins.weight_aligning import WeightAligning
 
 PLUGINS: dict[str, type[Plugin]] = {

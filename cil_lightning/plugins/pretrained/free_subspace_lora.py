@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from cil_lightning import Outline, Plan, Plugin, Task, Trait, Transformer, UserError
 from cil_lightning.nets.adapters import WithAdditions
-from cil_lightning.plugins.token_moments import token_moments
+from cil_lightning.plugins.pretrained.token_moments import token_moments
 
 
 class KeysAndValues(nn.Module):

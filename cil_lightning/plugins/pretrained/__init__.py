@@ -1,0 +1,1 @@
+"""Plugins of the methods that start from a pretrained transformer."""
