@@ -1,9 +1,11 @@
 """Passes over images outside the stages: sharded batches, their gradients, and fitting a module on them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
+from tqdm import tqdm
 
 from cil_lightning.core.batch import Batch
 from cil_lightning.core.feed import Feed
@@ -15,6 +17,7 @@ from cil_lightning.data.images import Images, to_unit_range
 from cil_lightning.errors import UserError
 from cil_lightning.ops.geometry import centre_crop
 
+T = TypeVar("T")
 RowLoss = Callable[[Batch], Tensor]
 
 
@@ -39,9 +42,8 @@ class Passes:
         if not len(images):
             return
         seed = int(self._peers.first(torch.randint(2**31, ()))) if shuffle else None
-        for inputs in Feed(images, batch_size or self.schedule.batch_size, self._peers, self.device, None, 0).epoch(
-            seed
-        ):
+        feed = Feed(images, batch_size or self.schedule.batch_size, self._peers, self.device, None, 0)
+        for inputs in self._shown(feed.epoch(seed), "Passing over the images", feed.steps):
             if augment:
                 yield Batch.of(inputs, self._augmentation(inputs.pixels))
             else:
@@ -83,7 +85,7 @@ class Passes:
     ) -> None:
         """Fit a few parameters to tensors that every rank has whole. `examples` gives an epoch's inputs and labels."""
         optimiser = Optimiser(schedule, parameters)
-        for epoch in range(schedule.epochs):
+        for epoch in self._shown(range(schedule.epochs), "Fitting", schedule.epochs):
             optimiser.set_rates(epoch)
             inputs, labels = (tensor.to(self.device) for tensor in examples())
             # Its own generator, since ranks draw different amounts from the global one when they augment.
@@ -93,3 +95,6 @@ class Passes:
                     loss(inputs[rows], labels[rows]).backward()
                 optimiser.torch.step()
                 optimiser.torch.zero_grad()
+
+    def _shown(self, items: Iterable[T], label: str, count: int) -> Iterable[T]:
+        return tqdm(items, label, count, leave=False, delay=3, disable=True if self._peers.rank else None)
