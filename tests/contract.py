@@ -153,5 +153,6 @@ def check_ranks_agreed(folder, job):
     for ours, theirs in zip(first, second, strict=True):
         assert ours == theirs, f"The ranks part at: {ours.split()[0]} of {scored['method']}"
     steps = [line for line in first if line.startswith("step")]
-    assert len(set(steps)) == len(steps) and bool(steps) == trains(folder / str(job))
+    # Most steps must change something. A masked loss over the last task's one class does not.
+    assert (2 * len(set(steps)) > len(steps)) == trains(folder / str(job))
     assert sum(line.startswith("end") for line in first) == 3
