@@ -24,7 +24,9 @@ def cost(learner: Learner) -> dict[str, Any]:
         "plugin_bytes": size_in_bytes(plugins),
     }
     counts = {"exemplars": exemplars, "statistics_numbers": size_in_numbers(statistics)}
+    # An attached module may keep finished tasks' weights in buffers.
+    weights = [*learner.network.parameters(), *learner.network.extensions.buffers()]
     return {
-        "parameters": sum(parameter.numel() for parameter in learner.network.parameters()),
+        "parameters": size_in_numbers(weights),
         "stored": {"bytes": sum(stored.values()), **stored, **counts},
     }

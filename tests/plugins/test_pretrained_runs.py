@@ -12,7 +12,7 @@ from cil_lightning.nets.pruned_lora import PrunedLora
 from cil_lightning.ops.subspaces import kept_ranks
 from cil_lightning.plugins.pretrained.dual_prompts import Prefixed
 from tests.plugins import tiny
-from tests.support import Runner, make_dataset, picture
+from tests.support import Runner, make_dataset, picture, results
 
 REFERENCE = json.loads(Path(__file__).with_name("pretrained_runs.json").read_text())
 COMMON = (
@@ -57,6 +57,13 @@ def test_a_run_ends_where_the_references_did(method, tmp_path, monkeypatch):
     scores = predictor.classifier(features, predictor.network) / sharpness
     for ours, name in ((features, "features"), (scores, "scores")):
         torch.testing.assert_close(ours, torch.tensor(REFERENCE[method][name]), rtol=1e-4, atol=1e-4)
+
+
+def test_finished_tasks_terms_count_as_parameters(run):
+    tiny_vit = ("backbone=lenet", "+backbone._target_=tests.plugins.tiny.transformer")
+    plain = results(run("method=simplecil", *tiny_vit))["parameters"]
+    adapted = results(run("method=inflora", *tiny_vit, "method.plugins.free_subspace_lora.rank=2"))["parameters"]
+    assert adapted - plain == 3 * 2 * (2 * 8 + 16 * 2)  # Tasks × blocks × (A and B).
 
 
 def test_old_tasks_keep_the_largest_share_that_fits_the_budget():
