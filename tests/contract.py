@@ -28,6 +28,8 @@ EASY = ("split.base=2", "split.increment=2", "dataset.augment.pad=0", "dataset.a
 # Of the two new classes and the two old ones, in percent. Guessing gives 25, and learning one class of two 50.
 FLOOR = 70
 STEPLESS = ("simplecil",)
+# Their only loss is masked to the task's classes, so the last task's second step repeats the weights of its first.
+IDLE_ON_ONE_CLASS = ("coda_prompt", "inflora")
 
 
 def trains(folder):
@@ -153,6 +155,6 @@ def check_ranks_agreed(folder, job):
     for ours, theirs in zip(first, second, strict=True):
         assert ours == theirs, f"The ranks part at: {ours.split()[0]} of {scored['method']}"
     steps = [line for line in first if line.startswith("step")]
-    # Most steps must change something. A masked loss over the last task's one class does not.
-    assert (2 * len(set(steps)) > len(steps)) == trains(folder / str(job))
+    assert len(set(steps)) == len(steps) - (scored["method"] in IDLE_ON_ONE_CLASS)
+    assert bool(steps) == trains(folder / str(job))
     assert sum(line.startswith("end") for line in first) == 3
