@@ -55,6 +55,5 @@ class FirstTaskAdapter(Plugin):
 
     def plan(self, task: Task, plan: Plan) -> None:
         if self.beside_plain and not task.index:
-            task.network.head.weight[:, task.network.backbone_width :] = (
-                0  # Or they would lengthen a cosine head's rows.
-            )
+            # Or the plain features' columns would lengthen a cosine head's rows.
+            task.network.head.weight[:, task.network.backbone_width :] = 0
