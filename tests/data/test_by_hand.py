@@ -59,5 +59,8 @@ def test_cars_as_published():
         rows = [(7, label, f"{row:05}.jpg") for row, label in enumerate(labels)]
         savemat(file, {"annotations": np.array(rows, [("bbox_x1", "O"), ("class", "O"), ("fname", "O")])})
     assert found("cars") == (sorted(names), [2, 3], [3, 1])
+    Image.fromarray(picture(0, 99)).save(stray := folder / "unlisted.jpg")
+    assert "unlisted.jpg" in refusal(command, "dataset=cars", *SMALL)
+    stray.unlink()
     file.unlink()
     assert "cars_test_annos_withlabels.mat" in refusal(command, "dataset=cars", *SMALL)

@@ -84,7 +84,11 @@ def _find(options: Dataset) -> Findings:
     if not root.exists():
         raise UserError(f"The data folder {root} does not exist. {missing_advice(options.name)}")
     if options.name == "cars" and (root / "devkit").is_dir():
-        return Findings(read_cars(root))
+        parts = read_cars(root)
+        folders = [root / f"cars_{part.word}" for part in parts]
+        return Findings(
+            parts, [file for one in folders if one.is_dir() for file in find_files(one) if is_picture(file)]
+        )
     if options.format == "folder" and (root.is_file() or any(root.glob("*.parquet"))):
         raise UserError(f"{root} is not a folder of class folders. For Parquet files add dataset.format=parquet.")
     if options.format == "folder" and early:
