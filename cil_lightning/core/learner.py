@@ -61,6 +61,7 @@ class Learner(nn.Module):
         self.prototypes = Prototypes(network.width)
         self.reader = FeatureReader(network, peers, list(plugins.values()))
         self.tasks_begun = self.images_seen = 0
+        self.trainable_parameters = 0  # in the present task's stages
         self.real_counts: list[int] = []  # of each class, in the images open to the present task
         self._rebuildable: set[str] = set()
         self.probed = torch.empty(0)  # the probes' features as the last finished task left them
@@ -129,6 +130,8 @@ class Learner(nn.Module):
             self._refuse_strays(stage)
             if not trained(self.parameters(), self.groups(stage)):
                 stage.schedule = replace(stage.schedule, epochs=0)
+        stepping = [stage for stage in plan.stages if stage.schedule.epochs]
+        self.trainable_parameters = sum(one.numel() for one in self._trained_in(stepping))
         self.memory.place(self.device, with_pixels=Trait.REPLAY_DRAWS in self.traits)
         return plan
 
@@ -196,8 +199,11 @@ class Learner(nn.Module):
 
     def _trains_features(self) -> bool:
         behind = {id(one) for part in (self.network.backbones, self.network.extensions) for one in part.parameters()}
-        groups = (group for stage in self.task.plan.stages for group in trained(self.parameters(), self.groups(stage)))
-        return any(id(one) in behind for _, members in groups for one in members)
+        return any(id(one) in behind for one in self._trained_in(self.task.plan.stages))
+
+    def _trained_in(self, stages: Iterable[Stage]) -> set[nn.Parameter]:
+        groups = (group for stage in stages for group in trained(self.parameters(), self.groups(stage)))
+        return {one for _, members in groups for one in members}
 
     def _refuse_strays(self, stage: Stage) -> None:
         """What the run does not own would be neither checkpointed nor kept alike on the ranks."""

@@ -155,7 +155,9 @@ class TaskLoop:
             self._trainer(AtTheEnd(self._end_steps, end_task)).fit(module)
         self.results["train_seconds"].append(checkpoints.train_seconds)
         self.results["other_seconds"].append(time.monotonic() - started - (checkpoints.train_seconds - seconds_before))
-        self.results.update(cost(learner))
+        # Format 1 did not count them.
+        earlier = self.results.get("trainable_parameters", [None] * learner.task.index)[: learner.task.index]
+        self.results.update(cost(learner), trainable_parameters=[*earlier, learner.trainable_parameters])
         started = time.monotonic()
         self.callbacks.end_task()
         checkpoints.save_model(self.results)

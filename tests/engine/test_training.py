@@ -97,7 +97,20 @@ def test_storage_and_parameters_are_reported(run):
     scored = results(run("method=wa"))
     assert list(scored["classifiers"]) == ["head", "head_uncorrected", "nearest_mean"]
     assert scored["parameters"] == 2432 + 64 + 51_264 + 128 + 263_168 + 6 * 1025
+    assert scored["trainable_parameters"] == [scored["parameters"] - rows * 1025 for rows in (3, 1, 0)]
     assert scored["stored"]["bytes"] == 18 * 8 * 8 * 3
+
+
+@pytest.mark.parametrize(
+    ("overrides", "counts"),
+    [
+        (["method=simplecil"], [0, 0, 0]),
+        (["method=fecam"], [2432 + 64 + 51_264 + 128 + 263_168 + 3 * 1025, 0, 0]),
+        (["method=fecam", "train.epochs=0"], [0, 0, 0]),
+    ],
+)
+def test_only_what_a_tasks_steps_can_change_counts_as_trainable(run, overrides, counts):
+    assert results(run(*overrides))["trainable_parameters"] == counts
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,10 @@ def test_one_extends_as_the_release_extended_it_and_that_extends_again(released,
     shutil.copytree("data/test", "more/test", dirs_exist_ok=True)  # The old classes are scored from here.
     command(*CODE, f"extend={released}/finished/{method}", "dataset.root=more", "trust_code=true", "output_dir=run")
     assert_as_released("run", released / "extended" / method)
+    assert [count is None for count in results("run")["trainable_parameters"]] == [
+        task < len(results(released / "finished" / method)["task_sizes"])
+        for task in range(len(results("run")["task_sizes"]))
+    ]
     for split in ("train", "test"):
         shutil.copytree(f"data/{split}/class0", f"again/{split}/class7")
     command(*CODE, f"extend={released}/extended/{method}", "dataset.root=again", "trust_code=true", "output_dir=third")
