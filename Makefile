@@ -7,7 +7,7 @@ TORCH ?= torch==2.14.1 torchvision==0.29.1
 ARGS ?=
 # A checkout of PyCIL, for benchmark to time beside us.
 PYCIL ?=
-PRETRAINED := simplecil,aper,ranpac,slca,l2p,dualprompt,coda_prompt,ease,inflora,e2lora
+PRETRAINED := frozen,simplecil,aper,ranpac,slca,l2p,dualprompt,coda_prompt,ease,inflora,e2lora
 
 .PHONY: run test lint install benchmark gpu-check digits two-cils-short
 

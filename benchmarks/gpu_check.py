@@ -30,7 +30,7 @@ from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
 
 METHODS = sorted(file.stem for file in (CONF / "method").glob("*.yaml") if "defaults:" not in file.read_text("utf-8"))
-METHODS.remove("simplecil")  # It takes no step to capture.
+METHODS = [name for name in METHODS if name not in ("frozen", "simplecil")]  # They take no step to capture.
 SMALL = ["split.base=4", "split.increment=2", "train.epochs=2", "train.batch_size=16", "memory.size=32"]
 EXACT = ["trainer.precision=32-true", "trainer.deterministic=true", "trainer.log_every_n_steps=1"]
 # For methods that need a transformer. Without timm, their rows fail with that advice.

@@ -98,7 +98,7 @@ train:
   cosine: false      # in place of drops; quarter is CODA-Prompt's quarter wave
   first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null}
 
-# head, head_uncorrected, nearest_mean, gaussian, fecam, random_ridge, subspace_means.
+# head, head_uncorrected, nearest_mean, gaussian, fecam, kernel_ridge, random_ridge, subspace_means.
 # The second and third are added where they apply.
 classifiers:
   head: {}

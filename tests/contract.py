@@ -27,7 +27,7 @@ STOPS = (2, 7, 10, 13, 16, 19)
 EASY = ("split.base=2", "split.increment=2", "dataset.augment.pad=0", "dataset.augment.flip=false", "memory.size=24")
 # Of the two new classes and the two old ones, in percent. Guessing gives 25, and learning one class of two 50.
 FLOOR = 70
-STEPLESS = ("simplecil",)
+STEPLESS = ("frozen", "simplecil")
 # Their only loss is masked to the task's classes, so the last task's second step repeats the weights of its first.
 IDLE_ON_ONE_CLASS = ("coda_prompt", "inflora")
 

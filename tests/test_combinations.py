@@ -9,7 +9,7 @@ import cil_lightning
 from cil_lightning.plugins import PLUGINS
 from tests.support import results
 
-CLASSIFIERS = ("head", "nearest_mean", "gaussian", "fecam")
+CLASSIFIERS = ("head", "nearest_mean", "gaussian", "fecam", "kernel_ridge")
 METHODS = ("finetune", "replay", "replay", "joint", "pass", "der", "fetril", "icarl")
 
 

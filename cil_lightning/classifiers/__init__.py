@@ -3,6 +3,7 @@
 from cil_lightning.classifiers.fecam import Fecam
 from cil_lightning.classifiers.gaussian import Gaussian
 from cil_lightning.classifiers.head import CorrectedHead, UncorrectedHead
+from cil_lightning.classifiers.kernel_ridge import KernelRidge
 from cil_lightning.classifiers.nearest_mean import NearestMean
 from cil_lightning.classifiers.random_ridge import RandomRidge
 from cil_lightning.classifiers.subspace_means import SubspaceMeans
@@ -13,6 +14,7 @@ CLASSIFIERS: dict[str, type[Classifier]] = {
     "gaussian": Gaussian,
     "head": CorrectedHead,
     "head_uncorrected": UncorrectedHead,
+    "kernel_ridge": KernelRidge,
     "nearest_mean": NearestMean,
     "random_ridge": RandomRidge,
     "subspace_means": SubspaceMeans,

@@ -28,6 +28,7 @@ def resolve(composed: dict[str, Any], overridden: list[str], origin: dict[str, A
     _fill_epochs(values["train"])
     drop_refused(values["trainer"])
     _name_own_parts(values)
+    _take_methods_backbone(values, preset, overridden)
     fit_backbone(values["backbone"], values["dataset"], overridden)
     # A published protocol's preprocessing stands above that of the backbone which it names.
     if not {"backbone", "backbone.name"} & set(overridden):
@@ -68,6 +69,14 @@ def _name_own_parts(values: dict[str, Any]) -> None:
             if key not in Logger.model_fields or (key != "kind" and logger["kind"] != "wandb")
         }
         values["loggers"] = (values.get("loggers") or {}) | {"logger": own}
+
+
+def _take_methods_backbone(values: dict[str, Any], preset: dict[str, Any], overridden: list[str]) -> None:
+    """A method may prefer a backbone for a data set. Hydra alone would let the data set's own win."""
+    chosen = [key for key in overridden if under(key, ("backbone", "experiment")) and key != "backbone.name"]
+    if not (chosen or values["backbone"]["pretrained"] or values["backbone"]["weights"]):
+        preferred = preset.get("backbones", {}).get(values["dataset"]["name"], {})
+        values["backbone"] |= {key: preferred[key] for key in preferred if f"backbone.{key}" not in overridden}
 
 
 def _choose_budget(memory: dict[str, Any], overridden: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Keeps the backbone as the first task left it, or as it started."""
 
-from cil_lightning import Demand, Plan, Plugin, Task, Trait
+from cil_lightning import Demand, Outline, Plan, Plugin, Task, Trait
+from cil_lightning.errors import notice
 
 
 class FrozenBackbone(Plugin):
@@ -16,6 +17,11 @@ class FrozenBackbone(Plugin):
         super().__init__()
         self.from_start, self.train_head = from_start, train_head
         self.shapes_first_task = from_start
+
+    def check(self, outline: Outline) -> None:
+        backbone = outline.network.settings.backbone
+        if self.from_start and not backbone.pretrained and backbone.kind != "custom":
+            notice("The backbone is frozen with its random weights. For pretrained ones, add backbone=hf.")
 
     def add_demand(self, demand: Demand) -> None:
         if demand.task_index or self.from_start:

@@ -43,7 +43,7 @@ def test_predicts_resumes_and_replays_exactly(run, method):
     contract.check_replays(run, unbroken, f"method={method}")
 
 
-@pytest.mark.parametrize("method", ["podnet", "foster", "derpp", *sorted(set(BACKBONES) - {"aper", "slca"})])
+@pytest.mark.parametrize("method", ["podnet", "foster", "derpp", "frozen", *sorted(set(BACKBONES) - {"aper", "slca"})])
 def test_exports_a_network_that_its_method_has_changed(run, method):
     # Exporting takes seconds a block.
     shallow = (*READING[:2], *ONE_BLOCK.get(method, ())) if method in BACKBONES else ()

@@ -65,7 +65,7 @@ def refuse_empty_figures(settings: Settings, curriculum: Curriculum) -> None:
     fitted = any(Trait.FITTED_HEAD in plugin.supplies for plugin in plugins)
     if fitted or Trait.HEAD not in build_classifiers(settings)[settings.headline].needs:
         return
-    last, cure = len(curriculum.task_sizes) - 1, "Use a method such as fcs_gaussian, fecam or fetril."
+    last, cure = len(curriculum.task_sizes) - 1, "Use a method such as frozen, fcs_gaussian, fecam or fetril."
     if not Schedule.of_task(settings.train, last).epochs:
         key = "train.first_epochs" if not last and settings.train.epochs else "train.epochs"
         raise UserError(f"{key}=0 leaves the head untrained. {cure}")

@@ -1,0 +1,100 @@
+"""Kernel ridge regression on a few centres of each class. docs/frozen.md gives the equations."""
+
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor
+from tqdm import tqdm
+
+from cil_lightning import Classifier, Network, Task, Trait, UserError
+from cil_lightning.ops.clustering import ward_centres
+from cil_lightning.ops.moments import wide
+
+# Spreads outputs between 0 and 1 enough for their softmax to read as a confidence. It changes no prediction.
+SHARPNESS = 18
+TINY = 1e-12
+
+
+class KernelRidge(Classifier):
+    """A class is its own rows of `centres`, `counts` and `labels`. The rest is solved anew from those."""
+
+    rules_out = (Trait.GROWING_FEATURES,)
+    centres: Tensor  # M×d: means of unit features
+    counts: Tensor  # M: the images behind each
+    labels: Tensor  # M
+    origin: Tensor  # d: the mean of the class means
+    whitener: Tensor  # d×d
+    lengths: Tensor  # M: of the whitened centres
+    weights: Tensor  # M×C
+
+    def __init__(
+        self,
+        per_class: PositiveInt = 80,
+        total: PositiveInt = 12_000,
+        shrinkage: PositiveFloat = 4,
+        concentration: PositiveFloat = 2,
+        ridge: PositiveFloat = 0.3,
+        prior_images: NonNegativeFloat = 30,
+    ) -> None:
+        super().__init__()
+        self.per_class, self.total, self.shrinkage = per_class, total, shrinkage
+        self.concentration, self.ridge, self.prior_images = concentration, ridge, prior_images
+        for name in ("centres", "counts", "labels", "origin", "whitener", "lengths", "weights"):
+            self.register_buffer(name, torch.empty(0))
+
+    def peak_numbers(self, classes: int, width: int) -> int:
+        return 4 * (classes * self._quota(classes)) ** 2  # The kernel and its factor, in float64.
+
+    def forward(self, features: Tensor, network: Network) -> Tensor:
+        points = F.normalize((F.normalize(features, dim=1) - self.origin) @ self.whitener, dim=1)
+        # Whitening the points twice spares storing whitened centres.
+        cosines = points @ self.whitener.T @ (self.centres - self.origin).T / self.lengths
+        return SHARPNESS * (self.concentration * (cosines - 1)).exp() @ self.weights
+
+    def fit(self, task: Task) -> None:
+        images = task.new_images
+        features = F.normalize(task.features(images), dim=1).cpu()
+        if not features.isfinite().all():
+            raise UserError("kernel_ridge was given features that are not finite. Check the backbone's weights.")
+        centres, counts, labels = (one.cpu() for one in (self.centres, self.counts, self.labels))
+        classes = [(centres[labels == label], counts[labels == label]) for label in range(task.old_classes)]
+        for label in range(task.old_classes, task.classes):
+            points = features[images.labels == label]
+            classes.append((points, torch.ones(len(points), dtype=torch.long)))
+        shown = tqdm(classes, "Clustering", leave=False, delay=3, disable=None)
+        kept, sizes = zip(*(ward_centres(*one, self._quota(task.classes)) for one in shown), strict=True)
+        self.centres, self.counts = torch.cat(kept), torch.cat(sizes)
+        self.labels = torch.arange(task.classes).repeat_interleave(torch.tensor([len(one) for one in sizes]))
+        self.to(task.device).solve()
+
+    def solve(self) -> None:
+        centres, counts, targets = wide(self.centres), wide(self.counts), wide(F.one_hot(self.labels))
+        images = counts @ targets
+        means = (targets * counts[:, None]).T @ centres / images[:, None]
+        origin, whitener = means.mean(0), self._whitener((centres - targets @ means) * counts.sqrt()[:, None])
+        points = (centres - origin) @ whitener
+        lengths = points.norm(dim=1).clamp_min(TINY)
+        points /= lengths[:, None]
+        kernel = (points @ points.T).sub_(1).mul_(self.concentration).exp_()
+        kernel.diagonal().add_(self.ridge / counts)
+        # The transpose has the layout in which LAPACK works, and the triangular solves copy nothing.
+        lower, failed = torch.linalg.cholesky_ex(kernel.T)
+        if failed:
+            raise UserError(f"kernel_ridge cannot be solved at ridge={self.ridge:g}. Raise it.")
+        weights = torch.linalg.solve_triangular(lower, targets, upper=False)
+        weights = torch.linalg.solve_triangular(lower.T, weights, upper=True)
+        # Regression shrinks the outputs of a class with few images, which would then never win.
+        boosts = 1 + self.prior_images / (images + 1)
+        solved = (
+            one.float().to(self.centres.device) for one in (origin, whitener, lengths, weights * boosts / boosts.min())
+        )
+        self.origin, self.whitener, self.lengths, self.weights = (one.contiguous() for one in solved)
+
+    def _quota(self, classes: int) -> int:
+        return max(1, min(self.per_class, self.total // classes))
+
+    def _whitener(self, offsets: Tensor) -> Tensor:
+        scatter = offsets.T @ offsets
+        identity = torch.eye(len(scatter), dtype=scatter.dtype, device=scatter.device)
+        lower = torch.linalg.cholesky(scatter / scatter.diagonal().mean().clamp_min(TINY) + self.shrinkage * identity)
+        return torch.linalg.solve_triangular(lower, identity, upper=False).T
