@@ -34,11 +34,11 @@ class KernelRidge(Classifier):
         shrinkage: PositiveFloat = 4,
         concentration: PositiveFloat = 2,
         ridge: PositiveFloat = 0.3,
-        prior_images: NonNegativeFloat = 30,
+        prior_centres: NonNegativeFloat = 40,
     ) -> None:
         super().__init__()
         self.per_class, self.total, self.shrinkage = per_class, total, shrinkage
-        self.concentration, self.ridge, self.prior_images = concentration, ridge, prior_images
+        self.concentration, self.ridge, self.prior_centres = concentration, ridge, prior_centres
         for name in ("centres", "counts", "labels", "origin", "whitener", "lengths", "weights"):
             self.register_buffer(name, torch.empty(0))
 
@@ -69,8 +69,7 @@ class KernelRidge(Classifier):
 
     def solve(self) -> None:
         centres, counts, targets = wide(self.centres), wide(self.counts), wide(F.one_hot(self.labels))
-        images = counts @ targets
-        means = (targets * counts[:, None]).T @ centres / images[:, None]
+        means = (targets * counts[:, None]).T @ centres / (counts @ targets)[:, None]
         origin, whitener = means.mean(0), self._whitener((centres - targets @ means) * counts.sqrt()[:, None])
         points = (centres - origin) @ whitener
         lengths = points.norm(dim=1).clamp_min(TINY)
@@ -83,8 +82,8 @@ class KernelRidge(Classifier):
             raise UserError(f"kernel_ridge cannot be solved at ridge={self.ridge:g}. Raise it.")
         weights = torch.linalg.solve_triangular(lower, targets, upper=False)
         weights = torch.linalg.solve_triangular(lower.T, weights, upper=True)
-        # Regression shrinks the outputs of a class with few images, which would then never win.
-        boosts = 1 + self.prior_images / (images + 1)
+        # Regression shrinks the outputs of a class with few centres, which would then never win.
+        boosts = 1 + self.prior_centres / (targets.sum(0) + 1)
         solved = (
             one.float().to(self.centres.device) for one in (origin, whitener, lengths, weights * boosts / boosts.min())
         )

@@ -6,7 +6,7 @@ method:
     frozen_backbone: {from_start: true}
 classifiers:
   head: null
-  kernel_ridge: {per_class: 80, total: 12000, shrinkage: 4, concentration: 2, ridge: 0.3, prior_images: 30}
+  kernel_ridge: {per_class: 80, total: 12000, shrinkage: 4, concentration: 2, ridge: 0.3, prior_centres: 40}
 headline: kernel_ridge
 preset:
   backbones:
