@@ -73,8 +73,8 @@ def _name_own_parts(values: dict[str, Any]) -> None:
 
 def _take_methods_backbone(values: dict[str, Any], preset: dict[str, Any], overridden: list[str]) -> None:
     """A method may prefer a backbone for a data set. Hydra alone would let the data set's own win."""
-    chosen = [key for key in overridden if under(key, ("backbone", "experiment")) and key != "backbone.name"]
-    if not (chosen or values["backbone"]["pretrained"] or values["backbone"]["weights"]):
+    named = {"backbone", "backbone.kind", "experiment"} & set(overridden)
+    if not named and values["backbone"]["kind"] not in ("timm", "hf", "custom"):
         preferred = preset.get("backbones", {}).get(values["dataset"]["name"], {})
         values["backbone"] |= {key: preferred[key] for key in preferred if f"backbone.{key}" not in overridden}
 

@@ -57,7 +57,7 @@ def test_scores_equal_scikit_learns_ward_and_kernel_ridge():
     centres, points = (unit((rows - means.mean(0)) @ whitener) for rows in (np.array(centres), unit(POINTS)))
     # Between unit vectors, exp(2·(cos − 1)) is exp(−distance²).
     regression = kernel_ridge.KernelRidge(alpha=0.3, kernel="rbf", gamma=1).fit(centres, np.eye(3)[labels], counts)
-    boosts = np.array([1 + 30 / 31, 1 + 30 / 5, 1 + 30 / 13])
+    boosts = np.array([1 + 40 / 7, 1 + 40 / 5, 1 + 40 / 7])
     found = scores(fitted(classes[:2], classes[2:], per_class=6))
     np.testing.assert_allclose(found, regression.predict(points) * boosts / boosts[0], atol=1e-4)
 
@@ -92,15 +92,14 @@ def test_single_and_repeated_images_are_known_again(counts, copies):
     assert np.isfinite(found).all() and found.argmax(1).tolist() == list(range(len(counts)))
 
 
-def test_a_class_of_few_images_is_not_drowned_by_a_large_one():
+@pytest.mark.parametrize("per_class", [80, 5])
+def test_neither_a_small_class_nor_a_large_one_drowns_the_others(per_class):
     random = np.random.default_rng(0)
-    means = 3 + 0.35 * random.normal(size=(2, 32))
-    classes, points = (
-        [random.normal(mean, 1, (n, 32)) for mean, n in zip(means, counts, strict=True)]
-        for counts in ([300, 8], [200, 200])
-    )
-    hits = [(scores(fitted(classes, prior_images=prior), points[1]).argmax(1) == 1).mean() for prior in (0, 30)]
-    assert hits[1] > hits[0] + 0.2
+    means = 3 + 0.7 * random.normal(size=(6, 64))
+    classes = [random.normal(mean, 1, (n, 64)) for mean, n in zip(means, [300, 300, 300, 300, 3, 3], strict=True)]
+    classifier = fitted(classes, per_class=per_class)
+    for label, mean in enumerate(means):
+        assert (scores(classifier, random.normal(mean, 1, (100, 64))).argmax(1) == label).mean() > 0.7
 
 
 def test_a_class_too_large_for_ward_is_clustered_from_a_sample_and_counted_whole(monkeypatch):
@@ -140,7 +139,9 @@ def test_runs_in_any_order_and_an_extended_one_predict_alike(run, capsys):
         (["dataset=custom", "backbone.name=mine"], "hf", "mine"),
         (["dataset=custom", "backbone=resnet18"], "resnet18", None),
         (["dataset=custom", "backbone=timm"], "timm", "resnet18.a1_in1k"),
-        (["dataset=custom", "backbone.weights=mine.pt"], "resnet18", None),
+        (["dataset=custom", "backbone.weights=mine.pt"], "hf", "facebook/dinov2-small"),
+        (["dataset=custom", "backbone.pretrained=false"], "hf", "facebook/dinov2-small"),
+        (["dataset=custom", "+backbone._target_=mine.Network"], "custom", None),
         (["experiment=two_cils_short"], "lenet", None),
     ],
 )
