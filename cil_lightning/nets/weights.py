@@ -42,7 +42,9 @@ def common_prefix(weights: Mapping[str, Tensor], wanted: list[str], file: Path) 
         raise UserError(f"{file} holds several such backbones, under {some(map(repr, whole))}. Save one alone.")
     if not whole:
         missing = [name for name in wanted if next(iter(prefixes), "") + name not in weights]
-        raise UserError(f"{file} lacks the backbone's {some(missing, 3)}. It has {some(weights, 3)}.")
+        raise UserError(
+            f"{file} lacks the backbone's {some(missing, 3)}. It has {some(weights, 3)}. Is backbone= its network?"
+        )
     return whole[0]
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 import torch
 
+import cil_lightning
 from cil_lightning.store.tensors import load_checkpoint
 from tests.support import Runner, command, make_dataset, probe, results
 
@@ -72,3 +73,11 @@ def test_warnings_survive_a_resume_and_a_run_stored_without_them_goes_on(run, mo
             (run.last / "results.json").write_text(json.dumps(scored))
         command(f"resume={run.last}", "trust_code=true")
         assert kinds(run.last) == [found for found in unbroken if found[0] > released] != []
+
+
+def test_a_run_that_trains_nothing_is_not_told_to_train_more(run):
+    weights = cil_lightning.load(run("method=frozen", "split.max_tasks=1")).network.backbones[0].state_dict()
+    torch.save({key: torch.zeros_like(one) for key, one in weights.items()}, "zeros.pt")
+    warnings = results(run("method=frozen", "backbone.weights=zeros.pt"))["warnings"]
+    assert "chance_accuracy" in {warning["kind"] for warning in warnings}
+    assert all("another backbone" in one["message"] and "train." not in one["message"] for one in warnings)

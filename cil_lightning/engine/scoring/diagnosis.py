@@ -20,6 +20,10 @@ from cil_lightning.traits import Trait
 FEW_STEPS = 100
 # Rates from which a network without normalisation after its last layer tends to die.
 HIGH_RATES = {"sgd": 0.03, "adam": 0.003, "adamw": 0.003}
+UNTRAINED_CAUSE = (
+    "Likely causes: too few images, features that do not suit them, or labels that do not follow them. "
+    "Add images, try a larger dataset.image_size or another backbone, and check dataset.root."
+)
 
 
 class Diagnosis(Callback):
@@ -76,6 +80,8 @@ def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
         return (
             f"The network was not trained. Raise {epochs_key}, or use a pretrained one by backbone=timm or backbone=hf."
         )
+    if not module.steps_done:
+        return UNTRAINED_CAUSE
     high = HIGH_RATES[schedule.optimizer]
     if steps and not diverged and schedule.lr < high / 300:
         return f"Likely cause: a rate of {schedule.lr:g} is too slow. Try {rate_key}={high / 3:g}."
@@ -100,6 +106,8 @@ def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
 
 def _cause_of_rigidity(module: IncrementalModule) -> str:
     learner = module.learner
+    if not module.steps_done:
+        return _cause_in_training(module, diverged=False)
     if not module.task_steps:
         return "Likely cause: the first task's features do not tell them apart. Raise train.first_epochs."
     weights = [

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from cil_lightning import Outline, Plan, Plugin, Task, Trait, Transformer
+from cil_lightning import Outline, Plan, Plugin, Task, Trait, Transformer, UserError
 from cil_lightning.nets.adapters import adapters
 
 
@@ -41,7 +41,10 @@ class FirstTaskAdapter(Plugin):
 
     def check(self, outline: Outline) -> None:
         if outline.network.settings.train.first_epochs:
-            Transformer(outline.network.backbones[0])
+            try:
+                Transformer(outline.network.backbones[0])
+            except UserError as error:
+                raise UserError(f"{error} Or skip its tuning, with train.epochs=0.") from None
 
     def begin_task(self, task: Task) -> None:
         network = task.network
