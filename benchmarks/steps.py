@@ -4,6 +4,8 @@ python -m benchmarks.steps [--cases fcs icarl lenet] [--steps N] [--no-compile] 
 """
 
 import argparse
+import itertools
+import pkgutil
 import re
 import sys
 import tempfile
@@ -19,7 +21,6 @@ from tabulate import tabulate
 from benchmarks import harness
 from benchmarks.harness import DEVICE, apart, now, peak_mib
 from benchmarks.plain_loop import plain_steps
-from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
 
@@ -38,6 +39,9 @@ OPERATIONS = {
     "ReLU and sums": "^aten::(clamp_min|threshold_backward|add)_?$",
     "Optimiser": "^aten::_fused_",
 }
+# What is called once a step, and once a batch of features.
+TRAINING = "cil_lightning.engine.module.IncrementalModule.training_step"
+READING = "cil_lightning.core.features.to_unit_range"
 Timing = tuple[float, float, float]  # milliseconds a step, seconds of warm-up, peak MiB
 
 
@@ -45,35 +49,47 @@ class Timed(BaseException):
     """Ends a run that has been timed for long enough."""
 
 
-def time_ours(folder: Path, overrides: list[str], steps: int, when_warm: Callable[[], None] = lambda: None) -> Timing:
+def time_ours(
+    folder: Path,
+    overrides: list[str],
+    steps: int,
+    when_warm: Callable[[], None] = lambda: None,
+    timed: str = TRAINING,
+) -> Timing:
     """The clock runs across everything between steps too: Lightning, callbacks, logging and epoch changes."""
     marks: dict[int, float] = {}
-    training_step = IncrementalModule.training_step
+    step, calls = pkgutil.resolve_name(timed), itertools.count()
 
-    def timed(module: IncrementalModule, batch: Any, batch_idx: int) -> Any:
-        if module.steps_done == WARM_UP_STEPS:
+    def marking(*arguments: Any, **options: Any) -> Any:
+        if (done := next(calls)) == WARM_UP_STEPS:
             when_warm()
-        if module.steps_done in (0, WARM_UP_STEPS, WARM_UP_STEPS + steps):
-            marks[module.steps_done] = now()
+        if done in (0, WARM_UP_STEPS, WARM_UP_STEPS + steps):
+            marks[done] = now()
         if len(marks) == 3:
             raise Timed
-        return training_step(module, batch, batch_idx)
+        return step(*arguments, **options)
 
-    with mock.patch.object(IncrementalModule, "training_step", timed), suppress(Timed):
-        harness.train(folder, *overrides, "train.first_epochs=0", f"train.epochs={steps}")
+    with mock.patch(timed, marking), suppress(Timed):
+        harness.train(folder, "train.first_epochs=0", f"train.epochs={steps}", *overrides)
     started, warm, ended = marks.values()
     return 1000 * (ended - warm) / steps, warm - started, peak_mib()
 
 
-def profile_ours(folder: Path, overrides: list[str], steps: int) -> dict[str, float]:
+def profile_ours(
+    folder: Path,
+    overrides: list[str],
+    steps: int,
+    operations: dict[str, str] = OPERATIONS,
+    timed: str = TRAINING,
+) -> dict[str, float]:
     """Milliseconds a step for each kind of operation."""
     profiler = torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU])
-    whole, _, _ = time_ours(folder, overrides, steps, profiler.start)
+    whole, _, _ = time_ours(folder, overrides, steps, profiler.start, timed)
     profiler.stop()
     events = profiler.key_averages()
     kinds = {
         kind: sum(event.self_cpu_time_total for event in events if re.search(names, event.key)) / 1000 / steps
-        for kind, names in OPERATIONS.items()
+        for kind, names in operations.items()
     }
     return kinds | {"All else": whole - sum(kinds.values())}
 
