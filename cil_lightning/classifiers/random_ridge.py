@@ -62,7 +62,8 @@ class RandomRidge(Classifier):
 
     def _moments(self, features: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         gram, sums = targets.new_zeros(self.width, self.width), targets.new_zeros(self.width, targets.shape[1])
-        for rows, wanted in zip(map(self._lifted, features.split(CHUNK)), targets.split(CHUNK), strict=True):
+        chunks = tqdm(features.split(CHUNK), "Summing random features", leave=False, delay=3, disable=None)
+        for rows, wanted in zip(map(self._lifted, chunks), targets.split(CHUNK), strict=True):
             gram.addmm_(rows.T, rows)
             sums.addmm_(rows.T, wanted)
         return gram, sums
