@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cil_lightning.reporting.comparison import WARNING_MARK, Row, Spread, Table
-from cil_lightning.reporting.style import COLOURS, DASHES, MARKERS, wrapped
+from cil_lightning.reporting.style import COLOURS, DASHES, MARKERS, missing_glyphs_allowed, wrapped
 
 MOST_LINES = 12
 MOST_PANELS = 6
@@ -54,7 +54,10 @@ def _curves(table: Table, figure_name: str, label: str) -> Figure:
         _line(axes, table, row.curve(figure_name), style)
     axes.set(xlabel="Classes learned", ylabel=label, title=_title(table, len(table.rows), MOST_LINES))
     key = f"{WARNING_MARK} has warnings" if any(row.warned_runs for row in rows) else None
-    figure.legend(axes.lines, [wrapped(row.marked_label) for row in rows], loc="outside right upper", title=key)
+    labels = [wrapped(row.marked_label) for row in rows]
+    legend = figure.legend(axes.lines, labels, loc="outside right upper", title=key)
+    with missing_glyphs_allowed():
+        figure.set_figheight(max(figure.get_figheight(), legend.get_window_extent().height / figure.dpi + 0.2))
     return figure
 
 

@@ -3,7 +3,8 @@
 import io
 import textwrap
 import warnings
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import matplotlib
@@ -31,6 +32,13 @@ def print_style() -> AbstractContextManager[None]:
     )
 
 
+@contextmanager
+def missing_glyphs_allowed() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
 def wrapped(label: str, width: int = 30) -> str:
     return textwrap.fill(label.replace(" †", "\N{NO-BREAK SPACE}†"), width, max_lines=4)
 
@@ -38,8 +46,7 @@ def wrapped(label: str, width: int = 30) -> str:
 def save(figure: Figure, stem: Path) -> bytes:
     """Write the PDF and the PNG, and return the PNG."""
     png = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with missing_glyphs_allowed():
         figure.savefig(png, format="png")
         figure.set_layout_engine("none")  # Laying out once is enough.
         figure.savefig(f"{stem}.pdf")

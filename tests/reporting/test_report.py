@@ -9,6 +9,7 @@ import yaml
 
 from cil_lightning import report
 from cil_lightning.reporting.comparison import compare
+from cil_lightning.reporting.figures import draw
 from cil_lightning.reporting.tables import latex_text, markdown_text
 from tests.support import refusal
 
@@ -124,6 +125,14 @@ def test_real_runs_give_every_figure_without_torch(run):
     assert sorted((row.label, len(row.runs)) for row in compare([sweep]).tables[0].rows) == [("finetune", 2), ("wa", 2)]
     provenance = json.loads((sweep / "0/provenance.json").read_text())
     assert "method=wa seed=0" in provenance["command"] and provenance["versions"]["torch"].startswith("2.")
+
+
+def test_a_legend_of_long_labels_stays_within_its_figure():
+    for row in range(12):
+        write_run(str(row), 40 + row, method=f"method {row} " + "with a long name " * 5)
+    _, figure = next(draw(compare([Path("runs")]).tables[0]))
+    figure.draw_without_rendering()
+    assert figure.legends[0].get_window_extent().y0 >= 0
 
 
 def test_a_missing_folder_is_named():
