@@ -93,11 +93,9 @@ class Gaussian(Classifier):
     def _set_shared(self, task: Task, shared: Tensor, centre: Tensor) -> None:
         # Held-out images ask for more shrinkage of pretrained features than of those learned in the run.
         share = (1.0 if task.network.pretrained else 0.2) if self.ridge == "auto" else self.ridge
-        identity = torch.eye(len(shared), dtype=shared.dtype, device=shared.device)
         # The floor holds for constant features, and for a first task with one image a class.
         ridge = (share * shared.diagonal().mean()).clamp_min(1e-4 / len(shared))
-        lower = torch.linalg.cholesky(shared + ridge * identity)
-        self.whitener = torch.linalg.solve_triangular(lower, identity, upper=False).T.contiguous().float()
+        self.whitener = gaussians.whitener(shared, ridge).contiguous().float()
         self.shared, self.centre = shared.float(), centre.float()
 
     def _shrunk_factor(self, label: int) -> Tensor:

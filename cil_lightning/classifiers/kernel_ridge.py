@@ -7,6 +7,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from cil_lightning import Classifier, Network, Task, Trait, UserError
+from cil_lightning.ops import gaussians
 from cil_lightning.ops.clustering import ward_centres
 from cil_lightning.ops.moments import wide
 
@@ -70,7 +71,9 @@ class KernelRidge(Classifier):
     def solve(self) -> None:
         centres, counts, targets = wide(self.centres), wide(self.counts), wide(F.one_hot(self.labels))
         means = (targets * counts[:, None]).T @ centres / (counts @ targets)[:, None]
-        origin, whitener = means.mean(0), self._whitener((centres - targets @ means) * counts.sqrt()[:, None])
+        origin, offsets = means.mean(0), (centres - targets @ means) * counts.sqrt()[:, None]
+        scatter = offsets.T @ offsets
+        whitener = gaussians.whitener(scatter / scatter.diagonal().mean().clamp_min(TINY), self.shrinkage)
         points = (centres - origin) @ whitener
         lengths = points.norm(dim=1).clamp_min(TINY)
         points /= lengths[:, None]
@@ -91,9 +94,3 @@ class KernelRidge(Classifier):
 
     def _quota(self, classes: int) -> int:
         return max(1, min(self.per_class, self.total // classes))
-
-    def _whitener(self, offsets: Tensor) -> Tensor:
-        scatter = offsets.T @ offsets
-        identity = torch.eye(len(scatter), dtype=scatter.dtype, device=scatter.device)
-        lower = torch.linalg.cholesky(scatter / scatter.diagonal().mean().clamp_min(TINY) + self.shrinkage * identity)
-        return torch.linalg.solve_triangular(lower, identity, upper=False).T

@@ -9,6 +9,13 @@ def signed_root(features: Tensor) -> Tensor:
     return features.sign() * features.abs().sqrt()
 
 
+def whitener(covariance: Tensor, ridge: Tensor | float) -> Tensor:
+    """Rows times this have the identity for their covariance, if theirs was covariance + ridge·I."""
+    identity = torch.eye(len(covariance), dtype=covariance.dtype, device=covariance.device)
+    lower = torch.linalg.cholesky(covariance + ridge * identity)
+    return torch.linalg.solve_triangular(lower, identity, upper=False).T
+
+
 def leading_factor(covariance: Tensor, rank: int, count: int) -> Tensor:
     """The best factor of that rank for the covariance of `count` rows."""
     size = len(covariance)
