@@ -1,8 +1,6 @@
 """A few weighted centres in place of many points."""
 
 import torch
-from scipy.cluster.hierarchy import fcluster, ward
-from scipy.spatial.distance import squareform
 from torch import Tensor
 
 # Ward's method holds the distance of every pair.
@@ -27,6 +25,10 @@ def ward_centres(points: Tensor, counts: Tensor, most: int) -> tuple[Tensor, Ten
 
 
 def _ward(points: Tensor, most: int) -> Tensor:
+    # Here, or every `predict` would wait for SciPy.
+    from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.spatial.distance import squareform
+
     distances = squareform(torch.cdist(points.double(), points.double()).numpy(), checks=False)
     return torch.from_numpy(fcluster(ward(distances), most, "maxclust"))
 
