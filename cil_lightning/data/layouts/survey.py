@@ -12,7 +12,7 @@ from cil_lightning.data.layouts.manifests import read_manifests
 from cil_lightning.data.layouts.official import read_official
 from cil_lightning.data.layouts.split_names import SCORING, TRAINING
 from cil_lightning.data.listing import Part
-from cil_lightning.data.pictures import find_files, is_picture
+from cil_lightning.data.pictures import find_files, find_pictures, is_picture
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Dataset
 
@@ -86,9 +86,7 @@ def _find(options: Dataset) -> Findings:
     if options.name == "cars" and (root / "devkit").is_dir():
         parts = read_cars(root)
         folders = [root / f"cars_{part.word}" for part in parts]
-        return Findings(
-            parts, [file for one in folders if one.is_dir() for file in find_files(one) if is_picture(file)]
-        )
+        return Findings(parts, [file for one in folders if one.is_dir() for file in find_pictures(one)])
     if options.format == "folder" and (root.is_file() or any(root.glob("*.parquet"))):
         raise UserError(f"{root} is not a folder of class folders. For Parquet files add dataset.format=parquet.")
     if options.format == "folder" and early:
