@@ -198,8 +198,8 @@ class Learner(nn.Module):
         return any(part.uses_teacher for part in self.attributes if isinstance(part, Plugin) or not fixed)
 
     def _trains_features(self) -> bool:
-        behind = {id(one) for part in (self.network.backbones, self.network.extensions) for one in part.parameters()}
-        return any(id(one) in behind for one in self._trained_in(self.task.plan.stages))
+        behind = {one for part in (self.network.backbones, self.network.extensions) for one in part.parameters()}
+        return bool(behind & self._trained_in(self.task.plan.stages))
 
     def _trained_in(self, stages: Iterable[Stage]) -> set[nn.Parameter]:
         groups = (group for stage in stages for group in trained(self.parameters(), self.groups(stage)))

@@ -21,8 +21,16 @@ from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
 # However slow the disk, saving by the clock takes at most about this share of the time.
 LARGEST_SHARE = 0.01
 SECONDS_WORTH_SAVING = 2
-MEASURED = ("test_counts", "train_seconds", "other_seconds", "classifiers", "warnings")
-COSTS = ("parameters", "trainable_parameters", "stored")
+MEASURED = (
+    "test_counts",
+    "train_seconds",
+    "other_seconds",
+    "classifiers",
+    "warnings",
+    "parameters",
+    "trainable_parameters",
+    "stored",
+)
 
 
 class Checkpoints(Callback):
@@ -58,7 +66,7 @@ class Checkpoints(Callback):
                 "task_sizes": results["task_sizes"],
                 "callbacks": self.callbacks.state(),
                 "class_names": results["class_names"][: learner.task.classes],
-                "measured": {key: results[key] for key in (*MEASURED, *COSTS)},
+                "measured": {key: results[key] for key in MEASURED},
                 "steps_done": self.module.steps_done,
                 "last_task_counts": learner.real_counts,
             }
