@@ -197,6 +197,7 @@ class FirstTask(Section):
     paper_epochs: PositiveInt | None
     drops: list[PositiveInt] | None
     batch_size: PositiveInt | None = None
+    cosine: bool | Literal["quarter"] | None = None
 
 
 class Train(Section):

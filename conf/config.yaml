@@ -109,6 +109,7 @@ train:
     paper_epochs: null  # of the first task; default: train.paper_epochs
     drops: null         # of the first task; default: train.drops
     batch_size: null    # of the first task; default: train.batch_size
+    cosine: null        # of the first task; default: train.cosine
 
 # Each is scored on the same features; docs/reference/plugins.md lists them. head_uncorrected and nearest_mean are added
 # where they apply.

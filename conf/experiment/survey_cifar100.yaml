@@ -27,7 +27,8 @@ train:
     batch_size: null
     weight_decay: 5.0e-4
     paper_epochs: ${oc.select:preset.first_epochs.${method.name},200}
-    drops: [60, 120, 170]
+    drops: null
+    cosine: true  # as the checkpoint was trained that the survey's methods share
 preset:
   adaptive_distillation: true
   epochs: {replay: 70, podnet: 160}

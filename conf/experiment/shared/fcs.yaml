@@ -18,6 +18,6 @@ train:
   drop_factor: 0.1
   momentum: 0.9
   warmup: 0
-  first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null, batch_size: null}
+  first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null, batch_size: null, cosine: null}
 preset:
   exemplars: {lwf: 0}
