@@ -310,6 +310,7 @@ class Published(Section):
     source: str
     last: float | None = None
     average: float | None = None
+    differences: list[str] = []  # sentences on where the preset cannot follow the code behind the figures
 
 
 class Origin(Section):

@@ -49,7 +49,9 @@ def resolve(
     if figures := preset.get("published", {}).get(variant):
         chosen = {"method", "experiment", "method.without", *(f"~method.plugins.{name}" for name in removed)}
         departures = [key for key in overridden if key not in chosen and not under(key, WITHIN_A_PRESET)]
-        origin = origin | {"published": {"source": preset["source"], **figures}, "departures": departures}
+        differences = [*preset.get("differences", ()), *figures.get("differences", ())]
+        published = {"source": preset.get("source"), **figures, "differences": differences}
+        origin = origin | {"published": published, "departures": departures}
     settings = Settings.parse(values | {"origin": origin | {"overridden": overridden}})
     note_true_as_number(values, settings.plain())
     return settings

@@ -50,7 +50,10 @@ class Row:
         changes, failed = unnamed_changes(self.runs[0], self.label), self.failed_seeds
         seeds = f"seed{'s' * (len(failed) > 1)} {', '.join(map(str, failed))}"
         changed = [f"{self.label} was run with {', '.join(changes)}."] * bool(changes)
-        return changed + [f"{self.label} failed from {seeds}, which its figures leave out."] * bool(failed)
+        failures = [f"{self.label} failed from {seeds}, which its figures leave out."] * bool(failed)
+        differences = self.publication.get("differences")
+        unlike = " ".join(map(str, differences)) if isinstance(differences, list) else ""
+        return changed + failures + [f"{self.label}, beside its published figure: {unlike}"] * bool(unlike)
 
     @property
     def marked_label(self) -> str:

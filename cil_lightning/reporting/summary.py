@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from itertools import accumulate
+from typing import Any
 
 from tabulate import tabulate
 
 from cil_lightning.errors import some
-from cil_lightning.settings import Settings
+from cil_lightning.settings import Published, Settings
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results
 
@@ -84,10 +85,19 @@ def run_summary(results: Results, settings: Settings) -> str:
     if unscored := [str(task + 1) for task, count in enumerate(results["test_counts"]) if not count]:
         lines.append(f"Not scored, for lack of test images: task {', '.join(unscored)}. Accuracy covers the others.")
     if (published := settings.origin.published) is not None:
-        changed = f" This run changed {', '.join(settings.origin.departures)}." if settings.origin.departures else ""
-        ours = figure(scores["last_accuracy"])
-        lines.append(f"Last accuracy {ours}; published {figure(published.last)} ({published.source}).{changed}")
+        lines.append(_beside_published(scores, published, settings.origin.departures))
     return "\n".join(lines + _warning_lines(results))
+
+
+def _beside_published(scores: dict[str, Any], published: Published, departures: list[str]) -> str:
+    pairs = [
+        f"{kind} accuracy {figure(scores[f'{kind}_accuracy'])}; published {figure(theirs)}"
+        for kind, theirs in (("last", published.last), ("average", published.average))
+        if theirs is not None
+    ]
+    changed = [f"This run changed {', '.join(departures)}."] * bool(departures)
+    figures = f"{'. '.join(pair.capitalize() for pair in pairs)} ({published.source})."
+    return " ".join([figures, *changed, *published.differences])
 
 
 def _warning_lines(results: Results) -> list[str]:
