@@ -141,6 +141,8 @@ class Backbone(Part):
     pretrained: bool
     last_relu: bool
     two_cils_layers: bool
+    projection_shortcuts: bool = False
+    revision: str | None = None
     weights: str | None = None
     weights_digest: str | None = None
     hf_architecture: Architecture | None = None

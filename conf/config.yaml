@@ -60,10 +60,12 @@ dataset:
 backbone:
   kind: ???               # the architecture, which backbone= sets
   name: null              # of timm's or Hugging Face's model
+  revision: null          # of that model on the Hub: a commit, tag or branch; a run stores the commit
   pretrained: false       # start from that model's weights
   weights: null           # start from this checkpoint file
   last_relu: true         # the features pass a last ReLU; not timm or hf
   two_cils_layers: false  # batch-norm momentum, and ResNet-32's shortcuts and biases, as in that paper
+  projection_shortcuts: false  # ResNet-32's shortcuts are a 1×1 convolution and batch norm, as LUCIR's, not zero padding
 
 head:
   kind: linear         # linear, cosine or proxies, whose own settings are added with +; or add a _target_

@@ -29,12 +29,13 @@ class PaddedShortcut(nn.Module):
         return F.pad(inputs[:, :, :: self.stride, :: self.stride], (0, 0, 0, 0, 0, self.added))
 
 
-def resnet32(last_relu: bool, two_cils_layers: bool) -> nn.Module:
+def resnet32(last_relu: bool, two_cils_layers: bool, projection_shortcuts: bool = False) -> nn.Module:
     if two_cils_layers:
         norm = partial(nn.BatchNorm2d, eps=1e-3, momentum=0.01)
         stem = [nn.Conv2d(3, 16, 3, padding=1), norm(16), nn.ReLU(inplace=True)]
         return _resnet(stem, 16, (16, 32, 64), 5, _bare_projection, last_relu, "fan_in", norm, bias=True)
-    return _resnet(_stem(16, 3, 1), 16, (16, 32, 64), 5, PaddedShortcut, last_relu, "fan_out")
+    shortcut = _projection if projection_shortcuts else PaddedShortcut
+    return _resnet(_stem(16, 3, 1), 16, (16, 32, 64), 5, shortcut, last_relu, "fan_out")
 
 
 def resnet18(image_size: int, last_relu: bool) -> nn.Module:
