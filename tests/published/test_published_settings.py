@@ -1,0 +1,77 @@
+"""Every setting behind a published figure, against literals that were copied from the references' configurations.
+
+Each YAML file here has `cases`: a command, and the whole `protocol` that it must resolve to. A key that a case leaves
+out, or sets to null, must be off. Its other entries only hold anchors, under comments that name the source's files.
+"""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+import yaml
+
+from cil_lightning.cli.arguments import CONF
+from cil_lightning.core.schedule import Schedule
+from cil_lightning.engine.startup.checks import with_implied
+from cil_lightning.keys import flatten
+from cil_lightning.parts import build_plugins, options_as_read
+from tests.support import settings_of
+
+CASES = {
+    command: literals
+    for file in sorted(Path(__file__).parent.glob("*.yaml"))
+    for command, literals in yaml.safe_load(file.read_text(encoding="utf-8"))["cases"].items()
+}
+BACKBONE = {"kind", "name", "last_relu", "two_cils_layers", "projection_shortcuts"}
+
+
+def schedule(settings, task):
+    """Without what its optimiser or its kind of schedule does not read."""
+    values = asdict(Schedule.of_task(settings.train, task))
+    assert values.pop("paper_epochs") == values["epochs"]
+    unread = ["eps" if values["optimizer"] == "sgd" else "momentum"]
+    unread += ["drops", "drop_factor"] * bool(values["cosine"] or not values["drops"])
+    return {key: value for key, value in values.items() if key not in unread}
+
+
+def protocol(settings):
+    """All that shapes what a run learns and how it is scored. `first` has only what differs from `train`."""
+    settings, _ = with_implied(settings, build_plugins(settings), classes=100)
+    options, dataset = options_as_read(settings), settings.dataset
+    first, later = schedule(settings, 0), schedule(settings, 1)
+    return flatten(
+        {
+            "train": later | {"clip": settings.trainer.gradient_clip_val},
+            "first": {key: value or "off" for key, value in first.items() if value != later.get(key, False)},
+            "plugins": sorted(settings.method.plugins),
+            **options["method"]["plugins"],
+            "headline": settings.headline,
+            "classifier": options["classifiers"][settings.headline],
+            "backbone": settings.backbone.model_dump(include=BACKBONE),
+            "head": settings.head.model_dump() | options["head"],
+            "memory": settings.memory.model_dump() if settings.memory.quota(1) else None,
+            "split": settings.split.model_dump(),
+            "data": dataset.model_dump(include={"name", "mean", "std", "crop_fraction", "resize"}),
+            "size": dataset.network_size,
+            "augment": dataset.augment.model_dump(),
+        }
+    )
+
+
+def switched_on(values):
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in values.items() if value}
+
+
+@pytest.mark.parametrize("command", CASES)
+def test_a_command_has_its_sources_settings(command):
+    assert switched_on(protocol(settings_of(*command.split()))) == switched_on(CASES[command])
+
+
+def test_every_published_figure_has_a_case():
+    wanted = set()
+    for file in (CONF / "experiment").glob("*.yaml"):
+        for variant in yaml.safe_load(file.read_text(encoding="utf-8")).get("preset", {}).get("published", ()):
+            method, _, without = variant.partition(" without ")
+            ablation = f" method.without=[{without.replace(' and ', ',')}]" * bool(without)
+            wanted.add(f"experiment={file.stem} method={method}{ablation}")
+    assert sorted(wanted - set(CASES)) == []
