@@ -102,8 +102,9 @@ class Learner(nn.Module):
         )
         self.task = Task(services, task_sizes, index, schedule, teacher)
         self.reseed("head")
+        network.correction.end(network.head)
         network.head.grow(self.task.classes)
-        network.correction.reset(self.task.classes)
+        network.correction.grow(self.task.classes)
         network.editable = True
         for plugin in self._in_turn("begin_task", self.plugins):
             plugin.begin_task(self.task)

@@ -56,7 +56,8 @@ class Step:
     def outputs(self) -> Tensor:
         """All of the head's outputs, which `batch.labels` index."""
         with self._as_begun():
-            return self.network.head(self.network.dropout(self.features))
+            head = self.network.head
+            return self.network.correction.in_training(head(self.network.dropout(self.features)), head)
 
     @property
     def logits(self) -> Tensor:

@@ -180,7 +180,8 @@ def _prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: bo
     settings = settings if job.resume else upkeep.without_stale_calibration(settings)
     curriculum = build_curriculum(settings)
     network = _checked_network(settings, needs_weights)
-    settings = upkeep.with_calibration(complete(settings, curriculum, network), curriculum, job.first_task)
+    settings = complete(settings, curriculum, network, begun=job.resume or job.parent is not None)
+    settings = upkeep.with_calibration(settings, curriculum, job.first_task)
     upkeep.refuse_known_classes(settings, curriculum, build_plugins(settings), build_classifiers(settings))
     if not job.resume:
         refuse_empty_figures(settings, curriculum)

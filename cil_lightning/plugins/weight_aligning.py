@@ -3,16 +3,15 @@
 import torch
 
 from cil_lightning import Plugin, Task, Trait
-from cil_lightning.traits import Traits
 
 
 class WeightAligning(Plugin):
-    """New biases are scaled too. `head.bias=false` gives the variant without any.
+    """With `in_place`, as in PyCIL, the weights are scaled and not the biases, and the next task starts from them.
 
-    With `in_place`, as in PyCIL, the weights themselves are scaled, not the biases, and the next task starts there.
+    Without, as in "A Tale of Two CILs", whole logits are scaled, and only the next task's teacher keeps that.
     """
 
-    supplies: Traits = (Trait.CORRECTION,)
+    supplies = (Trait.CORRECTION,)
     rules_out = (Trait.COSINE_HEAD,)
     shapes_first_task = False
     uses_teacher = False
@@ -21,14 +20,16 @@ class WeightAligning(Plugin):
     def __init__(self, in_place: bool = False) -> None:
         super().__init__()
         self.in_place = in_place
-        self.supplies = () if in_place else self.supplies
+
+    def begin_task(self, task: Task) -> None:
+        # The weights change only as the next task begins, so that the head can be scored without the correction too.
+        task.network.correction.scales_weights |= self.in_place
 
     def end_task(self, task: Task) -> None:
         if (old := task.old_classes) and task.new_classes:
-            norms = task.network.head.class_weights.norm(dim=1)
+            head = task.network.head
+            norms = head.class_weights.norm(dim=1)
             scale = torch.ones_like(norms)
             scale[old:] = norms[:old].mean() / norms[old:].mean()
-            if self.in_place:
-                task.network.head.rows_of(task.classes)[0].unflatten(0, (task.classes, -1)).mul_(scale[:, None, None])
-            else:
-                task.network.correction.apply_affine(scale=scale)
+            restored_biases = (1 - scale) * head.class_biases / head.options.temperature
+            task.network.correction.apply_affine(scale, restored_biases if self.in_place else 0)

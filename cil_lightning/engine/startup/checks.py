@@ -20,16 +20,18 @@ from cil_lightning.settings import Settings
 from cil_lightning.traits import CORE_SERVICES, Trait
 
 
-def complete(settings: Settings, curriculum: Curriculum, network: Network) -> Settings:
-    """The checked settings, as a run stores them."""
-    plugins = build_plugins(settings)
+def complete(settings: Settings, curriculum: Curriculum, network: Network, begun: bool = False) -> Settings:
+    """The checked settings, as a run stores them. One that has `begun` gains no classifier, as it has scored tasks."""
+    plugins, scored = build_plugins(settings), settings.classifiers
     for line in unused_hook_lines(plugins):
         notice(line)
     note_true_as_number(settings.plain(), options_as_read(settings))
     settings, needs = with_implied(settings, plugins, len(curriculum.class_names))
     has_memory = Trait.MEMORY in needs and settings.memory.quota(len(curriculum.class_names)) > 0
     dataset = settings.dataset.model_copy(update={"grey_range": curriculum.grey_range})
-    settings = settings.model_copy(update={"dataset": dataset})
+    settings = settings.model_copy(
+        update={"dataset": dataset, "classifiers": scored if begun else settings.classifiers}
+    )
 
     classifiers = build_classifiers(settings)
     _check_traits(plugins, classifiers, network, has_memory or Trait.OLD_DATA in needs)
