@@ -27,9 +27,9 @@ def resolve(
     if stray := {"origin", "inherited"} & set(values):
         raise UserError(f"'{stray.pop()}' is filled in by the run itself and cannot be set.")
     preset = values.pop("preset", None) or {}
+    _adjust_to_method(values, preset, [*overridden, *inner])
     removed = _leave_out_plugins(values["method"], overridden)
     overridden = [key for key in overridden if removed or key != "method.without"]  # An empty list changes nothing.
-    _adjust_to_method(values, preset, [*overridden, *inner])
     _choose_budget(values["memory"], overridden)
     _fill_epochs(values["train"])
     drop_refused(values["trainer"])
@@ -69,11 +69,12 @@ def _leave_out_plugins(method: dict[str, Any], overridden: list[str]) -> list[st
 
 
 def _adjust_to_method(values: dict[str, Any], preset: dict[str, Any], overridden: list[str]) -> None:
-    """A preset may set dotted keys for one method. The user's own stand, as does the removal of a part."""
+    """A preset may set dotted keys for one method, or add one with a +. The user's own stand, as does a removal."""
     for key, value in preset.get("by_method", {}).get(values["method"]["name"], {}).items():
+        adds, key = key.startswith("+"), key.removeprefix("+")
         *path, name = key.split(".")
         owner = reduce(lambda section, part: section.get(part) or {}, path, values)
-        if name in owner and key not in overridden:
+        if (name in owner) != adds and key not in overridden:
             owner[name] = value
 
 

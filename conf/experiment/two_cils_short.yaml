@@ -10,8 +10,12 @@ defaults:
 split: {max_tasks: 5}
 train: {epochs: 10}
 preset:
-  adaptive_distillation: true
-  finetuning_drops: []
+  by_method:
+    wa: {method.plugins.distillation.adaptive: true}
+    bic: {method.plugins.distillation.adaptive: true}
+    eeil: {method.plugins.balanced_finetuning.drops: []}
+  differences:
+    - That code pads its crops off centre, and subtracts a mean image.
   source: a run of the authors' code
   published:
     post_scaling: {last: 44.44}

@@ -8,12 +8,24 @@
 # Stores: exemplars
 # Whole-run: over 3, cause shown; docs/results.md#two-cils-beside-the-authors-code
 # Short-table: above; docs/results.md#every-method-on-two-short-protocols
+# Note: The network trains as in PyCIL. The correction is fitted to the cross-entropy, as in "A Tale of Two CILs";
+#   `experiment=survey_cifar100` has PyCIL's own second stage.
 method:
   name: bic
   plugins:
     replay: {}
-    distillation:
-      weight: 1
-      temperature: 2
-      adaptive: ${oc.select:preset.adaptive_distillation,false}
-    bias_correction: {held_out: 0.1, paper_epochs: 140, lr: 0.01, drops: [70, 100], shift_penalty: 0.1}
+    distillation: {weight: 1, temperature: 2, adaptive: true}
+    bias_correction:
+      held_out: 0.1
+      choice: random
+      optimizer: adam
+      lr: 0.01
+      weight_decay: 0
+      paper_epochs: 140
+      drops: [70, 100]
+      shift_penalty: 0.1
+      keep: false
+      softmax_twice: false
+memory:
+  selection: herding
+train: {optimizer: sgd, lr: 0.1, decay_biases: true, paper_epochs: 170, drops: [60, 100, 140]}

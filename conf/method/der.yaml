@@ -14,7 +14,7 @@ method:
   plugins:
     replay: {}
     expansion: {auxiliary_weight: 1}
-    weight_aligning: {}
+    weight_aligning: {in_place: true}
 memory:
   selection: herding
 train:

@@ -8,7 +8,7 @@
 # Stores: exemplars
 # Whole-run: within 3; docs/results.md#icarl-beside-pycil
 # Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: Its losses are softmax ones, as in "A Tale of Two CILs".
+# Note: It has PyCIL's softmax losses and schedule. The paper's rate of 2 belongs to its sigmoid losses.
 method:
   name: icarl
   plugins:
@@ -18,6 +18,13 @@ backbone:
   last_relu: false
 memory:
   selection: herding
+train:
+  optimizer: sgd
+  lr: 0.1
+  decay_biases: true
+  paper_epochs: 170
+  drops: [80, 120]
+  first: {weight_decay: 5.0e-4, paper_epochs: 200, drops: [60, 120, 170]}
 classifiers:
   nearest_mean: {from_memory: true}
 headline: nearest_mean

@@ -5,11 +5,18 @@
 #   network must match while it learns the new ones. This distillation preserves the old behaviour even on images of
 #   other classes.
 # Paper: Li and Hoiem, "Learning without Forgetting", ECCV 2016, arXiv:1606.09282
-# Stores: exemplars
+# Stores: nothing
 # Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: Here it also replays a memory; `memory.size=0` is the original.
+# Note: It follows PyCIL. Only the presets of "A Tale of Two CILs" give it a memory, as that paper does.
 method:
   name: lwf
   plugins:
-    replay: {}
-    distillation: {weight: 1, temperature: 2, adaptive: false}
+    new_classes_only: {}
+    distillation: {weight: 3, temperature: 2, adaptive: false}
+train:
+  optimizer: sgd
+  lr: 0.1
+  decay_biases: true
+  paper_epochs: 250
+  drops: [60, 120, 180, 220]
+  first: {weight_decay: 5.0e-4, paper_epochs: 200, drops: [60, 120, 160]}

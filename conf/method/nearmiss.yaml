@@ -1,8 +1,9 @@
 # @package _global_
 # Name: NearMiss under-sampling
 # Family: resampling and reweighting
-# Idea: Before training as `lwf` does, it thins each large class to the images that lie nearest to the smallest classes
-#   in pixels. This balances new against old, and keeps the new images that say most about the border between them.
+# Idea: Before training with replay and distillation, it thins each large class to the images that lie nearest to the
+#   smallest classes in pixels. This balances new against old, and keeps the new images that say most about the border
+#   between them.
 # Paper: He, Wang and Chen, "A Tale of Two CILs: The Connections between Class Incremental Learning and Class Imbalanced
 #   Learning, and Beyond", CVPR Workshops 2021
 # Stores: exemplars

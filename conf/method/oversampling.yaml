@@ -1,8 +1,8 @@
 # @package _global_
 # Name: Random over-sampling
 # Family: resampling and reweighting
-# Idea: Before training as `lwf` does, it repeats random images of each small class until all classes are equally large.
-#   The network then meets old classes as often as new ones, though always in the same few images.
+# Idea: Before training with replay and distillation, it repeats random images of each small class until all classes are
+#   equally large. The network then meets old classes as often as new ones, though always in the same few images.
 # Paper: He, Wang and Chen, "A Tale of Two CILs: The Connections between Class Incremental Learning and Class Imbalanced
 #   Learning, and Beyond", CVPR Workshops 2021
 # Stores: exemplars

@@ -7,7 +7,17 @@
 # Paper: None
 # Stores: exemplars
 # Short-table: above; docs/results.md#every-method-on-two-short-protocols
+# Note: It follows PyCIL.
 method:
   name: replay
   plugins:
     replay: {}
+memory:
+  selection: herding
+train:
+  optimizer: sgd
+  lr: 0.1
+  decay_biases: true
+  paper_epochs: 70
+  drops: [30, 50]
+  first: {weight_decay: 5.0e-4, paper_epochs: 200, drops: [60, 120, 170]}

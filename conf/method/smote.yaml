@@ -1,8 +1,9 @@
 # @package _global_
 # Name: Synthetic minority over-sampling (SMOTE)
 # Family: resampling and reweighting
-# Idea: Before training as `lwf` does, it fills each small class with blends of an image and one of its nearest
-#   neighbours in that class. Old classes become as large as new ones, with more variety than repeats would give.
+# Idea: Before training with replay and distillation, it fills each small class with blends of an image and one of its
+#   nearest neighbours in that class. Old classes become as large as new ones, with more variety than repeats would
+#   give.
 # Paper: He, Wang and Chen, "A Tale of Two CILs: The Connections between Class Incremental Learning and Class Imbalanced
 #   Learning, and Beyond", CVPR Workshops 2021
 # Stores: exemplars

@@ -1,8 +1,8 @@
 # @package _global_
 # Name: Random under-sampling
 # Family: resampling and reweighting
-# Idea: Before training as `lwf` does, it thins each large class at random to the size of the smallest. New classes then
-#   cannot outweigh the old, at the price of most of their images.
+# Idea: Before training with replay and distillation, it thins each large class at random to the size of the smallest.
+#   New classes then cannot outweigh the old, at the price of most of their images.
 # Paper: He, Wang and Chen, "A Tale of Two CILs: The Connections between Class Incremental Learning and Class Imbalanced
 #   Learning, and Beyond", CVPR Workshops 2021
 # Stores: exemplars

@@ -9,13 +9,19 @@
 # Stores: exemplars
 # Whole-run: over 3, cause shown; docs/results.md#two-cils-beside-the-authors-code
 # Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: `head.bias=false` gives the variant without biases.
+# Note: It follows PyCIL. `head.bias=false` gives the variant without biases.
 method:
   name: wa
   plugins:
     replay: {}
-    distillation:
-      weight: 1
-      temperature: 2
-      adaptive: ${oc.select:preset.adaptive_distillation,false}
-    weight_aligning: {}
+    distillation: {weight: 1, temperature: 2, adaptive: true}
+    weight_aligning: {in_place: true}
+memory:
+  selection: herding
+train:
+  optimizer: sgd
+  lr: 0.1
+  decay_biases: true
+  paper_epochs: 170
+  drops: [60, 100, 140]
+  first: {weight_decay: 5.0e-4, paper_epochs: 200, drops: [60, 120, 170]}

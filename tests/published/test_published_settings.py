@@ -27,9 +27,9 @@ BACKBONE = {"kind", "name", "last_relu", "two_cils_layers", "projection_shortcut
 
 def schedule(settings, task):
     """Without what its optimiser or its kind of schedule does not read."""
-    values = asdict(Schedule.of_task(settings.train, task))
-    assert values.pop("paper_epochs") == values["epochs"]
-    unread = ["eps" if values["optimizer"] == "sgd" else "momentum"]
+    own = Schedule.of_task(settings.train, task)
+    values = asdict(own) | {"drops": own.milestones}
+    unread = ["paper_epochs", "eps" if values["optimizer"] == "sgd" else "momentum"]
     unread += ["drops", "drop_factor"] * bool(values["cosine"] or not values["drops"])
     return {key: value for key, value in values.items() if key not in unread}
 

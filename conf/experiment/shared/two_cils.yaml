@@ -20,3 +20,11 @@ train:
   momentum: 0.9
   warmup: 0
   first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null, batch_size: null, cosine: null}
+preset:
+  by_method:
+    lwf:
+      +method.plugins.replay: {}
+      method.plugins.new_classes_only: null
+      method.plugins.distillation.weight: 1
+    wa: {method.plugins.distillation.adaptive: false, method.plugins.weight_aligning.in_place: false}
+    bic: {method.plugins.distillation.adaptive: false, method.plugins.bias_correction.choice: first}
