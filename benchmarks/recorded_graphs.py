@@ -17,7 +17,7 @@ class Tape(TorchDispatchMode):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **kwargs or {})
-        if func.namespace == "aten":
+        if func.namespace in ("aten", "c10d"):
             self.calls.append((func, args, kwargs or {}, result))
         return result
 
@@ -37,7 +37,9 @@ class RecordedGraphs:
         def replay() -> None:
             self.replays += 1
             for func, args, kwargs, recorded in tape.calls:
-                if not func.is_view and torch.Tag.inplace_view not in func.tags:
+                if func.namespace == "c10d":
+                    func(*args, **kwargs)[-1].wait()
+                elif not func.is_view and torch.Tag.inplace_view not in func.tags:
                     for old, new in zip(tree_leaves(recorded), tree_leaves(func(*args, **kwargs)), strict=True):
                         if isinstance(old, torch.Tensor) and new is not old:
                             old.data.copy_(new)

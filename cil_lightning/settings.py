@@ -287,6 +287,7 @@ class Speed(Section):
     compile: bool | Literal["auto"]
     threads: PositiveInt | None
     device_data_gib: NonNegativeFloat
+    capture_distributed: bool = False
 
 
 class Logger(Section):

@@ -132,6 +132,7 @@ loggers: {}  # Lightning loggers beside the one that logger= chooses, as +logger
 
 speed:
   capture: true       # replay the step as one CUDA graph
+  capture_distributed: false  # on several GPUs too, with the all-reduce inside; not yet run under NCCL
   compile: auto       # compile the step with torch.compile; auto: on a GPU, from 40,000 steps
   threads: null       # of each process; default: its share of the cores
   device_data_gib: 4  # a task with more pixels is fed from the host

@@ -9,10 +9,15 @@ class Peers:
 
     rank = 0
     size = 1
+    grouped = False  # in a process group, even one of a single process
 
     def sum(self, values: Tensor) -> Tensor:
         """The sum over all processes, without gradient."""
         return values
+
+    def largest(self, *numbers: int) -> list[int]:
+        """Each one's maximum over all processes. It passes between the hosts, and never waits for a device."""
+        return list(numbers)
 
     def first(self, values: Tensor) -> Tensor:
         """The first process's."""
@@ -34,7 +39,7 @@ class Peers:
         return self.sum(whole)
 
     def sum_for_loss(self, values: Tensor) -> Tensor:
-        """The sum over all processes, with a gradient that is right once DDP has averaged it."""
+        """The sum over all processes, with a gradient that is right once the processes have averaged it."""
         if self.size == 1:
             return values
         with torch.no_grad():

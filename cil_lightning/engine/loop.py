@@ -26,12 +26,12 @@ from cil_lightning.engine.scoring.curve import Curve
 from cil_lightning.engine.scoring.diagnosis import Diagnosis
 from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.engine.startup.upkeep import trains_backbone
-from cil_lightning.engine.step.capture import CudaGraphs
+from cil_lightning.engine.step.capture import CudaGraphs, should_capture
 from cil_lightning.engine.step.compiling import should_compile
 from cil_lightning.engine.tracking.callbacks import WITHIN_A_STEP, UsersCallbacks
 from cil_lightning.engine.tracking.loggers import Loggers
 from cil_lightning.engine.tracking.monitor import Monitor
-from cil_lightning.engine.trainer import build_trainer
+from cil_lightning.engine.trainer import build_trainer, repeatable_attention
 from cil_lightning.errors import notice
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.parts import build_learner
@@ -40,11 +40,10 @@ from cil_lightning.settings import Settings
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import RunFolder
 
-# Lightning's and DDP's advice on choices that this engine makes on purpose.
+# Lightning's advice on choices that this engine makes on purpose.
 EXPECTED_WARNINGS = (
     ".*returned `None`, this fit will run with no optimizer",
     ".*module.s. in eval mode at the start of training",
-    ".*broadcast_buffers",
     ".*GPU available but not used",
     ".*The `srun` command is available",
     ".*LeafSpec",
@@ -85,8 +84,7 @@ class TaskLoop:
         plugins = self.learner.plugins.values()
         if settings.backbone.pretrained and not trains_backbone(plugins, settings, curriculum.task_sizes):
             self.learner.reader.lasting = cache_folder(settings.cache_dir) / "features"
-        # Capturing DDP's all-reduce is possible with NCCL but untested, so several devices run eagerly.
-        captured = settings.speed.capture and self.device.type == "cuda" and ranks.size == 1
+        captured = should_capture(settings.speed, self.device, ranks)
         compile_step = not settings.trainer.sync_batchnorm and should_compile(
             settings.speed.compile, self.device, self._expected_steps()
         )
@@ -110,7 +108,7 @@ class TaskLoop:
             logging.getLogger(name).setLevel(logging.WARNING)
         status = "failed"
         try:
-            with warnings.catch_warnings(), full_float32():
+            with warnings.catch_warnings(), full_float32(), repeatable_attention(self.settings, self.device):
                 for message in EXPECTED_WARNINGS:
                     warnings.filterwarnings("ignore", message)
                 for learned in range(len(self.curriculum.task_sizes) - tasks_done(self.results)):
@@ -118,7 +116,7 @@ class TaskLoop:
                         self.checkpoints.stop_if_late()
                     self._learn_task()
                     if self.device.type != "cpu":
-                        gc.collect()  # A finished Trainer is a cycle, which holds DDP's buckets and the last batch.
+                        gc.collect()  # A finished Trainer is a cycle, which holds the last batch.
             if self.ranks.rank == 0:
                 self.folder.finish(self.results)
             status = "finished"
@@ -126,6 +124,7 @@ class TaskLoop:
             status = "interrupted"
             raise
         finally:
+            self.module.free_graph()
             with suppress(OSError):
                 self.loggers.close(self.results | {"status": status})
 
@@ -134,6 +133,7 @@ class TaskLoop:
         with ExitStack() as claim:
             if first := learner.tasks_begun == 0:
                 claim.enter_context(self.first_task.claimed())
+                self.ranks.largest(0)  # The others wait for that claim on the host, where they may wait long.
             started = time.monotonic() - self._seconds_saving
             learner.begin_task(self.curriculum.task_sizes)
             learner.plan(self.curriculum.train[: learner.tasks_begun])

@@ -1,7 +1,7 @@
 """The LightningModule that lives through the run. Each fit trains the stages of the learner's present task."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import torch
@@ -15,6 +15,7 @@ from cil_lightning.core.plan import Stage
 from cil_lightning.engine.scoring.curve import Curve
 from cil_lightning.engine.step.capture import CudaGraphs, NotCapturable, StepFunction, capture
 from cil_lightning.engine.step.compiling import RunCompiler
+from cil_lightning.engine.step.loss_scale import LossScale
 from cil_lightning.engine.step.stepper import Stepper
 from cil_lightning.errors import notice
 from cil_lightning.seeds import derive_seed
@@ -83,15 +84,15 @@ class IncrementalModule(LightningModule):
         return {
             "place": [self.epoch, self.batch, self.steps_done],
             "optimizer": self.stepper.optimiser.state() if self.stepper else None,
-            "scaler": self.stepper.scaler.state_dict() if self.stepper else {},
+            "scaler": asdict(self.stepper.loss_scale) if self.stepper and self.stepper.loss_scale else {},
         }
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self.epoch, self.batch, self.steps_done = state["place"]
         if state["optimizer"] is not None:
             self._stage_stepper().optimiser.load(state["optimizer"])
-        if state.get("scaler"):
-            self._stage_stepper().scaler.load_state_dict(state["scaler"])
+        if scaler := state.get("scaler"):
+            self._stage_stepper().loss_scale = LossScale(scaler["scale"], scaler.get("steps", 0))
 
     def end_training(self) -> list[Epoch]:
         """Returns the epochs that were left out, if a callback has stopped the fit."""
@@ -100,6 +101,10 @@ class IncrementalModule(LightningModule):
             self._leave_stage(left[0].feed)
         self.epoch, self.batch = len(self.epochs), 0
         return left
+
+    def free_graph(self) -> None:
+        """A graph that holds collectives must go before its process group does, however the run ends."""
+        self._replay = None
 
     def configure_optimizers(self) -> torch.optim.Optimizer | None:
         return self._stage_stepper().optimiser.torch if self.epoch < len(self.epochs) else None
@@ -171,7 +176,7 @@ class IncrementalModule(LightningModule):
 
     def _stage_stepper(self) -> Stepper:
         if self.stepper is None:
-            backward = self.manual_backward if self.learner.peers.size > 1 or self.announces else Tensor.backward
+            backward = self.manual_backward if self.announces else Tensor.backward
             announce = self._announce if self.announces else None
             self.stepper = Stepper(self.learner, self.epochs[self.epoch].stage, backward, self.compiler, announce)
         return self.stepper
@@ -181,7 +186,6 @@ class IncrementalModule(LightningModule):
             getattr(callback, hook)(self.trainer, self, optimizer)
 
     def _enter_stage(self, stage: Stage) -> None:
-        """Only now, as DDP must have seen every parameter that some stage trains."""
         learner, optimiser = self.learner, self._stage_stepper().optimiser
         self.trainer.optimizers, self._entered = [optimiser.torch], stage
         training = set(optimiser.parameters)

@@ -1,18 +1,22 @@
 """Lightning's Trainer for one task. A finished one trains no further, so each task gets its own."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import torch
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.callbacks import Checkpoint, ModelSummary, ProgressBar
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.profilers import AdvancedProfiler, Profiler, PyTorchProfiler, SimpleProfiler
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.distributed.strategy import GlobalBatchNorms, JoinedEnvironment, build_strategy
 from cil_lightning.engine.hardware import Hardware
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.errors import notice
+from cil_lightning.settings import Settings
 
 PROFILERS = {"simple": SimpleProfiler, "advanced": AdvancedProfiler, "pytorch": PyTorchProfiler}
 
@@ -32,11 +36,11 @@ def build_trainer(
     summary = [ModelSummary(max_depth=3)] if options.enable_model_summary and ranks.rank == 0 else []
     # A count of batches runs on across epochs, as the stages' differ in length.
     by_batches = isinstance(options.val_check_interval, int)
-    return Trainer(
+    trainer = Trainer(
         accelerator=device.type,
         devices=[device.index] if hardware.gpus else hardware.processes,
         num_nodes=hardware.nodes,
-        strategy=build_strategy(ranks, hardware, device, _may_leave_parameters_unused(module)),
+        strategy=build_strategy(ranks, hardware, device),
         plugins=[JoinedEnvironment(ranks, hardware), *layer_sync],
         callbacks=[BeginEpoch(), *callbacks, *summary],
         max_epochs=len(module.epochs),
@@ -59,6 +63,14 @@ def build_trainer(
         enable_progress_bar=any(isinstance(one, ProgressBar) for one in callbacks),
         enable_model_summary=False,
     )
+    # Before each step Lightning would broadcast a flag on the device and read it back. `Checkpoints` passes signals on.
+    vars(trainer.fit_loop.epoch_loop)["_broadcast_sigterm_tensor"] = lambda: None
+    return trainer
+
+
+def repeatable_attention(settings: Settings, device: torch.device) -> AbstractContextManager:
+    """Where torch only warns of operations that do not repeat, a GPU's fused attention keeps such a backward pass."""
+    return sdpa_kernel(SDPBackend.MATH) if settings.trainer.deterministic and device.type == "cuda" else nullcontext()
 
 
 def _profiler(module: IncrementalModule, folder: Path) -> Profiler | None:
@@ -68,12 +80,3 @@ def _profiler(module: IncrementalModule, folder: Path) -> Profiler | None:
     if learner.peers.rank == 0:
         notice(f"The profile of task {learner.tasks_begun} goes to {place}.")
     return PROFILERS[kind](dirpath=place, filename=f"task{learner.tasks_begun}")
-
-
-def _may_leave_parameters_unused(module: IncrementalModule) -> bool:
-    """A module from outside the package may sit out a step, and must not have to say so."""
-    learner, settings = module.learner, module.learner.settings
-    foreign = bool(settings.learner_targets) or settings.backbone.kind in ("timm", "hf")
-    stages = learner.task.plan.stages
-    partial = learner.task.plan.frozen or any(one.groups or one.network or one.teacher or one.plugins for one in stages)
-    return bool(foreign or partial) or settings.trainer.strategy == "ddp_find_unused_parameters_true"

@@ -16,6 +16,8 @@ from cil_lightning.engine.distributed.rendezvous import meet
 T = TypeVar("T")
 # A rank may wait while another job trains a shared first task. A dead rank is noticed at once regardless.
 PATIENCE = timedelta(days=2)
+# Ranks that disagree on a collective are all alive, and hold their GPUs until it times out.
+PATIENCE_ON_GPUS = timedelta(hours=1)
 
 
 class Ranks(Peers):
@@ -30,11 +32,11 @@ class Ranks(Peers):
     def gather(self, value: T) -> list[T]:
         return [value]
 
-    def largest(self, *numbers: int) -> list[int]:
-        return list(numbers)
-
 
 class DistributedRanks(Ranks):
+    grouped = True
+    hosts: ClassVar[dist.ProcessGroup | None] = None  # by gloo, for the calls in which a rank may wait long
+
     def __init__(self, placement: Placement) -> None:
         self.rank, self.size, self.local_rank = placement.rank, placement.size, placement.local_rank
 
@@ -45,18 +47,17 @@ class DistributedRanks(Ranks):
 
     def broadcast(self, value: T) -> T:
         box: list[Any] = [value]
-        dist.broadcast_object_list(box, src=0, device=torch.device("cpu"))
+        dist.broadcast_object_list(box, src=0, group=self.hosts)
         return box[0]
 
     def gather(self, value: T) -> list[T]:
         values: list[Any] = [None] * self.size
-        dist.all_gather_object(values, value)
+        dist.all_gather_object(values, value, self.hosts)
         return values
 
     def largest(self, *numbers: int) -> list[int]:
-        # On the host, so that it never waits for a GPU.
-        values = torch.tensor(numbers)
-        dist.all_reduce(values, dist.ReduceOp.MAX)
+        values = torch.tensor(numbers, dtype=torch.long)
+        dist.all_reduce(values, dist.ReduceOp.MAX, self.hosts)
         return values.tolist()
 
     @torch.no_grad()
@@ -78,10 +79,11 @@ def join(placement: Placement | None, on_gpus: bool) -> Ranks:
             DistributedRanks.lifeline = Lifeline(store, placement.address[0], placement.rank, placement.size)
         dist.init_process_group(
             "cpu:gloo,cuda:nccl" if on_gpus else "gloo",
-            timeout=PATIENCE,
+            timeout=PATIENCE_ON_GPUS if on_gpus else PATIENCE,
             world_size=placement.size,
             rank=placement.rank,
             store=dist.PrefixStore("group", store),
         )
+        DistributedRanks.hosts = dist.new_group(timeout=PATIENCE, backend="gloo")
         atexit.register(dist.destroy_process_group)
     return DistributedRanks(placement)

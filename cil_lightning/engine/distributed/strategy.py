@@ -1,12 +1,12 @@
 """Lightning's strategy for a process that has already been started and has joined its peers."""
 
+from typing import Any
+
 import torch
 from lightning.pytorch.plugins import LayerSync
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy, SingleDeviceStrategy, Strategy
 from torch import Tensor, nn
-from torch.distributed.nn.functional import all_reduce
-from torch.nn.parallel import DistributedDataParallel
 
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.hardware import Hardware
@@ -33,22 +33,33 @@ class JoinedEnvironment(LightningEnvironment):
         """Lightning's would delete WORLD_SIZE, by which the next job of a sweep knows that torchrun started it."""
 
 
-class OneStreamDDP(DDPStrategy):
-    """Lightning wraps the model on a side stream, so that gradients would accumulate on another than they come from."""
+class UnwrappedDDP(DDPStrategy):
+    """The step averages its own gradients. torch's wrapper would do it from hooks, which are hard to capture."""
 
-    def _setup_model(self, model: nn.Module) -> DistributedDataParallel:
-        return DistributedDataParallel(model, self.determine_ddp_device_ids(), **self._ddp_kwargs)
+    def __init__(self, ranks: Ranks, devices: list[torch.device]) -> None:
+        super().__init__(parallel_devices=devices)
+        self._ranks = ranks
+
+    def configure_ddp(self) -> None:
+        # Not the buffers: a plugin's may be its rank's own, and training never reads running statistics.
+        assert self.model is not None
+        self._ranks.broadcast_module(nn.ParameterList(self.model.parameters()))
 
 
-def build_strategy(ranks: Ranks, hardware: Hardware, device: torch.device, find_unused: bool) -> Strategy:
-    if ranks.size == 1:
-        return SingleDeviceStrategy(device)
-    return OneStreamDDP(
-        parallel_devices=[device] * hardware.processes,
-        find_unused_parameters=find_unused,
-        # Training never reads running statistics; the first rank's are copied after the fit.
-        broadcast_buffers=False,
-    )
+def build_strategy(ranks: Ranks, hardware: Hardware, device: torch.device) -> Strategy:
+    return SingleDeviceStrategy(device) if ranks.size == 1 else UnwrappedDDP(ranks, [device] * hardware.processes)
+
+
+class _MeanOverRanks(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, values: Tensor) -> Tensor:
+        total = values.clone(memory_format=torch.contiguous_format)
+        torch.distributed.all_reduce(total)
+        return total / torch.distributed.get_world_size()
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        return _MeanOverRanks.apply(*gradients)
 
 
 class GlobalBatchNorm(nn.BatchNorm2d):
@@ -58,9 +69,9 @@ class GlobalBatchNorm(nn.BatchNorm2d):
         if not self.training:
             return super().forward(inputs)
         values, ranks = inputs.float(), torch.distributed.get_world_size()
-        mean = all_reduce(values.mean((0, 2, 3))) / ranks
+        mean = _MeanOverRanks.apply(values.mean((0, 2, 3)))
         centred = values - mean[:, None, None]
-        variance = all_reduce(centred.square().mean((0, 2, 3))) / ranks
+        variance = _MeanOverRanks.apply(centred.square().mean((0, 2, 3)))
         if self.track_running_stats:
             assert self.running_mean is not None and self.running_var is not None and self.momentum is not None
             assert self.num_batches_tracked is not None

@@ -12,9 +12,11 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from cil_lightning.core.batch import Inputs
+from cil_lightning.core.peers import Peers
 from cil_lightning.core.snapshots import load_plugin_state, plugin_state
 from cil_lightning.core.state import attributes, leaves
 from cil_lightning.engine.step.stepper import Stepper
+from cil_lightning.settings import Speed
 
 StepFunction = Callable[[Inputs], dict[str, Tensor]]
 aten = torch.ops.aten
@@ -24,6 +26,10 @@ class NotCapturable(Exception):
     """Says what the step does that a replay would not repeat."""
 
 
+def should_capture(speed: Speed, device: torch.device, peers: Peers) -> bool:
+    return speed.capture and device.type == "cuda" and (speed.capture_distributed or not peers.grouped)
+
+
 class CudaGraphs:
     """The only calls to CUDA that capturing makes."""
 
@@ -31,23 +37,28 @@ class CudaGraphs:
         # One stream for the whole run: each new one would keep its own library workspaces.
         self._stream = torch.cuda.Stream()
 
-    def warm_up(self, run: Callable[[], object]) -> None:
+    def warm_up(self, run: Callable[[], object]) -> str | None:
+        """Says so if the step waits for the device."""
         torch.cuda.empty_cache()  # Memory cached for another stream cannot be reused on this one.
         with self._on_side_stream():
             for _ in range(3):
                 run()
             # A failed capture is hard to recover from, so any wait for the device is found beforehand.
-            with warnings.catch_warnings(action="ignore"):
-                torch.cuda.set_sync_debug_mode("error")
-            try:
-                run()
-            finally:
-                torch.cuda.set_sync_debug_mode("default")
+            # An error would end the step midway, and leave the other ranks in a collective.
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                torch.cuda.set_sync_debug_mode("warn")
+                try:
+                    run()
+                finally:
+                    torch.cuda.set_sync_debug_mode("default")
+        waits = any("called a synchronizing" in str(one.message) for one in caught)
+        return "it calls a synchronizing CUDA operation" if waits else None
 
     def record(self, run: Callable[[], object]) -> Callable[[], None]:
         graph = torch.cuda.CUDAGraph()
         # A capture that fails as it ends does not switch back from its stream by itself.
-        with self._on_side_stream(), torch.cuda.graph(graph, stream=self._stream):
+        # NCCL's watchdog calls CUDA from a thread of its own.
+        with self._on_side_stream(), torch.cuda.graph(graph, stream=self._stream, capture_error_mode="thread_local"):
             run()
         return graph.replay
 
@@ -64,29 +75,35 @@ class CudaGraphs:
 
 
 def capture(stepper: Stepper, example: Inputs, graphs: CudaGraphs) -> StepFunction:
-    """A function like `stepper` whose results are overwritten by its next call. Raises NotCapturable."""
+    """A function like `stepper` whose results are overwritten by its next call.
+
+    Raises NotCapturable, on all ranks or on none.
+    """
     if stepper.options.accumulate_grad_batches > 1:
         raise NotCapturable("with trainer.accumulate_grad_batches only some steps update")
-    if stepper.scaler.is_enabled():
+    if stepper.loss_scale:
         raise NotCapturable("trainer.precision=16-mixed rescales the loss from the host; bf16-mixed need not")
     if stepper.options.detect_anomaly:
         raise NotCapturable("trainer.detect_anomaly reads every gradient back")
     if stepper.announce:
         raise NotCapturable("a callback has a hook within it")
-    inputs = Inputs(*(tensor.clone() for tensor in example))
+    inputs, peers = Inputs(*(tensor.clone() for tensor in example)), stepper.learner.peers
     outputs: dict[str, Tensor] = {}
 
     def run() -> None:
         outputs.update(stepper(inputs))
 
     with _undone(stepper):
-        _inspect(stepper, inputs)
+        _agree(peers, _inspect(stepper, inputs))
+        # A recording that fails on one rank must not leave the others waiting for it on the host.
+        stepper.average.repeats = True
+        _agree(peers, graphs.warm_up(run))
+        stepper.optimiser.torch.zero_grad()
         try:
-            graphs.warm_up(run)
-            stepper.optimiser.torch.zero_grad()
-            replay = graphs.record(run)
+            replay, fault = graphs.record(run), None
         except RuntimeError as error:
-            raise NotCapturable(f"its capture failed ({str(error).partition(chr(10))[0]})") from error
+            fault = f"its capture failed ({str(error).partition(chr(10))[0]})"
+        _agree(peers, fault)
 
     def step(batch: Inputs) -> dict[str, Tensor]:
         for fixed, tensor in zip(inputs, batch, strict=True):
@@ -95,6 +112,13 @@ def capture(stepper: Stepper, example: Inputs, graphs: CudaGraphs) -> StepFuncti
         return outputs
 
     return step
+
+
+def _agree(peers: Peers, fault: str | None) -> None:
+    """NCCL needs the collectives of all ranks captured, or of none."""
+    (last_to_fail,) = peers.largest(peers.rank if fault else -1)
+    if last_to_fail >= 0:
+        raise NotCapturable(fault or f"rank {last_to_fail} cannot capture it")
 
 
 class _Trace(TorchDispatchMode):
@@ -110,7 +134,9 @@ class _Trace(TorchDispatchMode):
         result = func(*args, **(kwargs or {}))
         values = tree_leaves([args, kwargs])
         tensors = [value for value in (*values, *tree_leaves(result)) if isinstance(value, Tensor)]
-        described = [value.shape if isinstance(value, Tensor) else repr(value) for value in values]
+        # A collective's process group is wrapped anew for each call.
+        arguments = [value for value in values if not isinstance(value, torch.ScriptObject)]
+        described = [value.shape if isinstance(value, Tensor) else repr(value) for value in arguments]
         self.operations.append((func, described))
         masks = func in (aten.index.Tensor, aten.index_put_.default) and any(
             index is not None and index.dtype == torch.bool for index in args[1]
@@ -124,21 +150,21 @@ class _Trace(TorchDispatchMode):
         return result
 
 
-def _inspect(stepper: Stepper, inputs: Inputs) -> None:
+def _inspect(stepper: Stepper, inputs: Inputs) -> str | None:
     """Two plain steps must do the same, stay on the device, and change nothing but tensors in place."""
-    learner, traces = stepper.learner, []
-    before = list(leaves(_bindings(stepper)))
-    for trial in range(2):
+    learner = stepper.learner
+    before, traces = list(leaves(_bindings(stepper))), [_Trace(learner.device) for _ in range(2)]
+    for trial, trace in enumerate(traces):  # Both, even after a fault, as the other ranks take both.
         learner.reseed("trial", trial)
-        stepper(inputs, watch=(trace := _Trace(learner.device)))
-        if trace.fault:
-            raise NotCapturable(trace.fault)
-        traces.append(trace.operations)
-    if traces[0] != traces[1]:
-        raise NotCapturable("it differs from one call to the next, as with Python's or NumPy's random numbers")
+        stepper(inputs, watch=trace)
+    if fault := traces[0].fault or traces[1].fault:
+        return fault
+    if traces[0].operations != traces[1].operations:
+        return "it differs from one call to the next, as with Python's or NumPy's random numbers"
     after = list(leaves(_bindings(stepper)))
     if len(before) != len(after) or not all(map(_same, before, after)):
-        raise NotCapturable("a plugin assigns to an attribute in it; update a buffer in place instead")
+        return "a plugin assigns to an attribute in it; update a buffer in place instead"
+    return None
 
 
 def _bindings(stepper: Stepper) -> list[object]:
@@ -167,6 +193,7 @@ def _undone(stepper: Stepper) -> Iterator[None]:
     try:
         yield
     except NotCapturable:
+        stepper.average.repeats = False
         for plugin in learner.plugins.values():
             learner.attributes[plugin].reset()
         load_plugin_state(learner, plugins)

@@ -10,6 +10,8 @@ from cil_lightning.core.batch import Inputs
 from cil_lightning.core.learner import Learner
 from cil_lightning.core.optimiser import Optimiser
 from cil_lightning.core.plan import Stage
+from cil_lightning.engine.step.gradients import GradientAverage
+from cil_lightning.engine.step.loss_scale import LossScale
 from cil_lightning.errors import UserError
 from cil_lightning.ops.fusion import Compiler, fusing
 
@@ -23,7 +25,7 @@ class Stepper:
         self,
         learner: Learner,
         stage: Stage,
-        backward: Callable[[Tensor], None] = Tensor.backward,
+        backward: Callable[..., None] = Tensor.backward,
         compiler: Compiler | None = None,
         announce: Callable[[str, torch.optim.Optimizer], None] | None = None,
     ) -> None:
@@ -32,8 +34,8 @@ class Stepper:
         self.learner, self.stage, self.backward, self.compiler = learner, stage, backward, compiler
         self.options = learner.settings.trainer
         self.optimiser = Optimiser(stage.schedule, learner.parameters(), learner.groups(stage))
-        # Float16 would round small gradients to zero, so the loss is scaled up for the backward pass.
-        self.scaler = torch.GradScaler(learner.device.type, enabled=learner.network.autocast_to == torch.float16)
+        self.average = GradientAverage(self.optimiser.parameters, learner.peers)
+        self.loss_scale = LossScale() if learner.network.autocast_to == torch.float16 else None
         self.accumulating = False  # gradients await an update
 
     def __call__(
@@ -51,18 +53,22 @@ class Stepper:
         if not loss.requires_grad:
             raise UserError(f"In task {step.task.index + 1} the loss depends on nothing that trains. Is all frozen?")
         batches = self.options.accumulate_grad_batches
-        self.backward(self.scaler.scale(loss / batches if batches > 1 else loss))
+        share = loss / batches if batches > 1 else loss
+        if self.loss_scale:
+            self.loss_scale.backward(share, self.optimiser.parameters, self.backward, self.learner.peers)
+        else:
+            self.backward(share)
         self.accumulating = not update
         if update:
-            self.scaler.unscale_(self.optimiser.torch)
+            if self.learner.peers.grouped:
+                self.average()
             with watch, torch.no_grad():
                 for plugin in plugins:
                     plugin.before_update(step)
             if self.announce:
                 self.announce("on_before_optimizer_step", self.optimiser.torch)
             self._clip()
-            self.scaler.step(self.optimiser.torch)
-            self.scaler.update()
+            self.optimiser.torch.step()
         with watch, torch.no_grad():
             for plugin in plugins:
                 plugin.after_step(step)
