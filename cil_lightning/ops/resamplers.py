@@ -8,9 +8,11 @@ from imblearn import over_sampling, under_sampling
 Labelled = tuple[np.ndarray, np.ndarray]
 
 
-def draw_rows(labels: np.ndarray, more: bool) -> np.ndarray:
-    """Rows that bring every class to the largest count, or to the smallest."""
-    sampler = over_sampling.RandomOverSampler() if more else under_sampling.RandomUnderSampler()
+def draw_rows(labels: np.ndarray, more: bool, strategy: str = "all") -> np.ndarray:
+    """Rows that bring the classes which `strategy` names to the largest count, or every class to the smallest."""
+    sampler = (
+        over_sampling.RandomOverSampler(sampling_strategy=strategy) if more else under_sampling.RandomUnderSampler()
+    )
     return sampler.fit_resample(np.arange(len(labels))[:, None], labels)[0][:, 0]
 
 
@@ -33,12 +35,16 @@ def near_miss(points: np.ndarray, labels: np.ndarray, version: int, neighbours: 
     return np.array(kept)
 
 
-def synthesise(sampler: str, points: np.ndarray, labels: np.ndarray, neighbours: int) -> Labelled:
+def synthesise(sampler: str, points: np.ndarray, labels: np.ndarray, neighbours: int, strategy: str = "all") -> Labelled:
+    """The `minority` strategy fills one class only: the first of the smallest, as in imbalanced-learn."""
     if sampler == "kmeans":
         return under_sampling.ClusterCentroids(voting="soft").fit_resample(points, labels)
     counts = np.bincount(labels)
+    short = counts < counts.max()
+    if strategy == "minority":
+        short &= np.arange(len(counts)) == counts.argmin()
     parts = [(points, labels)]
-    for label in np.flatnonzero(counts < counts.max()).tolist():
+    for label in np.flatnonzero(short).tolist():
         made = _fill(points, labels, label, int(counts.max()), neighbours, adaptive=sampler == "adasyn")
         parts.append((made, np.full(len(made), label)))
     filled = np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])

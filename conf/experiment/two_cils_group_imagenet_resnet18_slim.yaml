@@ -6,3 +6,7 @@ defaults:
   - override /dataset: group_imagenet
   - override /backbone: resnet18_slim
   - override /class_order: group_imagenet_1
+
+preset:
+  by_method:
+    adasyn: {method.plugins.resampling.strategy: minority}  # As in the paper's supplement.

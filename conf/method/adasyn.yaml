@@ -6,10 +6,12 @@
 # Paper: He, Wang and Chen, "A Tale of Two CILs: The Connections between Class Incremental Learning and Class Imbalanced
 #   Learning, and Beyond", CVPR Workshops 2021
 # Stores: exemplars
+# Note: `method.plugins.resampling.strategy=minority` fills only the first of the smallest classes, as the Group
+#   ImageNet presets do.
 # Short-table: above; docs/results.md#every-method-on-two-short-protocols
 method:
   name: adasyn
   plugins:
     replay: {}
     distillation: {weight: 1, temperature: 2, adaptive: false}
-    resampling: {sampler: adasyn, neighbours: 5}
+    resampling: {sampler: adasyn, neighbours: 5, strategy: all}

@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
-from imblearn.combine import SMOTEENN
+from imblearn.combine import SMOTEENN, SMOTETomek
+from imblearn.over_sampling import ADASYN, SMOTE, RandomOverSampler
 from imblearn.under_sampling import NearMiss
 
 from cil_lightning.ops import resamplers
+from tests.support import refusal, settings_of
+
+MINORITY = "++method.plugins.resampling.strategy=minority"
 
 
 def clouds(counts, spread=1.0):
@@ -54,3 +58,54 @@ def test_near_miss_lets_every_tied_class_choose():
     points = np.array([0, 0.1, 10, 10.1, 1, 2, 5, 8, 9], "f4")[:, None]
     kept = resamplers.near_miss(points, np.array([0, 0, 1, 1, 2, 2, 2, 2, 2]), 1, 3)
     assert sorted(points[kept[4:], 0]) == [1, 9]
+
+
+@pytest.mark.parametrize("counts", [[12, 8, 8, 40], [30, 9, 30], [20, 20]])
+@pytest.mark.parametrize(
+    ("sampler", "reference"),
+    [
+        ("oversampling", RandomOverSampler),
+        ("smote", SMOTE),
+        ("adasyn", ADASYN),
+        ("smote_tomek", SMOTETomek),
+        ("smote_enn", SMOTEENN),
+    ],
+)
+def test_the_minority_strategy_is_imbalanced_learns(sampler, reference, counts):
+    points, labels = clouds(counts, 0.6)
+    shuffled = np.random.permutation(len(labels))
+    points, labels = points[shuffled], labels[shuffled]
+    np.random.seed(1)
+    expected = reference(sampling_strategy="minority").fit_resample(points, labels)
+    np.random.seed(1)
+    if sampler == "oversampling":
+        rows = resamplers.draw_rows(labels, more=True, strategy="minority")
+        found = points[rows], labels[rows]
+    else:
+        found = resamplers.synthesise(sampler, points, labels, 5, "minority")
+    assert sorted(np.column_stack(found).tolist()) == sorted(np.column_stack(expected).tolist())
+
+
+@pytest.mark.parametrize("method", ["oversampling", "smote"])
+@pytest.mark.parametrize(("overrides", "counts"), [([], [11] * 5), ([MINORITY], [11, 6, 6, 7, 11])])
+def test_the_strategy_decides_which_classes_a_task_fills(run, method, overrides, counts):
+    assert run.learner(f"method={method}", *overrides, tasks=2).task.plan.images.counts(5).tolist() == counts
+
+
+@pytest.mark.parametrize("method", ["undersampling", "kmeans", "nearmiss"])
+def test_a_sampler_that_fills_no_class_refuses_the_minority_strategy(run, method):
+    assert f"{method} only shrinks classes" in refusal(run, f"method={method}", MINORITY)
+
+
+@pytest.mark.parametrize(
+    ("preset", "overrides", "strategy"),
+    [
+        ("group_imagenet_resnet18_slim", [], "minority"),
+        ("group_imagenet_mobilenetv2", [], "minority"),
+        ("group_imagenet_mobilenetv2", ["method.plugins.resampling.strategy=all"], "all"),
+        ("cifar100_lenet", [], "all"),
+    ],
+)
+def test_adasyn_fills_one_class_where_the_supplement_does(preset, overrides, strategy):
+    settings = settings_of(f"experiment=two_cils_{preset}", "method=adasyn", *overrides)
+    assert settings.method.plugins["resampling"]["strategy"] == strategy
