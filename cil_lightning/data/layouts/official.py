@@ -1,6 +1,5 @@
 """The `official` format: each named data set as its publisher lays it out."""
 
-import pickle
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from cil_lightning.data.download import download
 from cil_lightning.data.layouts.folders import subfolders
+from cil_lightning.data.layouts.pickles import as_text, unpickle_arrays
 from cil_lightning.data.listing import Listing, Part, clean_name
 from cil_lightning.data.pictures import find_pictures
 from cil_lightning.errors import UserError, some
@@ -62,34 +62,18 @@ def _locate(root: Path, folder: str, landmarks: list[str], options: Dataset) -> 
     return root / folder
 
 
-class _ArrayUnpickler(pickle.Unpickler):
-    """CIFAR is published as pickles. This one builds arrays and cannot call anything else."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        allowed = {"numpy": {"_reconstruct", "_frombuffer", "ndarray", "dtype"}, "_codecs": {"encode"}}
-        if name not in allowed.get(module.partition(".")[0], ()):
-            raise pickle.UnpicklingError(f"it names {module}.{name}")
-        return super().find_class(module.replace("numpy.core", "numpy._core"), name)
-
-
 def _unpickle(file: Path) -> dict[str, Any]:
     try:
-        with file.open("rb") as stream:
-            content = _ArrayUnpickler(stream, encoding="latin1").load()
-    except (OSError, EOFError, pickle.UnpicklingError) as error:
+        return unpickle_arrays(file)
+    except Exception as error:  # A damaged pickle raises many types.
         raise UserError(f"{file} is not a CIFAR batch ({error}). Delete {file.parent} to download it again.") from None
-    return {_text(key): value for key, value in content.items()}
-
-
-def _text(value: str | bytes) -> str:
-    return value.decode() if isinstance(value, bytes) else value
 
 
 def _cifar(word: str, folder: Path, batch_names: list[str], meta: str, label: str) -> Part:
     files = [folder / name for name in batch_names]
     if word == "train" and not any(file.exists() for file in files):
         return Part(word, "", [], None)
-    class_names = [_text(name) for name in _unpickle(folder / meta)[f"{label}_names"]]
+    class_names = [as_text(name) for name in _unpickle(folder / meta)[f"{label}_names"]]
     batches = [_unpickle(file) for file in files]
     classes = [class_names[index] for batch in batches for index in batch[f"{label}s"]]
     names = [
