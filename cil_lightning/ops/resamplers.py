@@ -35,7 +35,9 @@ def near_miss(points: np.ndarray, labels: np.ndarray, version: int, neighbours: 
     return np.array(kept)
 
 
-def synthesise(sampler: str, points: np.ndarray, labels: np.ndarray, neighbours: int, strategy: str = "all") -> Labelled:
+def synthesise(
+    sampler: str, points: np.ndarray, labels: np.ndarray, neighbours: int, strategy: str = "all"
+) -> Labelled:
     """The `minority` strategy fills one class only: the first of the smallest, as in imbalanced-learn."""
     if sampler == "kmeans":
         return under_sampling.ClusterCentroids(voting="soft").fit_resample(points, labels)
