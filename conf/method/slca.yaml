@@ -12,7 +12,7 @@
 method:
   name: slca
   plugins:
-    slow_learner: {lr_factor: 0.01}
+    slow_learner: {lr_factor: 0.01, reset_norm: true}
     new_classes_only: {}
     alignment: {epochs: 5, draws: 256, lr: 0.01, ridge: 1.0e-4, temperature: 0.1, carry_on: false}
     fixed_old_rows: {}

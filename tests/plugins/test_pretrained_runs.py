@@ -1,4 +1,8 @@
-"""Whole runs on a tiny transformer end where the reference code's did, from the same weights, images and draws."""
+"""Whole runs on a tiny transformer end where the reference code's did, from the same weights, images and draws.
+
+Every reference was given tiny.py's transformer, with its width in place of 768, and its starts for the head and for new
+modules; these images, without augmentation; and the settings below. An entry's `changes` say what else was changed.
+"""
 
 import json
 from pathlib import Path
@@ -57,6 +61,17 @@ def test_a_run_ends_where_the_references_did(method, tmp_path, monkeypatch):
     scores = predictor.classifier(features, predictor.network) / sharpness
     for ours, name in ((features, "features"), (scores, "scores")):
         torch.testing.assert_close(ours, torch.tensor(REFERENCE[method][name]), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize(("options", "fresh"), [("{reset_norm:true}", True), ("{}", False)])
+def test_slow_learner_keeps_the_last_norm_unless_asked(run, options, fresh):
+    """Stored runs name no such option, and must go on as they began."""
+    tiny_vit = ("backbone=lenet", "+backbone._target_=tests.plugins.tiny.transformer")
+    folder = run("method=finetune", *tiny_vit, f"+method.plugins.slow_learner={options}", "train.lr=1e-12")
+    expected = torch.nn.LayerNorm(8) if fresh else tiny.transformer().norm
+    norm = cil_lightning.load(folder, trust_code=True).network.layer("norm")
+    torch.testing.assert_close(norm.state_dict(), expected.state_dict())
+    assert norm.eps == expected.eps
 
 
 def test_finished_tasks_terms_count_as_parameters(run):
