@@ -1,25 +1,31 @@
 # @package _global_
-# Ten tasks of ImageNet-R on ViT-B/16 from ImageNet-21K, with each method's settings for it.
+# Ten tasks of ImageNet-R on ViT-B/16 from ImageNet-21K. Each method follows the code that made its figure.
 defaults:
   - override /method: simplecil
   - override /dataset: imagenet_r
   - override /backbone: timm
 
 backbone: {name: vit_base_patch16_224.augreg_in21k}
-train:
-  paper_epochs: ${oc.select:preset.epochs.${method.name},20}
-  lr: ${oc.select:preset.lr.${method.name},0.01}
-  batch_size: ${oc.select:preset.batch_size.${method.name},128}
-  weight_decay: ${oc.select:preset.weight_decay.${method.name},5.0e-4}
-  drops: ${oc.select:preset.drops.${method.name},[]}
 preset:
-  epochs: {aper: 10, ranpac: 10, l2p: 10, dualprompt: 10, coda_prompt: 50, inflora: 50, slca: 50, e2lora: 5}
-  lr: {aper: 0.05, ranpac: 0.05, l2p: 0.001875, dualprompt: 0.001, coda_prompt: 0.001, inflora: 5.0e-4, ease: 0.05}
-  batch_size: {aper: 16, ranpac: 16, l2p: 32, dualprompt: 24, ease: 16, e2lora: 64}
-  weight_decay: {aper: 0.005, ranpac: 0.005, l2p: 0, dualprompt: 0, coda_prompt: 0, inflora: 0, ease: 0.005}
-  drops: {slca: [40]}
-  subspace_share: 0.98
-  # Most published code leaves the pixels in [0, 1], whatever the weights expect.
+  by_method:
+    aper: {train.batch_size: 24, train.lr: 0.05, train.weight_decay: 0.005}
+    # LAMDA-PILOT's. RanPAC's own figure comes from other weights, tuned without adapters, so none is printed.
+    ranpac: {train.paper_epochs: 10, train.batch_size: 16, train.lr: 0.05, train.weight_decay: 0.005}
+    ease: {train.batch_size: 16, train.lr: 0.05, train.weight_decay: 0.005}
+    slca: {train.paper_epochs: 50, train.drops: [40]}
+    e2lora: {train.drops: []}
+    inflora: {split.order: null, train.paper_epochs: 50, method.plugins.free_subspace_lora.share: 0.98}
+    coda_prompt: {split.order: null, train.paper_epochs: 50}
+    # InfLoRA's repository has no settings for these two, but takes their prompts from CODA-Prompt's, which has.
+    l2p: {split.order: null, train.paper_epochs: 50, train.batch_size: 128, train.lr: 0.001}
+    dualprompt:
+      split.order: null
+      train.paper_epochs: 50
+      train.batch_size: 128
+      train.cosine: quarter
+      method.plugins.dual_prompts.length: 10
+  # These hold only for the backbone above, so they are not in by_method. Most published code leaves the pixels in
+  # [0, 1], whatever the weights expect.
   preprocessing:
     mean: ${oc.select:preset.mean.${method.name},[0,0,0]}
     std: ${oc.select:preset.std.${method.name},[1,1,1]}
@@ -30,11 +36,52 @@ preset:
   source: arXiv 2605.27482, Table 1
   published:
     simplecil: {last: 54.55, average: 61.26, source: arXiv 2303.07338v1}
-    aper: {last: 67.95, average: 75.82, source: arXiv 2303.07338v1}
-    l2p: {last: 62.54, average: 67.98, source: the InfLoRA paper}
-    dualprompt: {last: 65.41, average: 69.39, source: the InfLoRA paper}
-    coda_prompt: {last: 71.47, average: 75.82, source: the InfLoRA paper}
-    inflora: {last: 75.65, average: 80.82, source: the InfLoRA paper}
-    slca: {last: 77.0, average: 81.17}
-    ease: {last: 77.75, average: 83.87}
-    e2lora: {last: 82.77, average: 87.18}
+    aper:
+      last: 67.95
+      average: 75.82
+      source: arXiv 2303.07338v1
+      differences:
+        - Its authors' repository has no settings for ten tasks, so these are theirs for forty.
+        - &square Training crops come from an image's central square at 256 pixels, and the source's from the whole image.
+        - &area They keep at least 8% of it, where the source's keep 5%.
+    l2p:
+      last: 62.54
+      average: 67.98
+      source: the InfLoRA paper
+      differences:
+        - &split The source draws its own 80% of the images for training, and resizes test images bilinearly.
+        - *square
+        - &unreleased The source's code has no settings for this method, so the schedule is CODA-Prompt's.
+        - The source's L2P prefixes keys and values and classifies the class token; ours adds tokens and reads those.
+    dualprompt:
+      last: 65.41
+      average: 69.39
+      source: the InfLoRA paper
+      differences:
+        - *split
+        - *square
+        - *unreleased
+        - The source's DualPrompt has a key for each block, a random start for each task, and two lengths of prompt.
+    coda_prompt: {last: 71.47, average: 75.82, source: the InfLoRA paper, differences: [*split, *square, *unreleased]}
+    inflora: {last: 75.65, average: 80.82, source: the InfLoRA paper, differences: [*split, *square]}
+    slca:
+      last: 77.0
+      average: 81.17
+      differences:
+        - SLCA's code runs the class orders 1993, 1996 and 1997, of which this preset has the first.
+        - It does not say which images it tests on.
+        - *square
+    ease:
+      last: 77.75
+      average: 83.87
+      differences:
+        - The source's repository has no EASE, so the settings are those of its authors, whose log ends at 76.17.
+        - *square
+        - *area
+    e2lora:
+      last: 82.77
+      average: 87.18
+      differences:
+        - The figure is a mean of several runs, and the authors' settings name only the class order 1993.
+        - *square
+        - *area
