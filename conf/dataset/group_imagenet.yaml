@@ -1,5 +1,6 @@
 # @package _global_
-# The 100 classes of ILSVRC-2012 in "A Tale of Two CILs", from your own copy, laid out as for imagenet_subset.
+# The 100 classes of ILSVRC-2012 in "A Tale of Two CILs", from your own copy: class folders as for imagenet_subset,
+# or the unpacked batches of ImageNet64x64.
 defaults:
   - override /backbone: resnet18_slim
 

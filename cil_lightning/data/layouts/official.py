@@ -7,6 +7,7 @@ import numpy as np
 
 from cil_lightning.data.download import download
 from cil_lightning.data.layouts.folders import subfolders
+from cil_lightning.data.layouts.imagenet64 import find_batches, read_batches
 from cil_lightning.data.layouts.pickles import as_text, unpickle_arrays
 from cil_lightning.data.listing import Listing, Part, clean_name
 from cil_lightning.data.pictures import find_pictures
@@ -14,7 +15,8 @@ from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Dataset
 
 
-def read_official(root: Path, options: Dataset) -> list[Part]:
+def read_official(root: Path, options: Dataset, training: bool) -> list[Part]:
+    """Without `training`, a reader may leave the training images unlisted."""
     match options.name:
         case "digits":
             return [_digits()]
@@ -28,7 +30,7 @@ def read_official(root: Path, options: Dataset) -> list[Part]:
         case "tinyimagenet":
             return _tiny_imagenet(_locate(root, "tiny-imagenet-200", ["val/val_annotations.txt", "val"], options))
         case "imagenet_subset" | "group_imagenet" | "imagenet1000":
-            return _imagenet(root, options)
+            return _imagenet(root, options, training)
     raise UserError(f"dataset '{options.name}' has no official layout. Set dataset.format to folder or parquet.")
 
 
@@ -113,10 +115,14 @@ def _tiny_imagenet(folder: Path) -> list[Part]:
     return [_class_folders(folder / "train", None), test, *unlabelled]
 
 
-def _imagenet(root: Path, options: Dataset) -> list[Part]:
-    if not (root / "val").is_dir() or not subfolders(root / "val"):
+def _imagenet(root: Path, options: Dataset, training: bool) -> list[Part]:
+    val = root / "val"
+    if not (val.is_dir() and any(find_pictures(val))) and (batches := find_batches(root)):
+        return read_batches(root, batches, options, training)
+    if not val.is_dir() or not subfolders(val):
         raise UserError(
-            f"{root / 'val'} holds no class folders. ImageNet cannot be downloaded for you: get ILSVRC-2012 from "
-            f"image-net.org and lay it out as {root}/train/<wnid>/ and {root}/val/<wnid>/, or set dataset.root."
+            f"{val} holds no class folders. ImageNet cannot be downloaded for you: get ILSVRC-2012 from "
+            f"image-net.org and lay it out as {root}/train/<wnid>/ and {root}/val/<wnid>/, or set dataset.root. "
+            "For images of 64 pixels, the unpacked batches of ImageNet64x64 will do instead."
         )
     return [_class_folders(root / name, options.classes) for name in ("train", "val")]

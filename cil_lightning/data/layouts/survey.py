@@ -69,12 +69,12 @@ def survey(options: Dataset) -> Layout:
 
 def survey_test_split(options: Dataset) -> Part | None:
     """With no checks on the rest, since the test images may outlive the training images."""
-    return _preferred(_find(options).parts, SCORING)
+    return _preferred(_find(options, training=False).parts, SCORING)
 
 
 def survey_for_scoring(options: Dataset) -> tuple[Part, list[str]]:
     """The test split if there is one, and otherwise all the labelled images; and what that skips."""
-    found = _find(options)
+    found = _find(options, training=False)
     unplaced = _unplaced(found.parts, found, options)
     others = [part for part in found.parts if part.word in SCORING]
     if not (chosen := _preferred(found.parts, SCORING) or (None if others else _preferred(found.parts, TRAINING))):
@@ -91,12 +91,12 @@ def _unplaced(used: list[Part], found: Findings, options: Dataset) -> list[Path]
     return unplaced
 
 
-def _find(options: Dataset) -> Findings:
+def _find(options: Dataset, training: bool = True) -> Findings:
     if options.root is None and (options.name, options.format) != ("digits", "official"):
         raise UserError(f"dataset={options.name} needs dataset.root=<the folder of your images>.")
     root, early = Path(options.root or ""), options.layout_version == 1
     if options.format == "official":
-        return Findings(read_official(root, options))
+        return Findings(read_official(root, options, training))
     if not root.exists():
         raise UserError(f"The data folder {root} does not exist. {missing_advice(options.name)}")
     if options.name == "cars" and (root / "devkit").is_dir():
