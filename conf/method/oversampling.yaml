@@ -12,4 +12,4 @@ method:
   plugins:
     replay: {}
     distillation: {weight: 1, temperature: 2, adaptive: false}
-    resampling: {sampler: oversampling}
+    resampling: {sampler: oversampling, strategy: all}

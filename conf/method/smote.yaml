@@ -13,4 +13,4 @@ method:
   plugins:
     replay: {}
     distillation: {weight: 1, temperature: 2, adaptive: false}
-    resampling: {sampler: smote, neighbours: 5}
+    resampling: {sampler: smote, neighbours: 5, strategy: all}

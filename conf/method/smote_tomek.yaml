@@ -12,4 +12,4 @@ method:
   plugins:
     replay: {}
     distillation: {weight: 1, temperature: 2, adaptive: false}
-    resampling: {sampler: smote_tomek, neighbours: 5}
+    resampling: {sampler: smote_tomek, neighbours: 5, strategy: all}
