@@ -1,0 +1,1 @@
+"""Checks of the GPU path, for a machine that has one."""
