@@ -7,8 +7,8 @@
 # Paper: Zhu et al., "Prototype Augmentation and Self-Supervision for Incremental Learning", CVPR 2021
 # Stores: prototypes
 # Short-table: above, with a warning; docs/results.md#every-method-on-two-short-protocols
-# Note: Its loss terms are among those of `fcs`, and are held to FCS's code there, not to PASS's own. In the short table
-#   it barely predicts the last task's classes.
+# Note: Its prototypes come from plain images, as in FCS's code, where its authors' come from augmented ones. In the
+#   short table it barely predicts the last task's classes.
 method:
   name: pass
   plugins:

@@ -69,6 +69,7 @@ def stored(learner, name, features):
         "features": lambda: features,
         "logits": lambda: learner.network.class_logits(features),
         "prototypes": lambda: learner.prototypes.means,
+        "radius": lambda: learner.prototypes.radius[None],
         "importance": lambda: flat(last.importance),
         "means": lambda: getattr(headline, "gaussians", getattr(last, "gaussians", None)).means,
         "covariances": lambda: getattr(headline, "gaussians", getattr(last, "gaussians", None)).covariances,
