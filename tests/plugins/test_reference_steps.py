@@ -2,6 +2,11 @@
 
 Each step's loss terms and gradient norm, the last step's whole gradient, and what is stored at the end agree to 1e-4 of
 their largest entry. reference_steps.json names each reference and its commit.
+
+Every reference was changed in the same way. It had tiny.py's network and starts, new biases of 0, and this file's
+images, without augmentation. Its rate had no drops, its exemplars were the first images, and its random draws were
+those of the `steps` fixture. Where one of the differences in docs/baselines.md would show, it ran without that
+behaviour. An entry's `changes` says what else was replaced.
 """
 
 import json
