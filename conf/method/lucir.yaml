@@ -17,6 +17,7 @@ method:
     margin_ranking: {weight: 1, margin: 0.5, rivals: 2}
 backbone:
   last_relu: false
+  projection_shortcuts: true
 head: {kind: cosine, scale: 1}
 memory:
   selection: herding

@@ -20,6 +20,7 @@ method:
     balanced_finetuning: {paper_epochs: 20, lr_factor: 0.05, cosine: true}
 backbone:
   last_relu: false
+  projection_shortcuts: true
 head:
   kind: proxies
 memory:
