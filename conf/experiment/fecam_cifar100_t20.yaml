@@ -11,4 +11,8 @@ dataset:
 preset:
   source: CLOVER, Table 1
   published:
-    fecam: {last: 58.5, average: 69.4}
+    fecam:
+      last: 58.5
+      average: 69.4
+      differences:
+        - FeCAM's code scores the first task by its head, which enters the average.

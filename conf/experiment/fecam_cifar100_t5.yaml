@@ -11,4 +11,8 @@ dataset:
 preset:
   source: CLOVER, Table 1
   published:
-    fecam: {last: 62.1, average: 70.9}
+    fecam:
+      last: 62.1
+      average: 70.9
+      differences:
+        - FeCAM's code scores the first task by its head, which enters the average.

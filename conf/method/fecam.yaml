@@ -12,6 +12,7 @@ method:
   name: fecam
   plugins:
     frozen_backbone: {from_start: false, train_head: false}
+head: {kind: cosine, scale: 1}
 train: {optimizer: sgd, lr: 0.1, weight_decay: 5.0e-4, decay_biases: true, paper_epochs: 200, cosine: true}
 classifiers:
   head: null
