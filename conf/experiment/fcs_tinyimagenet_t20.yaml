@@ -1,7 +1,7 @@
 # @package _global_
 # 100 classes, then 20 tasks of 5.
 defaults:
-  - shared/fcs
+  - shared/fcs_table
   - override /method: fcs
   - override /dataset: tinyimagenet
   - override /backbone: resnet18
@@ -9,13 +9,12 @@ defaults:
 split: {base: 100, increment: 5}
 preset:
   contrast_weight: 0.03
-  source: Li et al., CVPR 2024
   published:
-    finetune: {last: 2.04}
-    lwf: {last: 3.11}
-    icarl: {last: 18.48}
-    eeil: {last: 27.64}
-    pass: {last: 34.8}
-    fetril: {last: 41.33}
+    finetune: {last: 2.04, differences: "${preset.unlike.baseline}"}
+    lwf: {last: 3.11, differences: "${preset.unlike.baseline}"}
+    icarl: {last: 18.48, differences: "${preset.unlike.baseline}"}
+    eeil: {last: 27.64, differences: "${preset.unlike.baseline}"}
+    pass: {last: 34.8, differences: "${preset.unlike.baseline}"}
+    fetril: {last: 41.33, differences: "${preset.unlike.fetril}"}
     fcs: {last: 42.57}
-    joint: {last: 54.17}
+    joint: {last: 54.17, differences: "${preset.unlike.baseline}"}

@@ -7,7 +7,7 @@
 #   arXiv:2211.13131
 # Stores: prototypes
 # Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It has PyCIL's schedule for the head and FeCAM's for the first task.
+# Note: It has PyCIL's schedule.
 method:
   name: fetril
   plugins:

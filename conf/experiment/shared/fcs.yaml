@@ -1,10 +1,6 @@
 # @package _global_
 # The protocol of FCS (Li et al., CVPR 2024), for any method.
-memory:
-  size: null
-  # The paper's LwF keeps no exemplars.
-  per_class: ${oc.select:preset.exemplars.${method.name},20}
-  selection: herding
+memory: {size: null, per_class: 20, selection: herding}
 train:
   batch_size: 64
   optimizer: adam
@@ -19,5 +15,3 @@ train:
   momentum: 0.9
   warmup: 0
   first: {optimizer: null, lr: null, weight_decay: null, paper_epochs: null, drops: null, batch_size: null, cosine: null}
-preset:
-  exemplars: {lwf: 0}
