@@ -11,6 +11,11 @@ dataset:
 split: {base: 10, increment: 10, order: null}
 memory: {size: 500}
 preset:
+  by_method:
+    derpp: {head.init: small}
   source: aimagelab/mammoth, scripts/reproduce.json
   published:
-    derpp: {last: 38.25}
+    derpp:
+      last: 38.25
+      differences:
+        - Mammoth's convolutions start at torch's default, and this run's are He-normal.
