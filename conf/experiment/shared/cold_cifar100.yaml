@@ -1,5 +1,8 @@
 # @package _global_
 # The cold start on CIFAR-100. Each method keeps its own schedule, and has the augmentation of its authors' code.
+defaults:
+  - cold
+
 preset:
   by_method:
     sdc: &auto_augment {dataset.augment.auto_augment: true}
@@ -7,6 +10,6 @@ preset:
     adc: *auto_augment
     dpcr: *auto_augment
     apr: *auto_augment
+    fecam: *auto_augment
     efc: {dataset.augment.resized_crop: true, dataset.augment.pad: 0, dataset.augment.brightness: 0}
     adagauss: {dataset.augment.auto_augment: trivial, dataset.augment.brightness: 0}
-  source: AdaGauss, Table 1

@@ -1,5 +1,8 @@
 # @package _global_
 # The cold start on TinyImageNet. A method keeps its own schedule, but for its authors' changes here.
+defaults:
+  - cold
+
 dataset:
   augment: {pad: 4}
 preset:
@@ -10,4 +13,3 @@ preset:
     dpcr: {train.lr: 0.001, classifiers.class_ridge.ridge: 2000}
     efc: {dataset.augment.pad: 8}
     adagauss: {dataset.augment.pad: 8}
-  source: AdaGauss, Table 1
