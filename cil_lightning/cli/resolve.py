@@ -27,7 +27,7 @@ def resolve(
     if stray := {"origin", "inherited"} & set(values):
         raise UserError(f"'{stray.pop()}' is filled in by the run itself and cannot be set.")
     preset = values.pop("preset", None) or {}
-    _adjust_to_method(values, preset, [*overridden, *inner])
+    _adjust_to_method(values, preset, [*overridden, *inner, *["split.order"] * ("class_order" in overridden)])
     removed = _leave_out_plugins(values["method"], overridden)
     overridden = [key for key in overridden if removed or key != "method.without"]  # An empty list changes nothing.
     _choose_budget(values["memory"], overridden)

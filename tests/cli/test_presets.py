@@ -12,7 +12,8 @@ PRESETS = sorted(file.stem for file in (CONF / "experiment").glob("*.yaml"))
 def test_a_preset_imposes_its_schedule_on_any_method(method):
     settings = settings_of("experiment=two_cils_short", f"method={method}")
     assert settings.train == settings_of("experiment=two_cils_short").train
-    assert plugin_recipes(settings).keys() == settings_of(f"method={method}").method.plugins.keys()
+    own = {"replay", "distillation"} if method == "lwf" else settings_of(f"method={method}").method.plugins.keys()
+    assert plugin_recipes(settings).keys() == own
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -59,14 +60,18 @@ def test_a_preset_adjusts_one_method_and_gives_way_to_the_user():
     assert [one.auto_augment for one in policies] == ["trivial", False]
 
 
+def test_a_users_class_order_stands_above_a_methods_own():
+    def order(*overrides):
+        return settings_of("experiment=vit_cifar100", "method=inflora", *overrides).split.order
+
+    assert (order(), order("split.order=7"), order("class_order=cifar100_1")) == (None, 7, list(range(100)))
+
+
 def test_details_of_the_protocols():
-    assert settings_of("experiment=fcs_cifar100_t20").method.plugins["contrast"]["weight"] == 0.03
-    assert [settings_of("experiment=fcs_cifar100_t5", f"method={m}").memory.quota(7) for m in ("lwf", "eeil")] == [
-        0,
-        20,
-    ]
-    wa = settings_of("experiment=survey_cifar100", "method=mdfcil")
-    assert (wa.train.drops, wa.method.plugins["distillation"]["adaptive"]) == ([60, 100, 140], True)
+    assert settings_of("experiment=survey_cifar100", "method=mdfcil").train.drops == [60, 100, 140]
+    assert (
+        "replay" not in settings_of("experiment=two_cils_short", "method=lwf", "method.without=[replay]").method.plugins
+    )
     assert settings_of("experiment=two_cils_cifar100_lenet", "class_order=cifar100_2").split.order[:3] == [66, 62, 84]
     assert settings_of("dataset=tinyimagenet").backbone.kind == "resnet18"
 

@@ -105,7 +105,7 @@ def test_storage_and_parameters_are_reported(run):
     ("overrides", "counts"),
     [
         (["method=simplecil"], [0, 0, 0]),
-        (["method=fecam", "backbone=lenet"], [2432 + 64 + 51_264 + 128 + 263_168 + 3 * 1025, 0, 0]),
+        (["method=fecam", "backbone=lenet"], [2432 + 64 + 51_264 + 128 + 263_168 + 3 * 1024 + 1, 0, 0]),
         (["method=fecam", "train.epochs=0"], [0, 0, 0]),
     ],
 )

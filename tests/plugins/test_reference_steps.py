@@ -33,7 +33,14 @@ COMMON = (
 )
 ALL_EXEMPLARS = ("+memory.selection._target_=tests.plugins.tiny.First", "memory.size=null", "memory.per_class=4")
 PLUGINS = "method.plugins"
+HERDED = ("memory.size=null", "memory.per_class=2")
 OVERRIDES = {
+    **dict.fromkeys(("icarl", "wa", "der"), HERDED),
+    "bic": (
+        *("+backbone._target_=tests.plugins.tiny.without_norm", "memory.size=null", "memory.per_class=4", "train.lr=1"),
+        f"{PLUGINS}.bias_correction={{held_out:0.25,optimizer:sgd,lr:1,weight_decay:2e-4,paper_epochs:170,drops:[],"
+        "shift_penalty:0,keep:true,softmax_twice:true}",
+    ),
     "lucir": (*ALL_EXEMPLARS, "method.without=[imprinting]"),
     "memo": ALL_EXEMPLARS,
     "ssil": ALL_EXEMPLARS,
@@ -72,7 +79,8 @@ def stored(learner, name, features):
     headline, last = learner.classifiers[learner.settings.headline], list(learner.plugins.values())[-2]
     return {
         "features": lambda: features,
-        "logits": lambda: learner.network.class_logits(features),
+        "logits": lambda: learner.network.correction(learner.network.class_logits(features)),
+        "class_means": lambda: headline.means,
         "prototypes": lambda: learner.prototypes.means,
         "radius": lambda: learner.prototypes.radius[None],
         "importance": lambda: flat(last.importance),

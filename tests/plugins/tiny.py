@@ -111,7 +111,7 @@ class StartHead(Plugin):
     def plan(self, task, plan):
         network, head = task.network, task.network.head
         if not (head.reserved and task.index):
-            columns = 4 * (task.index if "last_stages" in network.extensions else 1)
+            columns = 4 * (task.index if network.settings.method.name in ("der", "memo") else 1)
             fill_head(head.weight, task.index, task.old_classes * head.views * head.rows_per_output, columns)
         if "bottleneck" in network.extensions and not task.index:
             fill_linear(network.extensions["bottleneck"])

@@ -106,8 +106,14 @@ fetril: &fetril
 
 # FCS's repository has no baselines, so all of these are ours, as is their use of its schedule. Only the 20 exemplars
 # a class are its paper's.
-lwf: &lwf {plugins: [distillation], distillation.weight: 1, distillation.temperature: 2}
-replaying: &replaying {<<: *lwf, plugins: [distillation, replay], memory.per_class: 20, memory.selection: herding}
+# LAMDA-CL/PyCIL f3509b8, models/lwf.py
+lwf: &lwf {plugins: [distillation, new_classes_only], distillation.weight: 3, distillation.temperature: 2}
+replaying: &replaying
+  plugins: [distillation, replay]
+  distillation.weight: 1
+  distillation.temperature: 2
+  memory.per_class: 20
+  memory.selection: herding
 icarl: &icarl
   <<: *replaying
   backbone.last_relu: false
