@@ -36,7 +36,7 @@ class Shift(Move):
         self.shifts, self.matrices = shifts, matrices
 
     def points(self, label: int, points: Tensor) -> Tensor:
-        return points + self.shifts[label].to(points)
+        return points + wide(self.shifts[label]).to(points)
 
     def gaussian(self, label: int, mean: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
         return self.points(label, mean), _through(self.matrices[label], covariance) if self.matrices else covariance
@@ -62,7 +62,7 @@ class Sampled(Move):
         self.function, self.draws, self.device = function, draws, device
 
     def points(self, label: int, points: Tensor) -> Tensor:
-        return self.function(points.float().to(self.device)).to(points)
+        return wide(self.function(points.float().to(self.device))).to(points)
 
     def gaussian(self, label: int, mean: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
         # Its own generator, since ranks draw different amounts from the global one when they augment.

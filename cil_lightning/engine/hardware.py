@@ -6,6 +6,7 @@ import platform
 from dataclasses import dataclass
 
 import torch
+import torch.distributed as dist
 
 from cil_lightning.errors import UserError
 from cil_lightning.gpus import usable_gpus
@@ -61,6 +62,11 @@ def choose_hardware(settings: Settings, launched: bool = False) -> Hardware:
                 "Lower trainer.devices, or set trainer.accelerator=cpu."
             )
         hardware = Hardware(gpus, len(gpus), trainer.num_nodes)
+    if hardware.gpus and hardware.world_size > 1 and not (dist.is_available() and dist.is_nccl_available()):
+        raise UserError(
+            "Several GPUs need NCCL, which this build of torch lacks, as those for Windows do. "
+            "Set trainer.devices=1, or use Linux."
+        )
     train, ranks = settings.train, hardware.world_size
     for key, batch in (("train.batch_size", train.batch_size), ("train.first.batch_size", train.first.batch_size)):
         if batch and (batch % ranks or batch < 2 * ranks):
@@ -78,7 +84,7 @@ def precision_of(settings: Settings, device: torch.device) -> str:
         return {"32": "32-true", "bf16": "bf16-mixed", "16": "16-mixed"}.get(asked, asked)
     if device.type == "cuda":
         return "bf16-mixed" if torch.cuda.get_device_capability(device) >= (8, 0) else "32-true"
-    return "bf16-mixed" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "32-true"
+    return "bf16-mixed" if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else "32-true"
 
 
 def cores() -> int:
@@ -86,6 +92,10 @@ def cores() -> int:
 
 
 def set_up(settings: Settings, hardware: Hardware, device: torch.device) -> None:
+    if device.type == "cpu":
+        # Lightning's import makes torch call CUDA available wherever the driver lists a card. Adam then asks for
+        # CUDA's stream, even on the CPU, which raises if CUDA cannot start.
+        os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK", None)
     if settings.speed.threads:
         torch.set_num_threads(settings.speed.threads)
     elif hardware.processes > 1:

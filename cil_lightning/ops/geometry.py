@@ -55,5 +55,7 @@ def resized_crop(images: Tensor, size: int, least_area: float, flip: bool) -> Te
     mirror = torch.where(uniform(images, 0, 1, 1) < 0.5, -1.0, 1.0) if flip else 1.0
     x = centres * width * mirror + uniform(images, -1, 1, 1) * (1 - width)
     y = centres * height + uniform(images, -1, 1, 1) * (1 - height)
+    # As padding_mode="border", which Apple's GPUs lack before torch 2.13.
+    x, y = (one.clamp(1 / side - 1, 1 - 1 / side) for one, side in ((x, images.shape[3]), (y, images.shape[2])))
     grid = torch.stack([x[:, None, :].expand(-1, size, -1), y[:, :, None].expand(-1, -1, size)], dim=3)
-    return F.grid_sample(images, grid, padding_mode="border", align_corners=False)
+    return F.grid_sample(images, grid, align_corners=False)

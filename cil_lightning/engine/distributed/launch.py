@@ -51,7 +51,8 @@ def _wait(workers: list[subprocess.Popen], interrupts: Interrupts) -> None:
         stopping = interrupts.received or EXIT_CODES & set(codes)
         if stopping and deadline is None:
             deadline = time.monotonic() + SECONDS_TO_SAVE
-            for worker in workers:
+            # On Windows this would kill them unsaved, and the console's Ctrl-C has reached them already.
+            for worker in workers if sys.platform != "win32" else ():
                 worker.terminate()
         if (any(codes) and not stopping) or (deadline and time.monotonic() > deadline):
             return
