@@ -4,7 +4,7 @@ import csv
 import hashlib
 import json
 import signal
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -20,6 +20,7 @@ from cil_lightning import export
 from cil_lightning.core.snapshots import finished_state
 from cil_lightning.engine import loop
 from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
+from cil_lightning.engine.tracking.monitor import Monitor
 from tests.pretend_gpu import pretend_gpu
 from tests.support import TORCHRUN, assert_same_run, command, finish, results, start, stopping_at, tensors_in
 
@@ -95,25 +96,41 @@ def check_replays(run, eager, *overrides):
     assert_same_run(folder, eager)
 
 
-def check_keeps_to_cudas_rules(run, capsys, *overrides):
-    """Through training, a resume and prediction it mixes no devices, and no step of it waits for the card."""
+def signalled_before(callback, hook, task):
+    carry_on = getattr(callback, hook)
 
-    def stop_before_scoring_task_two(callback, trainer, module, score=AccuracyMatrix.on_fit_end):
-        if module.learner.task.index:
+    def signalled(self, trainer, module, *arguments):
+        if module.learner.task.index == task:
             signal.raise_signal(signal.SIGTERM)
-        score(callback, trainer, module)
+        carry_on(self, trainer, module, *arguments)
 
-    with pretend_gpu() as gpu:
-        with (
-            mock.patch("cil_lightning.engine.saving.checkpoints.SECONDS_WORTH_SAVING", 0),
-            mock.patch.object(AccuracyMatrix, "on_fit_end", stop_before_scoring_task_two),
-            pytest.raises(SystemExit, match="143"),
-        ):
+    return mock.patch.object(callback, hook, signalled)
+
+
+@contextmanager
+def stopped_before(callback, hook, task):
+    with signalled_before(callback, hook, task), pytest.raises(SystemExit, match="143"):
+        yield
+
+
+def check_keeps_to_cudas_rules(run, capsys, *overrides):
+    """From a GPU to the CPU and back, and in prediction, it mixes no devices, and no step waits for the card."""
+    with mock.patch("cil_lightning.engine.saving.checkpoints.SECONDS_WORTH_SAVING", 0):
+        with pretend_gpu() as gpu, stopped_before(AccuracyMatrix, "on_fit_end", task=0):
             run(*overrides, "train.epochs=1")
+        # So the CPU writes both checkpoints: the finished first task, and the second after a step if it has one.
+        with (
+            stopped_before(AccuracyMatrix, "on_fit_end", task=1),
+            signalled_before(Monitor, "on_train_batch_start", task=1),
+        ):
+            command(f"resume={run.last}")
+    captures = gpu.captures
+    with pretend_gpu() as gpu:
         command(f"resume={run.last}")
         predictions = list(cil_lightning.load(run.last).to("cuda").predict(run.data / "test"))
     printed = capsys.readouterr().err
-    assert bool(gpu.captures) == trains(run.last) and "eagerly" not in printed and "was made after" not in printed
+    assert bool(captures + gpu.captures) == trains(run.last)
+    assert "eagerly" not in printed and "was made after" not in printed
     assert (results(run.last)["status"], len(predictions)) == ("finished", 12)
 
 

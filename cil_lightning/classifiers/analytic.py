@@ -17,6 +17,7 @@ from cil_lightning.ops.ridge import solve_ridge
 
 class Analytic(Classifier):
     rules_out = (Trait.GROWING_FEATURES, Trait.DRIFT_CORRECTION)
+    host_tensors = ("sums",)
     projection: Tensor
     weights: Tensor
 

@@ -21,6 +21,8 @@ class Part(nn.Module):
     takes_known_classes: bool = False
     # The tensors or lists that have one entry a class. None is refused by `classes`, if the part has any state.
     class_tensors: tuple[str, ...] | None = None
+    # The plain attributes whose tensors stay on the host when a run that was saved on a CPU goes on with a GPU.
+    host_tensors: tuple[str, ...] = ()
 
     def regroup(self, change: Renaming, task: Task) -> None:
         """Drop and merge classes of a finished run, before the network's."""

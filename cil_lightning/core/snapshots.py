@@ -58,7 +58,9 @@ def finished_state(learner: Learner) -> State:
         "memory": learner.memory.state_dict(),
         "prototypes": learner.prototypes.state_dict(),
         "classifiers": {name: classifier.state_dict() for name, classifier in learner.classifiers.items()},
-        "classifier_attributes": {name: learner.attributes[one].state() for name, one in learner.classifiers.items()},
+        "classifier_attributes": {
+            name: learner.attributes[one].state(learner.device) for name, one in learner.classifiers.items()
+        },
         "plugins": plugin_state(learner),
         "images_seen": learner.images_seen,
         "records": learner.records.state(),
@@ -91,7 +93,8 @@ def restore(learner: Learner, state: Mapping[str, Any], task_sizes: list[int], t
 
 def _part_state(learner: Learner, part: Plugin | Classifier) -> State:
     modules = [child for child, _ in part.named_children()]
-    return {"modules": modules, "tensors": part.state_dict(), "attributes": learner.attributes[part].state()}
+    attributes = learner.attributes[part].state(learner.device)
+    return {"modules": modules, "tensors": part.state_dict(), "attributes": attributes}
 
 
 def _load_part(learner: Learner, part: Plugin | Classifier, stored: Mapping[str, Any]) -> None:

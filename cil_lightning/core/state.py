@@ -60,20 +60,30 @@ class Attributes:
             else:
                 delattr(self.plugin, name)
 
-    def state(self) -> dict[str, Any]:
+    def state(self, device: torch.device) -> dict[str, Any]:
         values = self.changed()
-        on_device = [
-            name
-            for name in values
-            if any(isinstance(x, Tensor) and x.device.type != "cpu" for x in leaves(values[name]))
-        ]
-        return {"values": values, "on_device": on_device}
+        on_device = [name for name, value in values.items() if _places(value) - {"cpu"}]
+        return {"values": values, "on_device": on_device, "from_cpu": device.type == "cpu"}
 
     def load(self, state: Mapping[str, Any], device: torch.device) -> None:
+        moving = self._on_device(state)
         for name, value in state["values"].items():
-            if name in state["on_device"]:
+            if name in moving:
                 value = apply_to_collection(value, Tensor, lambda tensor: tensor.to(device))
             setattr(self.plugin, name, value)
+
+    def _on_device(self, state: Mapping[str, Any]) -> set[str]:
+        """A GPU's checkpoint shows where each attribute belongs. A CPU's cannot, so the part has to."""
+        # Early checkpoints do not say which they are, and only our own parts are sure to declare what stays.
+        ours = type(self.plugin).__module__.startswith("cil_lightning.")
+        if not state.get("from_cpu", ours and not state["on_device"]):
+            return set(state["on_device"])
+        made_on_host = [name for name, value in attributes(self.plugin).items() if _places(value) == {"cpu"}]
+        return state["values"].keys() - {*getattr(self.plugin, "host_tensors", ()), *made_on_host}
+
+
+def _places(value: Any) -> set[str]:
+    return {leaf.device.type for leaf in leaves(value) if isinstance(leaf, Tensor)}
 
 
 def load_resized(module: nn.Module, state: Mapping[str, Any], device: torch.device) -> None:

@@ -22,6 +22,7 @@ class Alignment(Plugin):
     shapes_first_task = False
     uses_teacher = False
     class_tensors = ("roots",)
+    host_tensors = ("means", "roots")
 
     def __init__(
         self,

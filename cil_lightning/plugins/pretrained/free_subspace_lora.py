@@ -44,6 +44,7 @@ class FreeSubspaceLora(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     uses_teacher = False
     class_tensors = ()
+    host_tensors = ("bases",)
 
     def __init__(self, rank: PositiveInt = 10, share: Annotated[float, Field(gt=0, lt=1)] = 0.95) -> None:
         super().__init__()
