@@ -1,12 +1,18 @@
 """The figures that need more than a confusion matrix, against a naive loop and torchmetrics."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 from PIL import Image
+from sklearn.metrics import confusion_matrix
+from torch.overrides import TorchFunctionMode
 from torchmetrics.functional.classification import multiclass_calibration_error
 
 import cil_lightning
+from cil_lightning.core.peers import Peers
+from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
 from cil_lightning.ops.metrics import backward_transfer
 from tests.support import Runner, make_dataset, results
 
@@ -37,3 +43,31 @@ def test_task_aware_accuracy_and_calibration_error_are_those_of_the_predictor(tm
     log = (folder / "logs/version_0/metrics.csv").read_text()
     for key in ("backward_transfer", "task_aware_accuracy", "calibration_error", "trainable_parameters"):
         assert f"test/{key}" in log
+
+
+def test_deterministic_scoring_takes_no_more_memory_than_the_scores():
+    classes, images = 60, 100
+    scores, truth = torch.randn(images, classes, generator=torch.Generator().manual_seed(0)), torch.arange(images) % 60
+    scored = SimpleNamespace(labels=truth, tasks=torch.zeros_like(truth))
+    learner = SimpleNamespace(
+        task=SimpleNamespace(classes=classes), tasks_begun=1, device="cpu", network=None, peers=Peers()
+    )
+    earlier = torch.are_deterministic_algorithms_enabled()
+    torch.use_deterministic_algorithms(True)
+    try:
+        with Largest() as largest:
+            matrix = AccuracyMatrix(scored, {"task_sizes": [classes]})
+            counts = matrix._count(learner, SimpleNamespace(score=lambda rows, _: rows[0]), scores[None])
+    finally:
+        torch.use_deterministic_algorithms(earlier)
+    assert counts.confusion == confusion_matrix(truth, scores.argmax(1), labels=range(classes)).tolist()
+    assert largest.numbers == images * classes
+
+
+class Largest(TorchFunctionMode):
+    numbers = 0
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        if isinstance(result := func(*args, **kwargs or {}), torch.Tensor):
+            self.numbers = max(self.numbers, result.numel())
+        return result

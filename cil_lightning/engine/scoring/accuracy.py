@@ -5,7 +5,6 @@ from typing import cast
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from torch import Tensor
-from torchmetrics.functional.classification import multiclass_confusion_matrix
 
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.learner import Learner
@@ -39,7 +38,7 @@ class AccuracyMatrix(Callback):
         sizes, came_with = sizes[: learner.tasks_begun], self.scored.tasks
         tasks = torch.arange(len(sizes)).repeat_interleave(torch.tensor(sizes)).to(learner.device)
         confusion, top5, by_task, gaps = (tasks.new_zeros(size) for size in ((classes,) * 2, (), (len(sizes), 3), BINS))
-        predictions, chunks = [], zip(features.split(256, dim=1), truth.split(256), came_with.split(256), strict=True)
+        chunks = zip(features.split(256, dim=1), truth.split(256), came_with.split(256), strict=True)
         for chunk, labels, columns in chunks if len(truth) else ():
             scores = classifier.score(chunk, learner.network)
             if scores.shape != (len(labels), classes):
@@ -47,17 +46,17 @@ class AccuracyMatrix(Callback):
                     f"{type(classifier).__name__} gave scores of shape {tuple(scores.shape)} for "
                     f"{len(labels)} images of {classes} classes."
                 )
-            predictions.append(scores.argmax(1))
+            predictions = scores.argmax(1)
+            # With deterministic algorithms, torchmetrics' confusion matrix takes images × classes² of memory.
+            confusion.view(-1).index_add_(0, labels * classes + predictions, torch.ones_like(predictions))
             top5 += (scores.topk(min(5, classes)).indices == labels[:, None]).sum()
             scores = scores.float()
             among_own = scores.masked_fill(tasks != tasks[labels, None], -torch.inf).argmax(1)
-            hits = torch.stack([labels, predictions[-1], among_own], dim=1) == labels[:, None]  # The first counts all.
+            hits = torch.stack([labels, predictions, among_own], dim=1) == labels[:, None]  # The first counts all.
             by_task.index_add_(0, columns, hits.long())
             confidence = scores.softmax(1).amax(1).nan_to_num(0)
-            gap = (confidence * UNIT).round().long() - UNIT * (predictions[-1] == labels)
+            gap = (confidence * UNIT).round().long() - UNIT * (predictions == labels)
             gaps.index_add_(0, (confidence * BINS).long().clamp_max(BINS - 1), gap)
-        if predictions:
-            confusion += multiclass_confusion_matrix(torch.cat(predictions), truth, classes, validate_args=False)
         confusion, top5, by_task, gaps = map(learner.peers.sum, (confusion, top5, by_task, gaps))
         seen, right, within_task = by_task.T.tolist()
         return Counts(confusion.tolist(), int(top5), seen, right, within_task, [gap / UNIT for gap in gaps.tolist()])
