@@ -1,6 +1,7 @@
 """Passes over images outside the stages: sharded batches, their gradients, and fitting a module on them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 import torch
@@ -9,12 +10,14 @@ from tqdm import tqdm
 
 from cil_lightning.core.batch import Batch
 from cil_lightning.core.feed import Feed
+from cil_lightning.core.global_norms import GlobalNorms
 from cil_lightning.core.optimiser import Optimiser
 from cil_lightning.core.peers import Peers
 from cil_lightning.core.schedule import Schedule
 from cil_lightning.data.augment import Augmentation
 from cil_lightning.data.images import Images, to_unit_range
 from cil_lightning.errors import UserError
+from cil_lightning.nets.network import Network
 from cil_lightning.ops.geometry import centre_crop
 
 T = TypeVar("T")
@@ -23,6 +26,8 @@ RowLoss = Callable[[Batch], Tensor]
 
 class Passes:
     """The part of a task that is about passes. Every rank must make the same calls."""
+
+    network: Network
 
     def __init__(self, peers: Peers, augmentation: Augmentation, schedule: Schedule) -> None:
         self._peers, self._augmentation, self.schedule = peers, augmentation, schedule
@@ -43,11 +48,12 @@ class Passes:
             return
         seed = int(self._peers.first(torch.randint(2**31, ()))) if shuffle else None
         feed = Feed(images, batch_size or self.schedule.batch_size, self._peers, self.device, None, 0)
-        for inputs in self._shown(feed.epoch(seed), "Passing over the images", feed.steps):
-            if augment:
-                yield Batch.of(inputs, self._augmentation(inputs.pixels))
-            else:
-                yield Batch.of(inputs, centre_crop(to_unit_range(inputs.pixels), self._augmentation.size))
+        with self._norms_as_in_steps():  # It covers the body of the caller's loop too.
+            for inputs in self._shown(feed.epoch(seed), "Passing over the images", feed.steps):
+                if augment:
+                    yield Batch.of(inputs, self._augmentation(inputs.pixels))
+                else:
+                    yield Batch.of(inputs, centre_crop(to_unit_range(inputs.pixels), self._augmentation.size))
 
     def augmented(self, images: Images) -> Images:
         """One fixed, augmented view of each image; the same on every rank."""
@@ -59,7 +65,7 @@ class Passes:
 
     def gradients(self, loss: RowLoss, batch: Batch, parameters: Iterable[Tensor]) -> list[Tensor]:
         """Of the mean of `loss(batch)`, one value a row, over all ranks' shares of the batch."""
-        with torch.enable_grad():
+        with torch.enable_grad(), self._norms_as_in_steps():
             values = loss(batch)
             if values.shape != batch.weights.shape:
                 raise UserError(
@@ -106,6 +112,11 @@ class Passes:
                     nn.utils.clip_grad_norm_(optimiser.parameters, clip)
                 optimiser.torch.step()
                 optimiser.torch.zero_grad()
+
+    def _norms_as_in_steps(self) -> AbstractContextManager:
+        """Lightning applies `sync_batchnorm` only while it fits."""
+        synced = self._peers.size > 1 and self.network.settings.trainer.sync_batchnorm
+        return GlobalNorms(self._peers) if synced else nullcontext()
 
     def _shown(self, items: Iterable[T], label: str, count: int) -> Iterable[T]:
         return tqdm(items, label, count, leave=False, delay=3, disable=True if self._peers.rank else None)

@@ -36,7 +36,7 @@ class Sensitivity(WeightPenalty):
         trained = [one for one in totals if one.requires_grad]
 
         def objective(batch: Batch) -> Tensor:
-            return self.objective(network.class_logits(network.features(batch.images)))
+            return self.objective(network.class_logits(network.features(batch.images, exact=True)))
 
         # The gradient of a last, smaller batch would be noisier, and so larger.
         count = max(1, len(images) // task.schedule.batch_size)
