@@ -41,6 +41,7 @@ class Network(nn.Module):
         # A user's layers may call `view`, which channels-last tensors do not allow.
         self.memory_format = torch.contiguous_format if settings.backbone.kind == "custom" else torch.channels_last
         self.autocast_to: torch.dtype | None = None
+        self.compilable = True  # False while the backbone is of a form that no later task will meet again
         self.editable = False  # only while tasks begin, since only that is repeated when a run is reopened
         self.rebuilding = False  # stored weights will follow, so none need be downloaded
         self.register_buffer("mean", torch.tensor(settings.dataset.mean).view(1, 3, 1, 1), persistent=False)
@@ -68,7 +69,8 @@ class Network(nn.Module):
             images = F.interpolate(images, size=self.size, mode="bicubic")
         images = ((images - self.mean) / self.std).contiguous(memory_format=self.memory_format)
         half = self.autocast_to and torch.autocast(images.device.type, self.autocast_to, cache_enabled=False)
-        embed: Callable[[nn.Module, Tensor], Any] = nn.Module.__call__ if exact or maps else _embed
+        as_written = exact or maps or not self.compilable
+        embed: Callable[[nn.Module, Tensor], Any] = nn.Module.__call__ if as_written else _embed
         embed = next((self.extensions[name] for name, place in self.places.items() if place == "backbone"), embed)
         with (
             full_float32() if exact else half or nullcontext(),

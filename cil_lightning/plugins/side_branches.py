@@ -25,12 +25,15 @@ class SideBranches(Plugin):
             task.network.freeze()
 
     def plan(self, task: Task, plan: Plan) -> None:
+        # `parametrize` gives each layer a new class, so each task would compile anew.
+        task.network.compilable = not task.index
         # Not in `begin_task`: a finished task leaves a plain network, which reopening must not change.
         for layer in _convolutions(task.network) if task.index else ():
             for name, tensor in list(layer.named_parameters()):
                 parametrize.register_parametrization(layer, name, Branch(tensor))
 
     def end_task(self, task: Task) -> None:
+        task.network.compilable = True
         for layer in _convolutions(task.network) if task.index else ():
             names = list(layer.parametrizations)  # type: ignore[arg-type]
             for name in names:

@@ -26,6 +26,11 @@ def test_later_tasks_compile_nothing_new(run, graphs):
     assert len(graphs) == 7  # two augmentations, three passes of the backbone, two shapes of contrast
 
 
+def test_side_branches_are_not_compiled_anew_in_each_task(run, graphs):
+    run("method=finetune", "+method.plugins.side_branches={}", "backbone=resnet8", *FCS[1:], "split.max_tasks=3")
+    assert len(graphs) == 2  # the augmentation, and the first task's backbone
+
+
 def test_a_sweeps_last_job_compiles_as_much_as_its_first(run, graphs):
     """Five jobs need ten variants of the backbone's pass, and Dynamo allows eight."""
     run("-m", "method=lwf", "speed.compile=true", "train.batch_size=2,3,4,5,6", "train.epochs=1", "split.max_tasks=2")
