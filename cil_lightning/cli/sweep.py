@@ -1,6 +1,7 @@
 """What the jobs of a sweep share: its folder, its GPUs, and what it varies."""
 
 import logging
+import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -29,13 +30,15 @@ class SweepCallback(Callback):
     cleanup: ClassVar[ExitStack] = ExitStack()
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        if fault := _launcher_fault(config):
+            raise SystemExit(f"Error: {fault}")  # Hydra turns any Exception of a callback into a warning.
         if runs_side_by_side(config.hydra):
             # joblib ends its workers on an exception, but a signal's default action would leave them training.
             self.cleanup.enter_context(Interrupts().listening())
         SweepCallback.search = config if search.is_search(config) else None
         if search.is_search(config):
             if fault := search.fault(config):
-                raise SystemExit(f"Error: {fault}")  # Hydra turns any Exception of a callback into a warning.
+                raise SystemExit(f"Error: {fault}")
             if caution := search.caution(config):
                 notice(caution)
             logging.getLogger("alembic").setLevel(logging.WARNING)  # Optuna's import lists its plugins.
@@ -43,6 +46,16 @@ class SweepCallback(Callback):
         if SweepCallback.folder:
             with short_errors():
                 top_up.note_earlier_runs(SweepCallback.folder)
+
+
+def _launcher_fault(config: DictConfig) -> str | None:
+    """Hydra builds the launcher once, so the keys that size it must be one number for the whole sweep."""
+    for key in re.findall(r"\$\{((?:trainer|sweep)\.\w+)\}", OmegaConf.to_yaml(config.hydra.launcher)):
+        if key in search.swept(config.hydra):
+            return f"this launcher is sized once for all jobs, by {key}. Start a sweep for each value of it."
+        if not (isinstance(value := OmegaConf.select(config, key), int) and value > 0):
+            return f"this launcher is sized by {key}, before any job starts. Give a number in place of {value}."
+    return None
 
 
 def runs_side_by_side(about: Any) -> bool:
@@ -88,7 +101,8 @@ def placed(settings: Settings, folder: Path | None) -> Iterator[Settings]:
 
     jobs, trainer = settings.sweep.jobs_per_gpu, settings.trainer
     if not folder or trainer.accelerator == "cpu" or not (gpus := usable_gpus()[0]):
-        yield settings
+        # No other job shares its device, whatever a stored sweep had.
+        yield settings.model_copy(update={"sweep": settings.sweep.model_copy(update={"jobs_per_gpu": 1})})
         return
     if trainer.devices != 1:
         raise UserError("This launcher gives each job one GPU. Drop trainer.devices, or use the default launcher.")

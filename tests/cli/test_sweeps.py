@@ -3,8 +3,9 @@ import os
 import shlex
 import shutil
 import signal
+import sqlite3
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from statistics import fmean
 
@@ -104,6 +105,28 @@ def test_the_slurm_launcher_on_submitits_local_executor(run, tmp_path):
     arguments = run.arguments("method=finetune", "seed=0,1", "output_dir=sweep", "hydra.launcher.gpus_per_node=0")
     finish(start("local_slurm", "-m", "hydra/launcher=slurm", *arguments))
     assert jobs() == {("finetune", 1): Path("sweep/0"), ("finetune", 0): Path("sweep/0-2")}
+
+
+@pytest.mark.parametrize(
+    ("override", "cure"),
+    [
+        ("trainer.devices=1,4", "a sweep for each value"),
+        ("trainer.num_nodes=1,2", "a sweep for each value"),
+        ("trainer.devices=auto", "Give a number"),
+        ("trainer.devices=-1", "Give a number"),
+    ],
+)
+def test_the_slurm_launcher_refuses_a_size_that_it_cannot_ask_for(run, monkeypatch, override, cure):
+    monkeypatch.setattr("submitit.AutoExecutor", lambda **_: pytest.fail("A job was submitted"))
+    assert cure in refusal(run, "-m", "hydra/launcher=slurm", override)
+
+
+def test_a_stored_study_goes_on(run):
+    stored = ("hydra.sweeper.storage=sqlite:///study.db", "hydra.sweeper.study_name=rates", "hydra.sweeper.n_trials=1")
+    for _ in range(2):
+        run(*SEARCH[:2], *SEARCH[3:], *stored, "split.validation=0.3", "split.max_tasks=1", "train.epochs=1")
+    with closing(sqlite3.connect("study.db")) as study:
+        assert study.execute("select number, state from trials").fetchall() == [(0, "COMPLETE"), (1, "COMPLETE")]
 
 
 def test_a_search_optimises_validation_accuracy(run):

@@ -1,8 +1,12 @@
+from unittest import mock
+
 import pytest
 
+from cil_lightning.cli.sweep import placed
 from cil_lightning.engine.hardware import Hardware
 from cil_lightning.engine.startup import footprint
 from cil_lightning.parts import build_network
+from tests.pretend_gpu import pretend_gpu
 from tests.support import losses, refusal, settings_of
 
 
@@ -46,3 +50,15 @@ def test_what_cannot_fit_is_refused_with_the_key(monkeypatch, overrides, task_si
 def test_the_refusal_comes_before_anything_is_written(run, monkeypatch):
     monkeypatch.setenv(footprint.LIMIT_VARIABLE, "0.001")
     assert "but there is 1.1 MB" in refusal(run) and not run.last.exists()
+
+
+def test_jobs_side_by_side_share_the_card_and_a_job_alone_has_all_of_it():
+    settings, size = settings_of("method=wa", "sweep.jobs_per_gpu=4"), footprint.BackboneSize(10**7, 1024, 10**5)
+    with pretend_gpu():
+        hardware = Hardware([0], 1, 1)
+        card = mock.Mock(total_memory=2 * sum(footprint.estimate(settings, [10], size, hardware).values()))
+        with mock.patch("torch.cuda.get_device_properties", return_value=card):
+            with pytest.raises(footprint.UserError, match=r"for each of sweep\.jobs_per_gpu=4"):
+                footprint.check_fit(settings, [10], size, hardware)
+            with placed(settings, None) as alone:
+                footprint.check_fit(alone, [10], size, hardware)

@@ -45,12 +45,14 @@ def measure(network: Network) -> BackboneSize:
 
 def check_fit(settings: Settings, task_sizes: list[int], backbone: BackboneSize, hardware: Hardware) -> None:
     parts = estimate(settings, task_sizes, backbone, hardware)
-    needed, room = sum(parts.values()) * (1 if hardware.gpus else hardware.processes), _room(hardware)
+    jobs = settings.sweep.jobs_per_gpu
+    needed, room = sum(parts.values()) * (1 if hardware.gpus else hardware.processes), _room(hardware, jobs)
     if room and needed > room:
         largest = max(parts, key=parts.__getitem__)
+        shared = f" for each of sweep.jobs_per_gpu={jobs}" if hardware.gpus and jobs > 1 else ""
         raise UserError(
             f"This run needs about {size_text(needed)} of {'GPU ' * bool(hardware.gpus)}memory, but there is "
-            f"{size_text(room)}. The largest part is {largest}. ({LIMIT_VARIABLE} sets another limit.)"
+            f"{size_text(room)}{shared}. The largest part is {largest}. ({LIMIT_VARIABLE} sets another limit.)"
         )
 
 
@@ -100,7 +102,7 @@ def estimate(settings: Settings, task_sizes: list[int], backbone: BackboneSize, 
     return max(tasks, key=lambda parts: sum(parts.values()))
 
 
-def _room(hardware: Hardware) -> float | None:
+def _room(hardware: Hardware, jobs_per_gpu: int) -> float | None:
     if chosen := os.environ.get(LIMIT_VARIABLE):
         try:
             return float(chosen) * 2**30
@@ -109,7 +111,7 @@ def _room(hardware: Hardware) -> float | None:
     if not hardware.gpus:
         return min(_host_limits(), default=None)
     with suppress(RuntimeError):  # An estimate must not cost a run.
-        return min(torch.cuda.get_device_properties(gpu).total_memory for gpu in hardware.gpus)
+        return min(torch.cuda.get_device_properties(gpu).total_memory for gpu in hardware.gpus) / jobs_per_gpu
     return None
 
 
