@@ -11,6 +11,7 @@ from cil_lightning.cli import arguments, requeue, sweep, top_up
 from cil_lightning.cli.resolve import resolve
 from cil_lightning.cli.stored import extended_settings, resumed_settings
 from cil_lightning.errors import UserError, notice
+from cil_lightning.keys import under
 from cil_lightning.reporting.summary import run_summary
 from cil_lightning.settings import Settings
 from cil_lightning.startup import collector_paused
@@ -29,6 +30,11 @@ def start(
     asked = _settings(values, overrides, about, sweep_folder)
     if asked.sweep.seeds:
         raise UserError("sweep.seeds is for a sweep, with -m. A single run takes seed=.")
+    if asked.logger.kind == "wandb":
+        with collector_paused():
+            from cil_lightning.engine.tracking.wandb_logger import check_names
+
+        check_names(asked.logger)
     stored = {key: RunFolder(str(values[key])) for key in ("resume", "extend", "first_task") if values[key] is not None}
     if len(stored) > 1:
         raise UserError(f"{' and '.join(stored)} cannot be combined. Give one of them.")
@@ -93,7 +99,8 @@ def _settings(values: dict[str, Any], overrides: list[str], about: Any, sweep_fo
     if settings.sweep.share_first_task:
         settings.origin.shared_first_tasks = str(sweep_folder / ".first_tasks")
         Path(settings.origin.shared_first_tasks).mkdir(parents=True, exist_ok=True)
-    swept = sweep.swept_keys(sweep_folder) - {"method"}
+    # The name is uploaded, and another logger's arguments may hold a password.
+    swept = {key for key in sweep.swept_keys(sweep_folder) if not under(key, ("loggers", "logger"))} - {"method"}
     varied = [override for override, key in zip(overrides, keys, strict=True) if key in swept]
     settings.logger.name = settings.logger.name or " ".join([settings.method.name, *varied])
     settings.logger.group = settings.logger.group or "/".join(sweep_folder.parts[-2:])

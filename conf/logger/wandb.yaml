@@ -5,4 +5,4 @@ group: null             # the W&B group; default in a sweep: the sweep's folder
 name: null              # of the W&B run; default: the method, and what the sweep varies
 tags: []                # of the W&B run
 offline: false          # log to the disk alone, for a later wandb sync
-timeout_seconds: 30     # for reaching W&B at the start and at the end
+timeout_seconds: 30     # for reaching W&B at the start; the last upload gets at least ten minutes

@@ -1,6 +1,7 @@
 import json
 import socket
 import struct
+from unittest import mock
 
 import pytest
 import wandb
@@ -10,7 +11,7 @@ from wandb.proto.wandb_internal_pb2 import Record
 from cil_lightning import dashboard
 from cil_lightning.engine.tracking.wandb_logger import WandbLogger
 from cil_lightning.store.run_folder import RunFolder
-from tests.support import command, probe, results
+from tests.support import command, probe, refusal, results, settings_of
 
 
 @pytest.fixture(autouse=True)
@@ -87,9 +88,37 @@ def test_a_resumed_run_keeps_its_wandb_id_and_axis(run, monkeypatch):
         run("method=finetune", probe("Stop"), "logger=wandb", "logger.offline=true", "trainer.log_every_n_steps=1")
     command(f"resume={run.last}", "trust_code=true")
     sessions = [read(file) for file in sorted(run.last.glob("wandb/offline-run-*/*.wandb"))]
-    assert len({about.run_id for about, *_ in sessions}) == 1
+    assert len({about.run_id for about, *_ in sessions}) == 1 and all(about.resume for about, *_ in sessions)
     steps = [row["trainer/global_step"] for _, history, *_ in sessions for row in history if "train/loss" in row]
     assert steps == list(range(1, 13))
+
+
+def test_wandb_gets_no_argument_of_another_logger(run):
+    other = (
+        "+loggers.mine._target_=lightning.pytorch.loggers.CSVLogger",
+        "+loggers.mine.name=choice(STANDS_FOR_A_KEY)",
+    )
+    sweep = run("-m", "method=finetune", "split.max_tasks=1", "logger=wandb", "logger.offline=true", *other)
+    (session,) = sweep.glob("0/wandb/offline-run-*")
+    sent = [file for file in (*session.glob("*.wandb"), *session.glob("files/**/*")) if file.is_file()]
+    assert sent and not [file.name for file in sent if b"STANDS_FOR_A_KEY" in file.read_bytes()]
+
+
+@pytest.mark.parametrize("override", ["logger.project=team/project", f"logger.tags=[{'x' * 65}]"])
+def test_a_name_that_wandb_would_refuse_is_refused_at_the_start(run, override):
+    assert f"W&B refuses {override.partition('=')[0]}" in refusal(run, "logger=wandb", "logger.offline=true", override)
+    assert not run.last.exists()
+
+
+def test_long_names_are_cut_but_stay_apart_and_the_last_upload_has_time():
+    with mock.patch.object(wandb, "init") as init:
+        for end in "ab":
+            long = [f"logger.{key}={'x' * 200}{end}" for key in ("name", "group")]
+            WandbLogger(settings_of("logger=wandb", *long), mock.MagicMock())
+    first, second = (call.kwargs for call in init.call_args_list)
+    assert all(len(first[key]) == 128 and first[key] != second[key] for key in ("name", "group"))
+    assert first["config"]["variant"] == "x" * 200 + "a"
+    assert (first["settings"].init_timeout, first["settings"].finish_timeout) == (30, 600)
 
 
 def test_a_run_that_did_not_learn_is_tagged(run):

@@ -5,7 +5,7 @@ from typing import Any
 
 from lightning.pytorch.loggers import CSVLogger, Logger, TensorBoardLogger
 
-from cil_lightning.engine.tracking.run_logger import LightningLogger, RunLogger
+from cil_lightning.engine.tracking.run_logger import UNSHARED, LightningLogger, RunLogger
 from cil_lightning.errors import UserError
 from cil_lightning.keys import flatten
 from cil_lightning.recipes import find, instantiate, parameters
@@ -59,10 +59,6 @@ class Loggers(Logger):
     def close(self, results: Results) -> None:
         for logger in self._loggers:
             logger.close(results)
-
-
-# A logger's arguments may hold a password, and the others are long.
-UNSHARED = ("loggers", "callbacks", "origin", "inherited")
 
 
 def users_loggers(settings: Settings, folder: RunFolder) -> list[Logger]:

@@ -6,16 +6,29 @@ from contextlib import contextmanager
 from typing import Any
 
 import wandb
+from pydantic import ValidationError
 
-from cil_lightning.engine.tracking.run_logger import RunLogger
-from cil_lightning.errors import notice
-from cil_lightning.settings import Settings
+from cil_lightning.engine.tracking.run_logger import UNSHARED, RunLogger
+from cil_lightning.errors import UserError, notice
+from cil_lightning.settings import Logger, Settings
+from cil_lightning.store.files import digest
 from cil_lightning.store.run_folder import Results, RunFolder
 
 LATER_CURVES = ("backward_transfer", "task_aware_accuracy", "calibration_error")  # Early runs lack them.
 STEP = "trainer/global_step"
-UNSENT: Any = {"inherited": {"__all__": {"test_checksums"}}}  # long, and of the user's images
 REPETITIONS = ("seed=", "split.order=", "class_order=")
+LONGEST_NAME = 128
+SECONDS_TO_UPLOAD = 600  # After these W&B drops what is left, and marks the run as crashed.
+
+
+def check_names(options: Logger) -> None:
+    """At start-up, since later a name that W&B refuses would only cost the whole log."""
+    try:
+        wandb.Settings(project=options.project, run_tags=tuple(options.tags))
+    except wandb.errors.UsageError as error:
+        raise UserError(f"W&B refuses logger.project. {error}. A team goes in logger.entity.") from None
+    except ValidationError as error:
+        raise UserError(f"W&B refuses logger.tags. {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
 
 
 class WandbLogger(RunLogger):
@@ -68,21 +81,22 @@ class WandbLogger(RunLogger):
         variant = " ".join(word for word in name.split() if not word.startswith(REPETITIONS))
         run = wandb.init(
             id=folder.read_provenance()["run_id"],
-            resume=None if mode else "allow",
+            resume="allow",  # Offline too, or `wandb sync` takes each session for a new run.
             mode=mode,
             dir=folder.path,
             project=options.project,
             entity=options.entity,
-            group=options.group,
-            name=name,
+            group=options.group and _shortened(options.group),
+            name=_shortened(name),
             tags=options.tags,
-            config=settings.model_dump(mode="json", exclude=UNSENT) | {"variant": variant},
+            config=settings.model_dump(mode="json", exclude=set(UNSHARED)) | {"variant": variant},
             reinit="create_new",
             settings=wandb.Settings(
                 init_timeout=options.timeout_seconds,
                 login_timeout=options.timeout_seconds,
-                finish_timeout=options.timeout_seconds,
+                finish_timeout=max(options.timeout_seconds, SECONDS_TO_UPLOAD),
                 console="off",
+                x_disable_meta=True,  # It holds the command line, and so other loggers' arguments.
             ),
         )
         for prefix in ("train", "val"):
@@ -137,6 +151,11 @@ class WandbLogger(RunLogger):
         except Exception as error:
             self.run = None
             notice(f"W&B failed ({error}); {consequence}.")
+
+
+def _shortened(name: str) -> str:
+    """Names that differ only after the cut stay apart."""
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 9]}~{digest(name)[:8]}"
 
 
 @contextmanager
