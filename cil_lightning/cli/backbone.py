@@ -1,5 +1,6 @@
-"""Writes out what a backbone implies: its weights' digest, its shape, and its own preprocessing."""
+"""Writes out what a backbone implies: its weights' digest or commit, its shape, and its own preprocessing."""
 
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,13 @@ def fit_backbone(backbone: Section, dataset: Section, overridden: list[str]) -> 
         )
     if backbone["weights"] is not None:
         _find_weights(backbone)
+    if kind != "custom":
+        _pin_commit(backbone)
     if kind in ("timm", "hf"):
         own = _of_timm(backbone["name"], dataset) if kind == "timm" else _of_hub(backbone)
         dataset["image_size"] = dataset["image_size"] or own["image_size"]
+        if not dataset["image_size"]:
+            raise UserError(f"{backbone['name']} takes oblong images, but a run's are square. Set dataset.image_size.")
         # Thumbnails such as CIFAR's are enlarged whole, as they have no margin to spare.
         keys = ("mean", "std") if dataset["fixed_size"] else ("mean", "std", "crop_fraction", "resize")
         dataset |= {key: own[key] for key in keys if f"dataset.{key}" not in overridden}
@@ -37,6 +42,31 @@ def _find_weights(backbone: Section) -> None:
         backbone |= {"weights": str(file), "weights_digest": file_digest(file)}
     elif TARGET not in backbone:  # A user's callable may take a name, as torchvision's do.
         raise UserError(f"backbone.weights={backbone['weights']} is not a file. A model's folder is a backbone.name.")
+
+
+def _pin_commit(backbone: Section) -> None:
+    asked, repository = backbone.get("revision"), _repository(backbone)
+    if asked is not None and not isinstance(asked, str):
+        raise UserError(f"backbone.revision={asked} was read as a number. Put it in inner quotes.")
+    if not repository:
+        if asked:
+            raise UserError("backbone.revision is for a model that comes from the Hugging Face Hub. Drop it.")
+        return
+    from cil_lightning.nets.hub import commit_of
+
+    # timm caches no config.json, so offline it may have weights whose commit cannot be asked for.
+    with suppress(UserError) if backbone["kind"] == "timm" and not asked else nullcontext():
+        backbone["revision"] = commit_of(repository, asked)
+
+
+def _repository(backbone: Section) -> str | None:
+    if backbone["kind"] == "timm" and backbone["pretrained"] and not backbone["weights"]:
+        from cil_lightning.nets.pretrained import timm_description
+
+        repository = timm_description(backbone["name"]).hf_hub_id
+    else:
+        repository = backbone["name"] if backbone["kind"] == "hf" else None
+    return str(repository) if repository and not Path(str(repository)).expanduser().is_dir() else None
 
 
 def _of_timm(name: str | None, dataset: Section) -> Section:
@@ -59,5 +89,5 @@ def _of_hub(backbone: Section) -> Section:
         raise UserError("backbone=hf needs a model, such as backbone.name=facebook/dinov2-small.")
     if (folder := Path(str(backbone["name"])).expanduser()).is_dir():
         backbone["name"] = str(folder.absolute())
-    backbone["hf_architecture"], preprocessing = describe(str(backbone["name"]))
+    backbone["hf_architecture"], preprocessing = describe(str(backbone["name"]), backbone.get("revision"))
     return preprocessing

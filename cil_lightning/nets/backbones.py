@@ -58,6 +58,7 @@ def _users(chosen: Backbone, kind: Callable, offered: dict[str, Any], code_dirs:
     if named_weights and "weights" not in parameters(kind):
         raise UserError(f"backbone.weights={chosen.weights} is not a file, and {target} has no parameter 'weights'.")
     options |= {"weights": chosen.weights} if named_weights else {}
+    options |= {"revision": chosen.revision} if chosen.revision else {}
     backbone = instantiate("backbone", options | chosen.options, code_dirs)
     if not isinstance(backbone, nn.Module):
         raise UserError(f"_target_: {target} gave a {type(backbone).__name__}, not a torch module.")

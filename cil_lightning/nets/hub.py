@@ -29,23 +29,40 @@ NORMALISATIONS = {
 }
 
 
-def model_file(name: str, file: str) -> Path | None:
+def model_file(name: str, file: str, revision: str | None) -> Path | None:
     """None if the model has no such file."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder / file if (folder / file).is_file() else None
     hub, errors = (import_extra(module, "hf") for module in ("huggingface_hub", "huggingface_hub.errors"))
     try:
-        return Path(hub.hf_hub_download(name, file))
+        return Path(hub.hf_hub_download(name, file, revision=revision))
     except errors.RemoteEntryNotFoundError:
         return None
+    except errors.GatedRepoError as error:
+        raise UserError(f"{name} is gated. Ask for access on its page on the Hub, and run `hf auth login`.") from error
+    except errors.RepositoryNotFoundError as error:
+        raise UserError(
+            f"backbone.name={name} is no folder, and the Hub has no such model. If it is private, run `hf auth login`."
+        ) from error
+    except errors.RevisionNotFoundError as error:
+        raise UserError(f"backbone.revision={revision} is no commit, tag or branch of {name}.") from error
     except Exception as error:
+        offline = isinstance(error, errors.LocalEntryNotFoundError)
+        if offline and hub.try_to_load_from_cache(name, file, revision=revision) is hub._CACHED_NO_EXIST:
+            return None
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"backbone.name={name} is no folder, and the Hub did not give its {file}: {cause}") from error
 
 
-def describe(name: str) -> tuple[Architecture, dict[str, Any]]:
-    """With the model's own values for the keys of `dataset`."""
-    config = _read(name, "config.json")
+def commit_of(name: str, revision: str | None) -> str | None:
+    """The Hub's cache keeps a file in a folder that is named after its commit, so this works offline too."""
+    config = model_file(name, "config.json", revision)
+    return config.parent.name if config else revision
+
+
+def describe(name: str, revision: str | None) -> tuple[Architecture, dict[str, Any]]:
+    """With the model's own values for the keys of `dataset`. Its `image_size` is None if it takes no squares."""
+    config = _read(name, "config.json", revision)
     if (family := FAMILIES.get(kind := str(config.get("model_type")))) is None:
         found = f"a '{kind}' model" if config else "without a config.json"
         raise UserError(f"backbone.name={name} is {found}. backbone=hf takes ViT, DINOv2 and CLIP; try backbone=timm.")
@@ -68,20 +85,23 @@ def describe(name: str) -> tuple[Architecture, dict[str, Any]]:
         qkv_bias=config.get("qkv_bias", True),
         registers=config.get("num_register_tokens", 4) if kind == "dinov2_with_registers" else 0,
     )
-    return architecture, _preprocessing(family, _read(name, "preprocessor_config.json"), config.get("image_size", 224))
+    processor = _read(name, "preprocessor_config.json", revision)
+    return architecture, _preprocessing(family, processor, config.get("image_size", 224))
 
 
 def _preprocessing(family: str, processor: dict[str, Any], trained_size: int) -> dict[str, Any]:
     size = processor.get("size", trained_size)
     # A bare number is a square for ViT's processor, and the shorter side for the others'.
     keeps_shape = "shortest_edge" in size if isinstance(size, dict) else family != "vit"
-    side = _side(size)
-    crop = _side(processor.get("crop_size") or side) if processor.get("do_center_crop", family != "vit") else side
+    seen = (processor.get("crop_size") or size) if processor.get("do_center_crop", family != "vit") else size
+    side, crop = _side(size), _side(seen)
     (mean, std), normalises = NORMALISATIONS[family], processor.get("do_normalize", True)
+    # Our pixels lie in [0, 1], so the model's own range goes into its mean and deviation.
+    white = round(255 * processor.get("rescale_factor", 1 / 255), 5) if processor.get("do_rescale", True) else 255
     return {
-        "image_size": crop,
-        "mean": processor.get("image_mean", mean) if normalises else [0] * 3,
-        "std": processor.get("image_std", std) if normalises else [1] * 3,
+        "image_size": crop if isinstance(seen, int) or seen.get("width", crop) == crop else None,
+        "mean": [one / white for one in processor.get("image_mean", mean)] if normalises else [0] * 3,
+        "std": [one / white for one in (processor.get("image_std", std) if normalises else [1] * 3)],
         "crop_fraction": min(crop / side, 1),
         "resize": "crop" if keeps_shape else "stretch",
     }
@@ -91,8 +111,8 @@ def _side(size: int | dict[str, int]) -> int:
     return size if isinstance(size, int) else size.get("shortest_edge") or size["height"]
 
 
-def _read(name: str, file: str) -> dict[str, Any]:
-    if (path := model_file(name, file)) is None:
+def _read(name: str, file: str, revision: str | None) -> dict[str, Any]:
+    if (path := model_file(name, file, revision)) is None:
         return {}
     try:
         return dict(json.loads(path.read_bytes()))

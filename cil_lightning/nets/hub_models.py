@@ -66,9 +66,9 @@ def build(shape: Architecture, image_size: int) -> HubModel:
     )
 
 
-def load(model: HubModel, name: str, file: Path | None) -> None:
+def load(model: HubModel, name: str, revision: str | None, file: Path | None) -> None:
     """From `file`, or else from the model's own."""
-    file = file or model_file(name, "model.safetensors") or model_file(name, "pytorch_model.bin")
+    file = file or model_file(name, "model.safetensors", revision) or model_file(name, "pytorch_model.bin", revision)
     if file is None:
         raise UserError(f"backbone.name={name} has no model.safetensors or pytorch_model.bin. Set backbone.weights.")
     weights = {}

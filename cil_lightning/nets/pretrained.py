@@ -23,12 +23,20 @@ def timm_description(name: str | None) -> Any:
     return description
 
 
-def timm_backbone(image_size: int, pretrained: bool, name: str | None = None, file: Path | None = None) -> nn.Module:
-    options: dict[str, Any] = {"img_size": image_size} if timm_description(name).fixed_input_size else {}
+def timm_backbone(
+    image_size: int, pretrained: bool, name: str | None = None, revision: str | None = None, file: Path | None = None
+) -> nn.Module:
+    timm, description = import_extra("timm", "timm"), timm_description(name)
+    options: dict[str, Any] = {"img_size": image_size} if description.fixed_input_size else {}
     if file:  # timm then resamples the positions, and reads the model's older layouts.
         options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": file.suffix == ".npz"}
+    elif revision:
+        options["pretrained_cfg_overlay"] = {"hf_hub_id": f"{description.hf_hub_id}@{revision}"}
     try:
-        return import_extra("timm", "timm").create_model(name, pretrained=pretrained, num_classes=0, **options)
+        if file and file.suffix != ".npz":
+            # An older timm, installed without our extra, would unpickle all that the file holds.
+            timm.models.load_state_dict(str(file), weights_only=True)
+        return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
     except Exception as error:
         source = f"load {file} into" if file else "build or download"
         cause = " ".join(str(error).split())[:400]
@@ -36,7 +44,12 @@ def timm_backbone(image_size: int, pretrained: bool, name: str | None = None, fi
 
 
 def hub_backbone(
-    image_size: int, pretrained: bool, name: str, hf_architecture: Architecture | None = None, file: Path | None = None
+    image_size: int,
+    pretrained: bool,
+    name: str,
+    revision: str | None = None,
+    hf_architecture: Architecture | None = None,
+    file: Path | None = None,
 ) -> nn.Module:
     import_extra("timm", "hf")
     from cil_lightning.nets import hub_models
@@ -45,5 +58,5 @@ def hub_backbone(
         raise UserError("The run's config.yaml is damaged: it lacks backbone.hf_architecture.")
     model = hub_models.build(hf_architecture, image_size)
     if pretrained:
-        hub_models.load(model, name, file)
+        hub_models.load(model, name, revision, file)
     return model

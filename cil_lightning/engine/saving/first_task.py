@@ -84,7 +84,9 @@ def check_own(folder: RunFolder, wanted: Signature) -> None:
 
 
 def _stored_signature(folder: RunFolder, like: Signature) -> Signature:
-    return upgrade_flat(load_checkpoint(folder.first_task_file, ("signature",))["signature"], like)
+    stored = upgrade_flat(load_checkpoint(folder.first_task_file, ("signature",))["signature"], like)
+    # Early runs did not record a Hub model's commit.
+    return stored | {"backbone.revision": stored.get("backbone.revision") or like["backbone.revision"]}
 
 
 def copy(source: Path, target: Path) -> None:
