@@ -6,6 +6,7 @@ from docs.generate.keys_page import keys_page
 from docs.generate.method_files import read_methods
 from docs.generate.methods_page import methods_page
 from docs.generate.plugins_page import plugins_page
+from docs.generate.protocols_page import protocols_page
 
 ROOT = Path(__file__).parents[2]
 
@@ -16,5 +17,6 @@ def pages() -> dict[Path, str]:
     return {
         folder / "methods.md": methods_page(methods, conf, ROOT / "tests" / "plugins"),
         folder / "plugins.md": plugins_page(methods),
+        folder / "protocols.md": protocols_page(conf, ROOT / "benchmarks" / "recorded"),
         folder / "keys.md": keys_page(conf),
     }

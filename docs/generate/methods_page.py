@@ -6,7 +6,8 @@ from itertools import groupby
 from pathlib import Path
 
 from docs.generate.markup import codes, entries, facts, from_reference, link, page, table, text
-from docs.generate.method_files import Method, load
+from docs.generate.method_files import Method
+from docs.generate.protocols_page import published_figures
 
 LEGEND = """
 Choose one by `method=`. [Methods](../methods.md) says how to change it, and [plugins](plugins.md) what its parts do.
@@ -39,7 +40,6 @@ protocol has not been run |
 """
 # Weakest first, so that a method's cell names its strongest.
 COMPARISONS = {"pretrained_runs.json": "outputs", "reference_runs.json": "outputs", "reference_steps.json": "steps"}
-UNPUBLISHED_SOURCE = "a run of the authors' code"
 NONE = "–"
 
 
@@ -56,7 +56,8 @@ def methods_page(methods: list[Method], conf: Path, test_data: Path) -> str:
         f"## The {len(methods)} methods",
         f"A full published protocol has been run only for {reproduced}."
         if reproduced
-        else "**No method's published figure has been reproduced**, as no full protocol has been run.",
+        else "**No method's published figure has been reproduced**, "
+        "as [no protocol that holds one](protocols.md) has been run in full.",
         table(["`method=`", "Family", "Stores", *evidence[methods[0].name]], rows),
     ]
     for family, members in groupby(methods, lambda one: one.fields["Family"]):
@@ -80,13 +81,9 @@ def _comparisons(test_data: Path) -> dict[str, tuple[str, str]]:
 
 def _presets_with_figures(conf: Path) -> dict[str, list[str]]:
     found = defaultdict(list)
-    for file in sorted((conf / "experiment").glob("*.yaml")):
-        preset = load(file).get("preset", {})
-        if preset.get("source") != UNPUBLISHED_SOURCE:
-            for method, figures in preset.get("published", {}).items():
-                figure = figures.get("last") or f"{figures['average']} as the average"
-                caveat = ", second-hand" * ("second-hand" in figures.get("source", preset.get("source", "")))
-                found[method].append(f"`{file.stem}` ({figure}{caveat})")
+    for (preset, method), figures in published_figures(conf).items():
+        figure = figures.get("last") or f"{figures['average']} as the average"
+        found[method].append(f"`{preset}` ({figure}{', second-hand' * ('second-hand' in figures['source'])})")
     return found
 
 

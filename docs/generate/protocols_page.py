@@ -1,0 +1,76 @@
+"""The published figures that the presets hold, beside our recorded runs of them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from docs.generate.markup import page, table, text
+from docs.generate.method_files import load
+
+UNPUBLISHED_SOURCE = "a run of the authors' code"
+INTRODUCTION = """
+Figures are top-1 accuracies in percent: after the last task, and as the average over tasks. Each of ours is one run
+of a whole [preset](../methods.md#presets), and its file in `benchmarks/recorded` has its command and its accuracy after
+every task. A run prints where its preset cannot follow the code behind the published figure.
+
+`python -m benchmarks.record RUN` adds a finished run, and refuses one whose settings are not its preset's.
+"""
+
+Figures = dict[tuple[str, str], dict[str, Any]]
+
+
+def published_figures(conf: Path) -> Figures:
+    """By preset and method, each with its source."""
+    found = {}
+    for file in sorted((conf / "experiment").glob("*.yaml")):
+        if (source := _source(file)) != UNPUBLISHED_SOURCE:
+            for method, figures in load(file).get("preset", {}).get("published", {}).items():
+                found[file.stem, method] = {"source": source} | figures
+    return found
+
+
+def recorded_runs(folder: Path) -> Figures:
+    runs = [json.loads(file.read_text(encoding="utf-8")) for file in sorted(folder.glob("*.json"))]
+    return {(run["preset"], run["method"]): run for run in runs}
+
+
+def protocols_page(conf: Path, recorded: Path) -> str:
+    published, runs = published_figures(conf), recorded_runs(recorded)
+    beside = [
+        [
+            *_names(key),
+            *(_figure(run[name]) for name in ("last_accuracy", "average_accuracy")),
+            *_published(published.get(key, {})),
+            text(f"{run['hardware']}, {run['precision']}, torch {run['torch']}"),
+        ]
+        for key, run in runs.items()
+    ]
+    waiting = [[*_names(key), *_published(figures)] for key, figures in published.items() if key not in runs]
+    names, theirs = ["`experiment=`", "Method"], ["Published last", "Published average", "Source"]
+    blocks = [
+        INTRODUCTION,
+        "## Run in full",
+        table([*names, "Last", "Average", *theirs, "Hardware"], beside) if beside else "None is recorded yet.",
+        "## Not run",
+        table([*names, *theirs], waiting),
+    ]
+    return page("Published protocols", "conf/experiment and benchmarks/recorded", blocks)
+
+
+def _source(file: Path) -> str | None:
+    """A preset's own, or else that of a file which it builds on."""
+    values = load(file)
+    bases = (file.parent / f"{name}.yaml" for name in values.get("defaults", ()) if isinstance(name, str))
+    return values.get("preset", {}).get("source") or next(filter(None, map(_source, bases)), None)
+
+
+def _names(key: tuple[str, str]) -> list[str]:
+    return [f"`{key[0]}`", text(key[1])]
+
+
+def _published(figures: dict[str, Any]) -> list[str]:
+    return [_figure(figures.get("last")), _figure(figures.get("average")), text(figures.get("source", "–"))]
+
+
+def _figure(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2f}"
