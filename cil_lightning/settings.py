@@ -217,6 +217,8 @@ class Train(Section):
     cosine: bool | Literal["quarter"]
     drop_factor: Annotated[float, Field(gt=0, le=1)] = 0.1
     warmup: Annotated[float, Field(ge=0, le=1)] = 0.0
+    head_rate: PositiveFloat = 1.0
+    backbone_rate: Annotated[float, Field(gt=0, le=1)] = 1.0
     first: FirstTask
 
     def rate_key(self, task: int) -> str:
@@ -321,6 +323,7 @@ class Origin(Section):
 
     choices: dict[str, str] = {}
     overridden: list[str] = []
+    adapt: bool = False
     code_dirs: list[str] = []
     shared_first_tasks: str | None = None
     published: Published | None = None

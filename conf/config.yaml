@@ -18,6 +18,7 @@ extend: null            # add the data set's classes to this finished run
 first_task: null        # start from this run's first task
 trust_code: false       # let resume= and extend= import the code that a run names
 dry_run: false          # print the data, the tasks and the method, and stop
+adapt: auto             # fit the batch, clipping, temperature and rates to the run; auto: unless experiment=
 checkpoint_seconds: 60  # how often a task in training is saved, for resume=
 cache_dir: null         # decoded images and frozen features; default: ~/.cache/cil_lightning
 
@@ -95,6 +96,8 @@ train:
   batch_size: 128       # over all devices
   optimizer: adam       # adam, adamw or sgd
   lr: 0.001             # the learning rate, before any drop
+  head_rate: 1          # after the first task, the head learns at this multiple of the rate
+  backbone_rate: 1      # the backbone's own weights learn at this share of the rate, at most
   momentum: 0.9         # of sgd
   eps: 1.0e-7           # of adam and adamw
   weight_decay: 2.0e-4  # an L2 penalty, or with adamw a decoupled decay

@@ -1,10 +1,11 @@
 """A GPU for machines without one. CPU storages are marked as on the card, and CUDA's rules are applied to them.
 
-It raises where CUDA would: on mixing devices, and on waiting for the card within a step that is to be captured.
+As CUDA would, it raises on mixing devices, and warns of waiting for the card in a step that is to be captured.
 It runs no kernel of CUDA's, so it says nothing of speed or of real graphs.
 """
 
 import gc
+import warnings
 from contextlib import ExitStack, contextmanager, nullcontext
 from unittest import mock
 
@@ -106,7 +107,7 @@ class CudaRules(TorchFunctionMode):
 
     def wait(self, cause):
         if not self.may_wait:
-            raise RuntimeError(f"called a synchronizing CUDA operation: {cause}")
+            warnings.warn(f"called a synchronizing CUDA operation: {cause}", stacklevel=1)
 
 
 @contextmanager
@@ -127,7 +128,7 @@ def pretend_gpu():
         "get_arch_list": lambda: ["sm_75"],
         "memory_allocated": bytes_on_card,
         "stream": lambda _: nullcontext(),
-        "set_sync_debug_mode": lambda mode: setattr(rules, "may_wait", mode != "error"),
+        "set_sync_debug_mode": lambda mode: setattr(rules, "may_wait", mode != "warn"),
     }
     patches = [
         mock.patch.multiple(torch.cuda, **cuda),

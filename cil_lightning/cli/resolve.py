@@ -11,9 +11,10 @@ from cil_lightning.errors import UserError, suggest
 from cil_lightning.keys import HARDWARE, OPERATIONAL, note_true_as_number, under
 from cil_lightning.settings import TARGET, Logger, Settings
 
-COMMAND_KEYS = ("output_dir", "resume", "extend", "first_task", "trust_code", "dry_run")
+RUN_KEYS = ("output_dir", "resume", "extend", "first_task", "trust_code", "dry_run")
+COMMAND_KEYS = (*RUN_KEYS, "adapt")
 # A run that sets only these is still the published experiment.
-WITHIN_A_PRESET = (*OPERATIONAL, *HARDWARE, *COMMAND_KEYS, "seed", "dataset.format", "trainer.precision", "classifiers")
+WITHIN_A_PRESET = (*OPERATIONAL, *HARDWARE, *RUN_KEYS, "seed", "dataset.format", "trainer.precision", "classifiers")
 
 
 def resolve(
@@ -52,7 +53,10 @@ def resolve(
         differences = [*preset.get("differences", ()), *figures.get("differences", ())]
         published = {"source": preset.get("source"), **figures, "differences": differences}
         origin = origin | {"published": published, "departures": departures}
-    settings = Settings.parse(values | {"origin": origin | {"overridden": overridden}})
+    if (adapt := composed.get("adapt", "auto")) not in ("auto", True, False):
+        raise UserError(f"adapt={adapt} is none of auto, true and false.")
+    adapt = "experiment" not in {*overridden, *origin.get("choices", ())} if adapt == "auto" else adapt
+    settings = Settings.parse(values | {"origin": origin | {"overridden": overridden, "adapt": adapt}})
     note_true_as_number(values, settings.plain())
     return settings
 
@@ -101,11 +105,13 @@ def _add_headline(values: dict[str, Any], overridden: list[str]) -> None:
 
 
 def _take_methods_backbone(values: dict[str, Any], preset: dict[str, Any], overridden: list[str]) -> None:
-    """A method may prefer a backbone for a data set. Hydra alone would let the data set's own win."""
-    named = {"backbone", "backbone.kind", "experiment"} & set(overridden)
-    if not named and values["backbone"]["kind"] not in ("timm", "hf", "custom"):
-        preferred = preset.get("backbones", {}).get(values["dataset"]["name"], {})
-        values["backbone"] |= {key: preferred[key] for key in preferred if f"backbone.{key}" not in overridden}
+    """A method may need a pretrained backbone, or one model of a kind. Hydra alone would let the data set's win."""
+    preferred, backbone = preset.get("backbone"), values["backbone"]
+    if not preferred or "experiment" in overridden:
+        return
+    chosen = {"backbone", "backbone.kind"} & set(overridden) or backbone["kind"] in ("timm", "hf", "custom")
+    if not chosen or ("backbone" in overridden and backbone["kind"] == preferred["kind"] and not backbone["weights"]):
+        backbone |= {key: preferred[key] for key in preferred if f"backbone.{key}" not in overridden}
 
 
 def _choose_budget(memory: dict[str, Any], overridden: list[str]) -> None:

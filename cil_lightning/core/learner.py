@@ -11,7 +11,7 @@ from cil_lightning.core.batch import Batch, Inputs
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.features import FeatureReader
 from cil_lightning.core.memory import Memory
-from cil_lightning.core.optimiser import Group, trained
+from cil_lightning.core.optimiser import Group, capped, trained
 from cil_lightning.core.peers import Peers
 from cil_lightning.core.plan import Plan, Stage
 from cil_lightning.core.plugin import Plugin
@@ -143,7 +143,7 @@ class Learner(nn.Module):
         """The stage's own, and then one of all that rests in it."""
         resting = [self.classifier_modules, *self.task.plan.frozen, *filter(None, [stage.teacher])]
         resting += [self.network] * (stage.network not in (None, self.network))
-        return [*stage.groups, Group((one for module in resting for one in module.parameters()), lr=0)]
+        return [*self._rated(stage), Group((one for module in resting for one in module.parameters()), lr=0)]
 
     def acting(self, stage: Stage) -> dict[str, Plugin]:
         return {name: one for name, one in self.plugins.items() if stage.plugins is None or one in stage.plugins}
@@ -202,6 +202,15 @@ class Learner(nn.Module):
             return False
         classifier.refit(kept.rows[:, 0], kept.labels)
         return True
+
+    def _rated(self, stage: Stage) -> list[Group]:
+        """The stage's groups, under `train.head_rate` and `train.backbone_rate`."""
+        train, network, rate = self.settings.train, stage.network or self.network, stage.schedule.lr
+        faster = [Group(network.head.parameters(), rate * train.head_rate)] if self.task.index else []
+        groups = [*faster * (train.head_rate != 1), *stage.groups]
+        if train.backbone_rate == 1:
+            return groups
+        return capped([Group(network.backbones.parameters()), *groups], network.backbones, rate, train.backbone_rate)
 
     def _record(self, new: Images) -> None:
         records, options = self.records, self.settings.confidence

@@ -42,6 +42,15 @@ def trained(parameters: Iterable[nn.Parameter], groups: Sequence[Group]) -> list
     return [(group, found) for group, found in zip(groups, members, strict=True) if found and group.lr != 0]
 
 
+def capped(groups: list[Group], module: nn.Module, rate: float, share: float) -> list[Group]:
+    """The same groups, in which the module's parameters get at most a share of the schedule's `rate`."""
+    own, result = set(module.parameters()), []
+    for group in groups:
+        lr = min(rate * share, rate if group.lr is None else group.lr)
+        result += [group, replace(group, parameters=[one for one in group.parameters if one in own], lr=lr)]
+    return result
+
+
 class Optimiser:
     """Fused, with the rates in tensors, so that a captured step sees them change."""
 

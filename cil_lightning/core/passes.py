@@ -48,7 +48,7 @@ class Passes:
             return
         seed = int(self._peers.first(torch.randint(2**31, ()))) if shuffle else None
         feed = Feed(images, batch_size or self.schedule.batch_size, self._peers, self.device, None, 0)
-        with self._norms_as_in_steps():  # It covers the body of the caller's loop too.
+        with self.synchronised_norms():  # It covers the body of the caller's loop too.
             for inputs in self._shown(feed.epoch(seed), "Passing over the images", feed.steps):
                 if augment:
                     yield Batch.of(inputs, self._augmentation(inputs.pixels))
@@ -65,7 +65,7 @@ class Passes:
 
     def gradients(self, loss: RowLoss, batch: Batch, parameters: Iterable[Tensor]) -> list[Tensor]:
         """Of the mean of `loss(batch)`, one value a row, over all ranks' shares of the batch."""
-        with torch.enable_grad(), self._norms_as_in_steps():
+        with torch.enable_grad(), self.synchronised_norms():
             values = loss(batch)
             if values.shape != batch.weights.shape:
                 raise UserError(
@@ -113,8 +113,8 @@ class Passes:
                 optimiser.torch.step()
                 optimiser.torch.zero_grad()
 
-    def _norms_as_in_steps(self) -> AbstractContextManager:
-        """Lightning applies `sync_batchnorm` only while it fits."""
+    def synchronised_norms(self) -> AbstractContextManager:
+        """Under `trainer.sync_batchnorm`, batch norm within it sees all ranks' shares of a batch."""
         synced = self._peers.size > 1 and self.network.settings.trainer.sync_batchnorm
         return GlobalNorms(self._peers) if synced else nullcontext()
 

@@ -26,7 +26,7 @@ class Schedule:
 
     @classmethod
     def of_task(cls, train: Train, index: int) -> "Schedule":
-        values = train.model_dump(exclude={"first", "first_epochs"})
+        values = train.model_dump(exclude={"first", "first_epochs", "head_rate", "backbone_rate"})
         if index == 0:
             values |= train.first.model_dump(exclude_none=True) | {"epochs": train.first_epochs}
         return cls(**values)

@@ -6,8 +6,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import torch
-
 from cil_lightning.core.peers import Peers
 from cil_lightning.core.records import Records
 from cil_lightning.core.snapshots import restore
@@ -20,9 +18,9 @@ from cil_lightning.engine.saving import first_task
 from cil_lightning.engine.saving.interrupts import OUT_OF_TIME, Interrupted, Interrupts
 from cil_lightning.engine.saving.outcome import recording_outcome
 from cil_lightning.engine.startup import footprint, overview, provenance, upkeep
+from cil_lightning.engine.startup.adapting import adapted
 from cil_lightning.engine.startup.checks import complete, refuse_empty_figures
 from cil_lightning.errors import UserError, notice
-from cil_lightning.nets.network import Network
 from cil_lightning.parts import build_classifiers, build_learner, build_network, build_plugins
 from cil_lightning.settings import Settings
 from cil_lightning.startup import collector_paused
@@ -179,8 +177,12 @@ def _prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: bo
     _check_trainer(job, settings, hardware)
     settings = settings if job.resume else upkeep.without_stale_calibration(settings)
     curriculum = build_curriculum(settings)
-    network = _checked_network(settings, needs_weights)
-    settings = complete(settings, curriculum, network, begun=job.resume or job.parent is not None)
+    network = build_network(settings, needs_weights)  # This downloads pretrained weights, once for all ranks.
+    begun = job.resume or job.parent is not None
+    settings, changes = (settings, {}) if begun else adapted(settings, curriculum, network)
+    if told := " ".join(f"{key}={value:g}" for key, value in changes.items()):
+        curriculum.notices.append(f"Adapted to this backbone and number of steps: {told}. (adapt=false turns it off.)")
+    settings = complete(settings, curriculum, network, begun)
     settings = upkeep.with_calibration(settings, curriculum, job.first_task)
     upkeep.refuse_known_classes(settings, curriculum, build_plugins(settings), build_classifiers(settings))
     if not job.resume:
@@ -230,12 +232,3 @@ def _check_trainer(job: Job, settings: Settings, hardware: Hardware) -> None:
 
         UsersCallbacks(settings)
         users_loggers(settings, job.folder)
-
-
-def _checked_network(settings: Settings, needs_weights: bool) -> Network:
-    """Also downloads pretrained weights, once for all ranks."""
-    network = build_network(settings, needs_weights)
-    norms = {type(layer) for layer in network.modules() if isinstance(layer, torch.nn.modules.batchnorm._BatchNorm)}
-    if settings.trainer.sync_batchnorm and norms - {torch.nn.BatchNorm2d}:
-        raise UserError("trainer.sync_batchnorm does not cover this backbone's own kind of batch norm. Turn it off.")
-    return network

@@ -12,7 +12,7 @@ from lightning.pytorch.profilers import AdvancedProfiler, Profiler, PyTorchProfi
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from cil_lightning.engine.distributed.ranks import Ranks
-from cil_lightning.engine.distributed.strategy import GlobalBatchNorms, JoinedEnvironment, build_strategy
+from cil_lightning.engine.distributed.strategy import JoinedEnvironment, build_strategy
 from cil_lightning.engine.hardware import Hardware
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.errors import notice
@@ -32,7 +32,6 @@ def build_trainer(
     module: IncrementalModule, hardware: Hardware, ranks: Ranks, callbacks: list[Callback], logger: Logger, folder: Path
 ) -> Trainer:
     settings, options, device = module.learner.settings, module.options, module.learner.device
-    layer_sync = [GlobalBatchNorms()] if options.sync_batchnorm and ranks.size > 1 else []
     summary = [ModelSummary(max_depth=3)] if options.enable_model_summary and ranks.rank == 0 else []
     # A count of batches runs on across epochs, as the stages' differ in length.
     by_batches = isinstance(options.val_check_interval, int)
@@ -41,7 +40,7 @@ def build_trainer(
         devices=[device.index] if hardware.gpus else hardware.processes,
         num_nodes=hardware.nodes,
         strategy=build_strategy(ranks, hardware, device),
-        plugins=[JoinedEnvironment(ranks, hardware), *layer_sync],
+        plugins=[JoinedEnvironment(ranks, hardware)],
         callbacks=[BeginEpoch(), *callbacks, *summary],
         max_epochs=len(module.epochs),
         min_epochs=options.min_epochs,

@@ -13,3 +13,5 @@ dataset:
 split: {base: 4, increment: 2}
 memory: {size: 100}
 train: {epochs: 12}
+preset:
+  backbone: null  # Nothing is downloaded for a try.

@@ -5,6 +5,7 @@ defaults:
   - override /dataset: cifar100
   - override /backbone: hf
 
+adapt: true
 split: {base: 4, increment: 4, max_tasks: 3, first_shots: 40, shots: 40}
 dataset:
   image_size: 84

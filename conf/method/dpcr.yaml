@@ -14,7 +14,7 @@ method:
   plugins:
     new_classes_only: {}
     distillation: {weight: 10, temperature: 2, adaptive: false}
-    least_squares_drift: {ridge: 1.0e-9}
+    least_squares_drift: {ridge: 1.0e-9, shrinkage: 0.1}
 head: {kind: cosine, scale: 1}
 train:
   optimizer: sgd

@@ -29,5 +29,3 @@ classifiers:
   head: null
   gaussian: {rank: 32, rotations: auto, class_weight: 0.5, ridge: 0.1, prior_images: 100, lenders: 5, root: true}
 headline: gaussian
-preset:
-  gradient_clip: {lenet: {sgd: 1}}  # Without batch norm, its rate diverges from about half of all seeds.

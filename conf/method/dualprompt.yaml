@@ -17,3 +17,5 @@ method:
     new_classes_only: {}
 head: {init: small}
 train: {batch_size: 24, lr: 0.001, eps: 1.0e-8, weight_decay: 0, paper_epochs: 5, drops: []}
+preset:
+  backbone: {kind: hf, name: facebook/dinov2-small, pretrained: true}

@@ -19,3 +19,5 @@ method:
     fixed_old_rows: {}
 head: {init: small}
 train: {batch_size: 64, optimizer: sgd, lr: 0.01, weight_decay: 5.0e-4, decay_biases: true, paper_epochs: 5, drops: [4]}
+preset:
+  backbone: {kind: hf, name: facebook/dinov2-small, pretrained: true}

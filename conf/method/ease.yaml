@@ -19,3 +19,5 @@ classifiers:
   head: null
   subspace_means: {other_weight: 0.1}
 headline: subspace_means
+preset:
+  backbone: {kind: hf, name: facebook/dinov2-small, pretrained: true}

@@ -15,7 +15,7 @@ method:
   plugins:
     new_classes_only: {}
     fixed_old_rows: {}
-    fisher_penalty: {weight: 2500, keep: 0.5}
+    fisher_penalty: {weight: 2500, keep: 0.5, least_sum: 1}
 head:
   init: small
 train: {optimizer: sgd, lr: 0.05, decay_biases: true, paper_epochs: 100, drops: [45, 90]}

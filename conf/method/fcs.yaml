@@ -22,5 +22,5 @@ method:
       weight: ${oc.select:preset.contrast_weight,0.1}
       temperature: 0.07
 head:
-  temperature: ${oc.select:preset.sharp_temperature.${backbone.kind},0.1}  # see dataset=custom
+  temperature: 0.1
 train: {batch_size: 64, eps: 1.0e-8, decay_biases: true, paper_epochs: 101, drops: [45, 90]}

@@ -17,7 +17,7 @@ method:
       temperature: 0.07
     frozen_backbone: {from_start: false, train_head: false}
 head:
-  temperature: ${oc.select:preset.sharp_temperature.${backbone.kind},0.1}  # see dataset=custom
+  temperature: 0.1
 train: {batch_size: 64, eps: 1.0e-8, decay_biases: true, paper_epochs: 101, drops: [45, 90]}
 classifiers:
   head: null

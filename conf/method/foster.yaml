@@ -25,5 +25,3 @@ train:
   paper_epochs: 170
   cosine: true
   first: {paper_epochs: 200}
-preset:
-  gradient_clip: {lenet: {sgd: 1}}  # Without batch norm, its rate wrecks the features from some seeds.

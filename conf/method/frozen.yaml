@@ -16,5 +16,4 @@ classifiers:
   kernel_ridge: {per_class: 80, total: 12000, shrinkage: 4, concentration: 2, ridge: 0.3, prior_centres: 40}
 headline: kernel_ridge
 preset:
-  backbones:
-    custom: {kind: hf, name: facebook/dinov2-small, pretrained: true}
+  backbone: {kind: hf, name: facebook/dinov2-small, pretrained: true}

@@ -15,5 +15,5 @@ method:
     feature_distillation: {weight: 10}
     semantic_augmentation: {weight: 10, spread: 0.25}
 head:
-  temperature: ${oc.select:preset.sharp_temperature.${backbone.kind},0.1}  # see dataset=custom
+  temperature: 0.1
 train: {batch_size: 64, eps: 1.0e-8, decay_biases: true, paper_epochs: 101, drops: [45, 90]}

@@ -16,3 +16,5 @@ method:
     new_classes_only: {}
 head: {init: small}
 train: {batch_size: 128, lr: 5.0e-4, eps: 1.0e-8, weight_decay: 0, paper_epochs: 20, cosine: quarter}
+preset:
+  backbone: {kind: hf, name: facebook/dinov2-small, pretrained: true}

@@ -17,3 +17,6 @@ method:
     new_classes_only: {}
 head: {init: small}
 train: {batch_size: 16, lr: 0.001875, eps: 1.0e-8, weight_decay: 0, paper_epochs: 5, drops: []}
+preset:
+  # Its head reads the prompts' outputs, which say little on DINOv2.
+  backbone: {kind: hf, name: google/vit-base-patch16-224-in21k, pretrained: true}

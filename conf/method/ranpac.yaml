@@ -21,3 +21,5 @@ classifiers:
   head: null
   random_ridge: {width: 10000, ridge: auto}
 headline: random_ridge
+preset:
+  backbone: {kind: hf, name: facebook/dinov2-small, pretrained: true}

@@ -17,3 +17,5 @@ classifiers:
   head: null
   nearest_mean: {unit_features: false}
 headline: nearest_mean
+preset:
+  backbone: {kind: hf, name: facebook/dinov2-small, pretrained: true}

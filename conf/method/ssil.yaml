@@ -14,5 +14,3 @@ method:
     separated_softmax: {exemplars: 32}
     taskwise_distillation: {weight: 1, temperature: 2}
 train: {optimizer: sgd, lr: 0.1, weight_decay: 1.0e-4, decay_biases: true, paper_epochs: 100, drops: [40, 80]}
-preset:
-  gradient_clip: {lenet: {sgd: 1}}  # Without batch norm, its rate wrecks the features from some seeds.

@@ -16,7 +16,7 @@ method:
     prototype_selection: {weight: 1}
     prototype_augmentation: {weight: 10, radius: zero}
 head:
-  temperature: ${oc.select:preset.sharp_temperature.${backbone.kind},0.1}  # see dataset=custom
+  temperature: 0.1
 train:
   eps: 1.0e-8
   weight_decay: 5.0e-4

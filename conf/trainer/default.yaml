@@ -5,8 +5,8 @@ num_nodes: 1                # machines that train together
 strategy: auto              # auto is DDP on several devices
 precision: auto             # bf16-mixed where the hardware has it, or else 32-true; or 16-mixed
 sync_batchnorm: false       # batch norm sees the batch of all devices
-# The limit on the gradient; by default the method's own, or else the data set's. See dataset=custom.
-gradient_clip_val: ${oc.select:preset.method_clip,${oc.select:preset.gradient_clip.${backbone.kind}.${train.optimizer},null}}
+# The limit on the gradient; by default the method's own, which adapt may lower.
+gradient_clip_val: ${oc.select:preset.method_clip,null}
 gradient_clip_algorithm: norm  # norm or value
 accumulate_grad_batches: 1  # batches for each update
 deterministic: false        # use repeatable operations, and warn of one that cannot be

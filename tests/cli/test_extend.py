@@ -61,5 +61,5 @@ def test_refusals(run, tmp_path):
     assert "method (wa there, fcs here)" in refusal(extend, parent, data, "method=fcs")
     assert "dataset.image_size" in refusal(extend, parent, data, "dataset.image_size=16")
     assert "needs all the old data" in refusal(extend, run("method=joint"), data)
-    assert "kept no exemplars" in refusal(extend, run("method=lwf", "memory.size=0"), data, "memory.size=100")
+    assert "kept no exemplars" in refusal(extend, run("method=replay", "memory.size=0"), data, "memory.size=100")
     assert "needs the new classes" in refusal(command, f"extend={parent}")

@@ -74,23 +74,3 @@ def test_details_of_the_protocols():
     )
     assert settings_of("experiment=two_cils_cifar100_lenet", "class_order=cifar100_2").split.order[:3] == [66, 62, 84]
     assert settings_of("dataset=tinyimagenet").backbone.kind == "resnet18"
-
-
-@pytest.mark.parametrize(
-    ("overrides", "limit"),
-    [
-        *((["dataset=custom", f"method={method}"], 1) for method in ("fecam", "fetril", "der")),
-        (["dataset=custom", "method=wa", "train.optimizer=sgd"], 1),
-        (["dataset=custom", "method=wa"], None),
-        (["dataset=custom", "method=der", "trainer.gradient_clip_val=null"], None),
-        (["experiment=fecam_cifar100_t5"], None),
-    ],
-)
-def test_sgd_is_clipped_on_a_users_own_images_but_not_in_a_published_protocol(overrides, limit):
-    assert settings_of(*overrides).trainer.gradient_clip_val == limit
-
-
-@pytest.mark.parametrize("method", ["fcs", "pass", "fcs_gaussian"])
-def test_the_papers_temperature_gives_way_only_on_a_users_own_images(method):
-    chosen = ("dataset=custom", "dataset=tinyimagenet", "experiment=fcs_cifar100_t5")
-    assert [settings_of(f"method={method}", one).head.temperature for one in chosen] == [1, 0.1, 0.1]

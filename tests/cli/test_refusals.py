@@ -81,7 +81,7 @@ def test_a_selection_rule_that_a_reservoir_ignores_is_announced(run, capsys):
 
 
 def test_a_folder_that_holds_a_run_is_never_overwritten(run):
-    folder = run("method=lwf", "memory.size=0")
+    folder = run("method=replay", "memory.size=0")
     before = results(folder)
     assert "already holds a run" in refusal(command, *run.arguments(), f"output_dir={folder}")
     assert results(folder) == before

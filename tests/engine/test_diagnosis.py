@@ -54,7 +54,7 @@ def test_exploding_features_point_to_the_temperature(run):
 
 
 def test_new_classes_that_are_never_predicted_are_named(run):
-    folder = run(*LEARNS, "method=lwf", probe("Spoil", kind="rigid"))
+    folder = run(*LEARNS, "method=post_scaling", probe("Spoil", kind="rigid"))
     assert kinds(folder) == [(2, "new_classes_not_predicted"), (3, "new_classes_not_predicted")]
     message = results(folder)["warnings"][0]["message"]
     assert "class2, class3" in message and "method.plugins.distillation.weight" in message

@@ -9,12 +9,12 @@ import pytest
 import torch
 
 import cil_lightning
-from benchmarks import gpu_check, harness
+from benchmarks import harness
+from benchmarks.gpu_check import one_card
 from benchmarks.recorded_graphs import RecordedGraphs
 from cil_lightning import Classifier, predict
 from cil_lightning.cli.sweep import parallel_jobs
 from cil_lightning.core.feed import Feed
-from cil_lightning.engine.distributed.strategy import OneStreamDDP
 from cil_lightning.engine.hardware import cores
 from cil_lightning.engine.startup.footprint import BackboneSize
 from cil_lightning.engine.step.capture import CudaGraphs
@@ -76,25 +76,25 @@ def test_images_too_many_for_the_card_are_fed_from_the_host(run):
 @pytest.mark.thorough
 def test_device_memory_is_flat_and_its_check_sees_a_leak(tmp_path, monkeypatch):
     monkeypatch.setattr(harness, "DEVICE", CARD)
-    monkeypatch.setattr(gpu_check, "network", lambda: ["backbone=lenet"])
-    monkeypatch.setattr(gpu_check, "MEMORY_TASKS", 4)
-    monkeypatch.setattr(gpu_check, "MEMORY_CLASS_SIZE", 50)
+    monkeypatch.setattr(one_card, "network", lambda: ["backbone=lenet"])
+    monkeypatch.setattr(one_card, "MEMORY_TASKS", 4)
+    monkeypatch.setattr(one_card, "MEMORY_CLASS_SIZE", 50)
     gc.collect()
     gc.freeze()  # Or each collection, and each count of the tensors, would walk over all of torch's objects.
     with pretend_gpu():
-        (flat,) = gpu_check.flat_memory(tmp_path / "flat")
+        (flat,) = one_card.flat_memory(tmp_path / "flat")
         kept = []
         monkeypatch.setattr(Feed, "release", lambda feed: kept.append(feed))
-        (leaking,) = gpu_check.flat_memory(tmp_path / "leaking")
+        (leaking,) = one_card.flat_memory(tmp_path / "leaking")
     assert (flat.result, leaking.result) == ("passed", "FAILED"), (flat, leaking)
 
 
 def test_the_gpu_checks_pass_in_rehearsal_and_fail_on_a_graph_that_skips_steps(tmp_path, monkeypatch):
-    rows = gpu_check.captured_against_eager(tmp_path / "good", ["eeil"]) + gpu_check.resume_and_predict(tmp_path)
+    rows = one_card.captured_against_eager(tmp_path / "good", "eeil") + one_card.resume_and_predict(tmp_path)
     assert [row.result for row in rows] == ["passed", "passed", "not measured"]
     assert rows[0].detail == "5 of 5 stages captured; gap 0.0e+00"
     monkeypatch.setattr(RecordedGraphs, "record", lambda graphs, run: lambda: None)
-    assert [row.result for row in gpu_check.captured_against_eager(tmp_path / "bad", ["wa"])] == ["FAILED"]
+    assert [row.result for row in one_card.captured_against_eager(tmp_path / "bad", "wa")] == ["FAILED"]
 
 
 @pytest.mark.parametrize("stage", ["warm_up", "record"])
@@ -109,24 +109,20 @@ def test_the_main_stream_waits_for_a_failed_trial(stage):
             streams.switched_back()
 
     cuda = {"Stream": lambda: streams.side, "current_stream": lambda: streams.main, "stream": switch}
-    cuda |= {"empty_cache": mock.Mock(), "CUDAGraph": mock.Mock(), "graph": lambda *_, stream: nullcontext()}
+    cuda |= {"empty_cache": mock.Mock(), "CUDAGraph": mock.Mock(), "graph": lambda *_, **__: nullcontext()}
     streams.step.side_effect = RuntimeError("refused")
     with mock.patch.multiple(torch.cuda, **cuda), pytest.raises(RuntimeError, match="refused"):
         getattr(CudaGraphs(), stage)(streams.step)
     assert [call[0] for call in streams.mock_calls] == ["side.wait_stream", "step", "switched_back", "main.wait_stream"]
 
 
-def test_ddp_is_built_on_the_stream_that_trains():
-    strategy = OneStreamDDP(parallel_devices=[CARD], cluster_environment=mock.Mock(local_rank=lambda: 0))
-    strategy.model = model = torch.nn.Linear(1, 1)
-    with (
-        mock.patch("cil_lightning.engine.distributed.strategy.DistributedDataParallel") as wrap,
-        mock.patch.multiple(torch.cuda, Stream=pytest.fail, stream=pytest.fail),
-        mock.patch.object(strategy, "_register_ddp_hooks"),
-        mock.patch("lightning.pytorch.strategies.ddp.isinstance", lambda *_: True, create=True),
-    ):
-        strategy.configure_ddp()
-    wrap.assert_called_once_with(model, [0])
+def test_a_deterministic_run_on_a_card_has_only_the_attention_that_repeats(run, scripted):
+    seen = []
+    watch = scripted(end_task=lambda plugin, task: seen.append(torch.backends.cuda.mem_efficient_sdp_enabled()))
+    with pretend_gpu():
+        for deterministic in (True, False):
+            run("method=finetune", watch, "split.max_tasks=1", f"trainer.deterministic={deterministic}")
+    assert seen == [False, True]
 
 
 def precisions():

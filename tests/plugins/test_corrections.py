@@ -24,9 +24,14 @@ def test_post_scaling_adds_the_log_ratio_of_priors(run):
     assert learner.network.correction(torch.ones(1, 6)).tolist() == [[1] * 6]
 
 
-@pytest.mark.parametrize("bias", [True, False])
-def test_weight_aligning(run, bias):
-    learner = run.learner("method=wa", f"head.bias={bias}", tasks=2)
+@pytest.mark.parametrize(
+    ("bias", "in_place", "new_logits"),
+    [(True, True, [13.5, 11.5]), (True, False, [8.5, 6.5]), (False, True, [3.5, 1.5])],
+)
+def test_weight_aligning(run, bias, in_place, new_logits):
+    learner = run.learner(
+        "method=wa", f"head.bias={bias}", f"method.plugins.weight_aligning.in_place={in_place}", tasks=2
+    )
     network = learner.network
     with torch.no_grad():
         network.head.weight.zero_()[:, :2] = torch.tensor([[1, 0], [0, 2], [3, 0], [3, 4], [0, 3]])
@@ -35,7 +40,10 @@ def test_weight_aligning(run, bias):
     learner.end_task()
     found = network.correction(network.class_logits(torch.ones(1, 1024)))[0]
     # γ = mean(1, 2, 3) / mean(5, 3) = 1/2
-    assert found.tolist() == ([11, 12, 13, 8.5, 6.5] if bias else [1, 2, 3, 3.5, 1.5])
+    assert found.tolist() == [1 + 10 * bias, 2 + 10 * bias, 3 + 10 * bias, *new_logits]
+    assert network.head.weight[3, :2].tolist() == [3, 4]
+    learner.begin_task([3, 2, 1])
+    assert network.head.weight[3, :2].tolist() == ([1.5, 2] if in_place else [3, 4])
 
 
 def test_bias_correction_reaches_scipys_optimum_on_images_it_never_trained_on(run):
@@ -76,7 +84,7 @@ def test_il2m_rescues_old_classes_only_where_a_new_one_wins(run, monkeypatch):
 @pytest.mark.parametrize(
     ("overrides", "ce_weights", "kd_weight"),
     [
-        (["method=lwf"], [1, 1], 1),
+        (["method=post_scaling"], [1, 1], 1),
         (["method=wa", "method.plugins.distillation.adaptive=true"], [2 / 5, 2 / 5], 3 / 5),
         (["method=reweighting"], [36 / (5 * 6), 36 / (5 * 11)], 1),
     ],

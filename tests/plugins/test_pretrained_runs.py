@@ -20,6 +20,7 @@ from tests.support import Runner, make_dataset, picture, results
 
 REFERENCE = json.loads(Path(__file__).with_name("pretrained_runs.json").read_text())
 COMMON = (
+    "adapt=false",
     "split.base=2",
     "train.batch_size=64",
     "dataset.augment.pad=0",

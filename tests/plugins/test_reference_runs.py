@@ -14,7 +14,7 @@ from tests.plugins import tiny
 from tests.support import Runner, make_dataset, picture
 
 REFERENCE = json.loads(Path(__file__).with_name("reference_runs.json").read_text())
-COMMON = ("split.base=2", "train.batch_size=64", "dataset.augment.pad=0", "dataset.augment.flip=false")
+COMMON = ("adapt=false", "split.base=2", "train.batch_size=64", "dataset.augment.pad=0", "dataset.augment.flip=false")
 CONVOLUTIONAL = "+backbone._target_=tests.plugins.tiny.convolutional"
 START = "+method.plugins.start._target_=tests.plugins.tiny.Start"
 FIRST = "+memory.selection._target_=tests.plugins.tiny.First", "memory.size=null"

@@ -29,7 +29,7 @@ COMMON = (
     "+method.plugins.start._target_=tests.plugins.tiny.StartHead",
     *("backbone=lenet", "split.base=2"),
     *("dataset.augment.pad=0", "dataset.augment.flip=false"),
-    *("train.epochs=3", "train.batch_size=64", "train.drops=[]", "train.first.drops=[]"),
+    *("adapt=false", "train.epochs=3", "train.batch_size=64", "train.drops=[]", "train.first.drops=[]"),
 )
 ALL_EXEMPLARS = ("+memory.selection._target_=tests.plugins.tiny.First", "memory.size=null", "memory.per_class=4")
 PLUGINS = "method.plugins"
@@ -53,6 +53,7 @@ OVERRIDES = {
     "adc": (f"{PLUGINS}.adversarial_drift.images=5", f"{PLUGINS}.adversarial_drift.length=5"),
     "ldc": (f"{PLUGINS}.learned_drift.start=random",),
     "dpcr": ("classifiers.class_ridge.ridge=0.2",),
+    "ewc": (f"{PLUGINS}.fisher_penalty.least_sum=0",),
     "efc": ("train.lr=0.01",),
     "adagauss": (
         f"{PLUGINS}.bottleneck.width=3",

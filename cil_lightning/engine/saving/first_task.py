@@ -50,7 +50,7 @@ def signature(settings: Settings, curriculum: Curriculum, hardware: Hardware, de
             "validation": settings.split.validation,
             **({"increment": curriculum.task_sizes[1:]} if Trait.TASK_SIZES in needs else {}),
         },
-        "train": schedule,
+        "train": schedule | {"backbone_rate": settings.train.backbone_rate},
         "method": {"plugins": {**shaping, "order": list(shaping)}},
         "memory": values["memory"] if needs & {Trait.MEMORY, Trait.RESERVOIR} else None,
         **({"callbacks": values["callbacks"]} if settings.callbacks else {}),

@@ -7,10 +7,11 @@ from typing import Any
 
 from cil_lightning.data.curriculum import Curriculum, build_curriculum
 from cil_lightning.engine.startup import provenance
+from cil_lightning.engine.startup.adapting import adapted
 from cil_lightning.engine.startup.checks import with_implied
 from cil_lightning.errors import UserError
 from cil_lightning.keys import HARDWARE, OPERATIONAL, READING, flatten, under
-from cil_lightning.parts import build_plugins
+from cil_lightning.parts import build_network, build_plugins
 from cil_lightning.settings import TARGET, Settings
 from cil_lightning.store.run_folder import RunFolder
 
@@ -36,9 +37,11 @@ class Wanted:
         asked = self.settings
         if stored.method != asked.method or asked.confidence.calibration not in ("auto", stored.confidence.calibration):
             return False
-        record = folder.read_whole_provenance()
+        record, material = folder.read_whole_provenance(), self._material(stored)
+        # Early runs did not record a Hub model's commit.
+        material["backbone.revision"] = material["backbone.revision"] or asked.backbone.revision
         return (
-            self._material(stored) == self._implied
+            material == self._implied
             and record["data_fingerprint"] == self._curriculum.fingerprint
             and record.get("parent", {}).get("run_id") == self.parent_id
             and all(flatten(record).get(key, digest) == digest for key, digest in self._own_code.items())
@@ -50,8 +53,10 @@ class Wanted:
 
     @cached_property
     def _implied(self) -> dict[str, Any]:
-        classes = len(self._curriculum.class_names)
-        return self._material(with_implied(self.settings, build_plugins(self.settings), classes)[0])
+        settings, curriculum = self.settings, self._curriculum
+        if not self.parent_id:
+            settings, _ = adapted(settings, curriculum, build_network(settings))
+        return self._material(with_implied(settings, build_plugins(settings), len(curriculum.class_names))[0])
 
     @cached_property
     def _own_code(self) -> dict[str, Any]:

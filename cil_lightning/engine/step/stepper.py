@@ -36,6 +36,11 @@ class Stepper:
         self.optimiser = Optimiser(stage.schedule, learner.parameters(), learner.groups(stage))
         self.average = GradientAverage(self.optimiser.parameters, learner.peers)
         self.loss_scale = LossScale() if learner.network.autocast_to == torch.float16 else None
+        # A slowed backbone hardly moves, so its large gradient must not shrink the head's.
+        backbones = (stage.network or learner.network).backbones
+        slowed = set(backbones.parameters() if learner.settings.train.backbone_rate < 1 else ())
+        parts = ([one for one in self.optimiser.parameters if (one in slowed) == slow] for slow in (True, False))
+        self._clipped_together = list(filter(None, parts))
         self.accumulating = False  # gradients await an update
 
     def __call__(
@@ -47,7 +52,7 @@ class Stepper:
                 self.announce("on_before_zero_grad", self.optimiser.torch)
             self.optimiser.torch.zero_grad()
         plugins = self.learner.acting(self.stage).values()
-        with watch, fusing(self.compiler):
+        with watch, fusing(self.compiler), self.learner.task.synchronised_norms():
             step, terms = self.learner.losses(self.stage, inputs)
         loss = torch.stack(list(terms.values())).sum()
         if not loss.requires_grad:
@@ -77,6 +82,7 @@ class Stepper:
     def _clip(self) -> None:
         self.optimiser.clip_groups()
         if (limit := self.options.gradient_clip_val) and self.options.gradient_clip_algorithm == "norm":
-            torch.nn.utils.clip_grad_norm_(self.optimiser.parameters, limit)
+            for parameters in self._clipped_together:
+                torch.nn.utils.clip_grad_norm_(parameters, limit)
         elif limit:
             torch.nn.utils.clip_grad_value_(self.optimiser.parameters, limit)

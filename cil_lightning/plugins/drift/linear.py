@@ -5,7 +5,7 @@ from typing import Literal
 
 import torch
 import torch.nn.functional as F
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import nn
 
 from cil_lightning import Task
@@ -46,18 +46,24 @@ class LearnedDrift(DriftCorrection):
 
 
 class LeastSquaresDrift(DriftCorrection):
-    """DPCR (He et al., ICML 2025): in closed form. A direction that the new images lack stays as it is."""
+    """DPCR (He et al., ICML 2025): in closed form. A direction that the new images lack stays as it is.
 
-    def __init__(self, ridge: PositiveFloat = 1e-9) -> None:
+    A map from fewer than twice as many images as features would fit their noise. Its ridge then grows by `shrinkage`
+    times their mean squared length.
+    """
+
+    def __init__(self, ridge: PositiveFloat = 1e-9, shrinkage: NonNegativeFloat = 0) -> None:
         super().__init__()
-        self.ridge = ridge
+        self.ridge, self.shrinkage = ridge, shrinkage
 
     def estimator(self, task: Task) -> Estimator:
         pairs = feature_pairs(task)
 
         def estimate(embed: Embedding) -> Linear:
             before, after = (wide(embed(one)) for one in pairs)
-            pull = self.ridge * torch.eye(before.shape[1]).to(before)
+            count, width = before.shape
+            ridge = self.ridge + (count < 2 * width) * self.shrinkage * before.square().sum() / count
+            pull = ridge * torch.eye(width).to(before)
             return Linear(torch.linalg.solve(before.T @ before + pull, before.T @ after + pull))
 
         return estimate

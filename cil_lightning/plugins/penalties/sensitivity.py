@@ -21,9 +21,9 @@ class Sensitivity(WeightPenalty):
     shapes_first_task = False
     power: int
 
-    def __init__(self, weight: float, keep: float) -> None:
+    def __init__(self, weight: float, keep: float, least_sum: float = 0) -> None:
         super().__init__(weight)
-        self.keep = keep
+        self.keep, self.least_sum = keep, least_sum
 
     def objective(self, logits: Tensor) -> Tensor:
         """One value a row."""
@@ -46,18 +46,23 @@ class Sensitivity(WeightPenalty):
                     totals[parameter] += gradient.abs() ** self.power
         network.eval()
         earlier = self.importance or [torch.zeros_like(one) for one in totals]
+        total = float(sum(one.sum() for one in totals.values()))
+        divisor = total / self.least_sum if 0 < total < count * self.least_sum else count
         self.importance = [
-            old.lerp(new / count, 1 - self.keep) for old, new in zip(earlier, totals.values(), strict=True)
+            old.lerp(new / divisor, 1 - self.keep) for old, new in zip(earlier, totals.values(), strict=True)
         ]
 
 
 class FisherPenalty(Sensitivity):
-    """EWC (Kirkpatrick et al., PNAS 2017): the squared gradient of the cross-entropy at the predicted classes."""
+    """EWC (Kirkpatrick et al., PNAS 2017): the squared gradient of the cross-entropy at the predicted classes.
+
+    That vanishes on a task that is fitted perfectly, and the penalty with it. It is scaled up to a sum of `least_sum`.
+    """
 
     power = 2
 
-    def __init__(self, weight: NonNegativeFloat = 2500, keep: Share = 0.5) -> None:
-        super().__init__(weight, keep)
+    def __init__(self, weight: NonNegativeFloat = 2500, keep: Share = 0.5, least_sum: NonNegativeFloat = 0) -> None:
+        super().__init__(weight, keep, least_sum)
 
     def objective(self, logits: Tensor) -> Tensor:
         return F.cross_entropy(logits, logits.argmax(1), reduction="none")

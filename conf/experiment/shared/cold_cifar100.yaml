@@ -5,10 +5,11 @@ defaults:
 
 preset:
   by_method:
+    ewc: {method.plugins.fisher_penalty.least_sum: 0}
     sdc: &auto_augment {dataset.augment.auto_augment: true}
     ldc: *auto_augment
     adc: *auto_augment
-    dpcr: *auto_augment
+    dpcr: {<<: *auto_augment, method.plugins.least_squares_drift.shrinkage: 0}
     apr: *auto_augment
     fecam: *auto_augment
     efc: {dataset.augment.resized_crop: true, dataset.augment.pad: 0, dataset.augment.brightness: 0}

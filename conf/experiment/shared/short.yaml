@@ -1,5 +1,6 @@
 # @package _global_
-# Twenty classes of CIFAR-100 at 16 pixels, with 200 images each. A method keeps its own optimiser and rates.
+# Twenty classes of CIFAR-100 at 16 pixels, with 200 images each. A method keeps its own optimiser.
+adapt: true
 dataset:
   image_size: 16
   augment: {pad: 0, brightness: 0}  # As in fcs_short, and for its reason.
@@ -10,7 +11,6 @@ train:
   batch_size: 64
   first: {batch_size: 64}
 preset:
-  sharp_temperature: {resnet8: 1}  # As in fcs_short.
   by_method:
     # Sizes that shrink with a task's images, or with an image's side.
     acil: {classifiers.analytic.width: 1024}
@@ -21,9 +21,3 @@ preset:
       method.plugins.adversarial_drift.length: 3.162278
       method.plugins.adversarial_drift.images: 200
     adagauss: {train.batch_size: 128}  # Its loss needs more rows than features.
-    # At their own rate, 160 steps of Adam cannot lift new classes' rows to where the old ones are.
-    pass: &tenfold {train.lr: 0.01, train.first.lr: 0.001}
-    fcs: *tenfold
-    il2a: *tenfold
-    ssre: *tenfold
-    efc: {train.lr: 0.001}
