@@ -50,5 +50,6 @@ def going_on(folder: RunFolder, asked: Settings) -> Settings:
     """The present command's devices and paths, with what the run's start-up settled."""
     stored = folder.read_settings()
     reading = {key: getattr(stored.dataset, key) for key in ("grey_range", "layout_version")}
-    settled = {key: getattr(stored, key) for key in ("memory", "classifiers", "confidence")}
+    settled = {key: getattr(stored, key) for key in ("memory", "classifiers", "confidence", "train", "head")}
+    settled["trainer"] = asked.trainer.model_copy(update={"gradient_clip_val": stored.trainer.gradient_clip_val})
     return asked.model_copy(update=settled | {"dataset": asked.dataset.model_copy(update=reading)})

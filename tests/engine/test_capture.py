@@ -43,4 +43,4 @@ def test_a_capture_that_fails_leaves_no_trace(run, monkeypatch):
         raise RuntimeError("operation not permitted when stream is capturing")
 
     monkeypatch.setattr(RecordedGraphs, "record", fail)
-    assert_same_run(captured(run, "method=post_scaling")[0], run("method=post_scaling"))
+    assert_same_run(captured(run, "method=lwf")[0], run("method=lwf"))

@@ -65,9 +65,9 @@ def test_accumulated_batches_equal_one_larger_batch(tmp_path, run):
     ],
 )
 def test_what_cannot_be_captured_says_why_and_still_resumes(run, capsys, override, reason):
-    folder, replays = contract.captured(run, "method=post_scaling", override)
+    folder, replays = contract.captured(run, "method=lwf", override)
     assert replays == 0 and capsys.readouterr().err.count(reason) == 1
-    command(f"resume={stopped(run, 'method=post_scaling', override, step=5)}", "trust_code=true")
+    command(f"resume={stopped(run, 'method=lwf', override, step=5)}", "trust_code=true")
     assert_same_run(run.last, folder)
 
 
@@ -78,13 +78,13 @@ def test_half_precision_learns_what_float32_learns(run):
 
 
 def test_max_time_saves_and_stops_and_each_resume_gets_further(run):
-    folder = run("method=post_scaling", "train.epochs=1", "trainer.max_time=00:00:00:00")
+    folder = run("method=lwf", "train.epochs=1", "trainer.max_time=00:00:00:00")
     sessions = 1
     while results(folder)["status"] == "interrupted":
         command(f"resume={folder}")
         sessions += 1
     assert sessions == 9  # One step each.
-    assert_same_run(folder, run("method=post_scaling", "train.epochs=1"))
+    assert_same_run(folder, run("method=lwf", "train.epochs=1"))
 
 
 def test_two_devices_keep_max_time_and_draw_one_curve(run, tmp_path):
@@ -96,11 +96,11 @@ def test_two_devices_keep_max_time_and_draw_one_curve(run, tmp_path):
 
 
 def test_the_curve_ends_at_each_tasks_score_and_changes_nothing(run):
-    folder = run("method=post_scaling", *CURVE, "trainer.num_sanity_val_steps=2")
+    folder = run("method=lwf", *CURVE, "trainer.num_sanity_val_steps=2")
     assert logged(folder, "val/epoch") == [1, 2] * 3
     assert logged(folder, "val/accuracy")[1::2] == pytest.approx(results(folder)["classifiers"]["head"]["accuracy"])
-    assert_same_run(folder, run("method=post_scaling", CURVE[0]))
-    assert len(logged(run("method=post_scaling", CURVE[0], "trainer.val_check_interval=1"), "val/accuracy")) > 6
+    assert_same_run(folder, run("method=lwf", CURVE[0]))
+    assert len(logged(run("method=lwf", CURVE[0], "trainer.val_check_interval=1"), "val/accuracy")) > 6
     assert "split.validation" in refusal(run, CURVE[1])
 
 
@@ -144,8 +144,7 @@ def test_early_stopping_acts_on_each_task_and_warns_of_skipped_stages(run):
     assert logged(folder, "val/epoch") == [1, 2] * 3
     assert [one["task"] for one in results(folder)["warnings"] if one["kind"] == "stages_skipped"] == [2, 3]
     assert (
-        logged(run("method=post_scaling", *CURVE, stop, "train.epochs=9", "trainer.min_epochs=3"), "val/epoch")
-        == [1, 2, 3] * 3
+        logged(run("method=lwf", *CURVE, stop, "train.epochs=9", "trainer.min_epochs=3"), "val/epoch") == [1, 2, 3] * 3
     )
 
 
