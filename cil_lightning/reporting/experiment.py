@@ -7,7 +7,7 @@ from typing import Any
 
 from cil_lightning.keys import OPERATIONAL, READING, flatten, under
 from cil_lightning.store.files import digest
-from cil_lightning.store.upgrade import upgrade_flat
+from cil_lightning.store.upgrade import upgrade_flat, with_later_options
 
 # Repetitions of one experiment differ in these; the protocol covers the rest of the split.
 NOT_SETTINGS = (
@@ -24,6 +24,7 @@ MOST_CLASSES_NAMED = 6
 
 
 def experiment(config: dict[str, Any], provenance: dict[str, Any], class_names: list[str]) -> dict[str, Any]:
+    config = with_later_options(config)
     settings = {key: value for key, value in flatten(config).items() if not under(key, NOT_SETTINGS)}
     if flatten(config).get("confidence.calibration") == "held_out":  # Only this kind changes what a run learns.
         settings["confidence.held_out"] = config["confidence"].get("held_out")

@@ -8,7 +8,7 @@ import pydantic
 
 from cil_lightning import settings
 
-CONFIG_VERSION = CHECKPOINT_VERSION = 2
+CONFIG_VERSION, CHECKPOINT_VERSION = 3, 2
 
 
 def _defaults(section: type[pydantic.BaseModel]) -> dict[str, Any]:
@@ -25,6 +25,32 @@ LATER_KEYS = {
     "trainer": _defaults(settings.Trainer),
 }
 LATER_FLAT = {f"{section}.{name}": value for section, keys in LATER_KEYS.items() for name, value in keys.items()}
+# The same for the plugins' options, which a configuration holds only as far as they were written.
+LATER_OPTIONS: dict[str, dict[str, Any]] = {
+    "bias_correction": {
+        "choice": "first",
+        "optimizer": "adam",
+        "weight_decay": 0,
+        "keep": False,
+        "softmax_twice": False,
+    },
+    "fisher_penalty": {"least_sum": 0},
+    "least_squares_drift": {"shrinkage": 0},
+    "resampling": {"strategy": "all"},
+    "slow_learner": {"reset_norm": False},
+    "weight_aligning": {"in_place": False},
+}
+
+
+def with_later_options(config: dict[str, Any]) -> dict[str, Any]:
+    """So that a run which leaves one out compares as equal to a run which writes that value."""
+    if not (isinstance(method := config.get("method"), dict) and isinstance(method.get("plugins"), dict)):
+        return config
+    plugins = {
+        name: LATER_OPTIONS.get(name, {}) | own if isinstance(own, dict) and settings.TARGET not in own else own
+        for name, own in method["plugins"].items()
+    }
+    return config | {"method": method | {"plugins": plugins}}
 
 
 def upgrade(config: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,16 @@ from tests.support import command, results, stored_tensors
 
 METHODS = ("fcs", "der", "bic", "il2m", "fecam", "anchor")
 CODE = ("--config-dir", "mine")
+# What CHANGELOG.md says gives their results.
+AS_RELEASED = {
+    "der": ["method.plugins.weight_aligning.in_place=false"],
+    "fecam": ["head.kind=linear", "~head.scale"],
+    "bic": [
+        *("train.optimizer=adam", "train.lr=0.001", "train.weight_decay=2e-4", "train.decay_biases=false"),
+        *("train.paper_epochs=70", "train.drops=[49,63]", "memory.selection=random"),
+        *("method.plugins.distillation.adaptive=false", "method.plugins.bias_correction.choice=first"),
+    ],
+}
 # Another processor rounds otherwise.
 CLOSE = {"rtol": 2e-3, "atol": 2e-3}
 
@@ -102,6 +112,10 @@ def test_one_extends_as_the_release_extended_it_and_that_extends_again(released,
 @pytest.mark.parametrize("method", METHODS)
 def test_one_lends_its_first_task_and_shares_a_row_with_a_new_run(released, method):
     old, arguments = released / "finished" / method, [*CODE, *expected(released, "settings"), "dataset.root=data"]
+    arguments += [
+        "adapt=false",
+        *(one for one in AS_RELEASED.get(method, ()) if one.split("=")[0] + "=" not in " ".join(arguments)),
+    ]
     command(*arguments, f"method={method}", f"first_task={old}", "output_dir=run")
     assert results("run")["train_seconds"][0] == results(old)["train_seconds"][0]
     assert_as_released("run", old)
@@ -117,4 +131,8 @@ def test_their_report_has_the_figures_that_the_release_gave(released):
         return [[cell.strip() for cell in row] for row in rows[2:]]
 
     report.main([str(released / "finished"), "--figures=0"])
-    assert figures(Path("report")) == figures(released / "report") and len(figures(Path("report"))) == len(METHODS)
+    # FeCAM now has another head, so a run with the earlier one says which it had.
+    renamed = [
+        [cell.replace("fecam", "fecam head.kind=linear") for cell in row] for row in figures(released / "report")
+    ]
+    assert figures(Path("report")) == renamed and len(renamed) == len(METHODS)
