@@ -110,7 +110,8 @@ def _take_methods_backbone(values: dict[str, Any], preset: dict[str, Any], overr
     if not preferred or "experiment" in overridden:
         return
     chosen = {"backbone", "backbone.kind"} & set(overridden) or backbone["kind"] in ("timm", "hf", "custom")
-    if not chosen or ("backbone" in overridden and backbone["kind"] == preferred["kind"] and not backbone["weights"]):
+    only_its_kind = "backbone" in overridden and backbone["kind"] == preferred["kind"] and not backbone["weights"]
+    if only_its_kind if chosen else preset.get("downloads", True):
         backbone |= {key: preferred[key] for key in preferred if f"backbone.{key}" not in overridden}
 
 

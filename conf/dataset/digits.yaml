@@ -14,4 +14,4 @@ split: {base: 4, increment: 2}
 memory: {size: 100}
 train: {epochs: 12}
 preset:
-  backbone: null  # Nothing is downloaded for a try.
+  downloads: false  # A method does not bring its pretrained backbone to a try.
