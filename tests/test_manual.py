@@ -12,7 +12,7 @@ from hydra.errors import HydraException
 
 from tests.support import ROOT, command, finish, make_dataset, results, settings_of, start
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 DOWNLOADS = re.compile(r"experiment=|dataset=(cifar|tiny)|backbone=(hf|timm)|mlflow")
 BRIEFLY = ["train.epochs=1", "trainer.limit_train_batches=2", "trainer.precision=32-true"]
 IN_PLACE_OF_DINOV2 = ["backbone=resnet8", "dataset.image_size=8"]
@@ -86,7 +86,7 @@ def carry_out(step):
 def check_own_method():
     finished, file = results("runs/anchor"), Path("runs/anchor/results.json")
     assert "train/anchor" in Path("runs/anchor/logs/version_0/metrics.csv").read_text()
-    assert "| anchor | 1 |" in Path("report/table.md").read_text()
+    assert re.search(r"\| anchor( †)? \| 1 \|", Path("report/table.md").read_text())  # Two steps may warn.
     # As if killed just after the last checkpoint. A new process must find the plugin by the stored folder alone.
     file.write_text(file.read_text().replace('"finished"', '"running"'))
     finish(start("cil_lightning", "resume=runs/anchor", "trust_code=true", "trainer.devices=1"))

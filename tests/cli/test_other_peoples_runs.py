@@ -98,4 +98,4 @@ def test_results_from_another_run_are_neither_reported_nor_summarised(run):
 def test_a_run_does_not_go_on_under_an_edited_schedule(run):
     folder = stopped(run, "method=wa")
     edit_config(folder, lambda config: config["train"].update(lr=0.5))
-    assert "train.lr (0.001 there, 0.5 here)" in refusal(command, f"resume={folder}")
+    assert "train.lr (0.1 there, 0.5 here)" in refusal(command, f"resume={folder}")

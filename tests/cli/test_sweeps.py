@@ -75,10 +75,10 @@ def test_no_finished_job_stands_in_for_one_with_other_settings_data_or_code(run)
 
 def test_parallel_jobs_top_a_sweep_up_and_share_one_first_task(run):
     sweep(run, "method=finetune", "train.epochs=1")
-    arguments = run.arguments("method=wa,lwf", "sweep.share_first_task=true", "output_dir=sweep")
+    arguments = run.arguments("method=wa,replay", "sweep.share_first_task=true", "output_dir=sweep")
     finish(start("cil_lightning", "-m", "hydra/launcher=local", *arguments))
-    assert len(jobs()) == 3 and len({results(jobs()[name, 0])["train_seconds"][0] for name in ("wa", "lwf")}) == 1
-    assert_same_run(jobs()["lwf", 0], run("method=lwf"))
+    assert len(jobs()) == 3 and len({results(jobs()[name, 0])["train_seconds"][0] for name in ("wa", "replay")}) == 1
+    assert_same_run(jobs()["replay", 0], run("method=replay"))
 
 
 def test_a_terminated_sweep_takes_its_parallel_jobs_with_it(run):

@@ -5,7 +5,8 @@ import shutil
 import pytest
 import yaml
 
-from tests.support import assert_same_run, command, make_dataset, probe, results
+from cil_lightning.plugins.weight_aligning import WeightAligning
+from tests.support import assert_same_run, command, make_dataset, probe, results, stopped
 
 AS_RELEASED = ("+dataset.layout_version=1", "dataset.grey_range=full", "method=wa", probe("Stop"))
 
@@ -41,3 +42,12 @@ def test_the_extension_of_one_finds_its_images_by_the_present_rules(run, tmp_pat
     (data / "test").rename(data / "eval")
     command(f"extend={old}", f"dataset.root={data}", "trust_code=true", "output_dir=more")
     assert results("more")["test_counts"] == [8, 3, 1, 2]
+
+
+def test_a_run_that_has_begun_gains_no_classifier(run, monkeypatch):
+    """Format 2's aligning in place was no correction, so its runs of memo were not scored without it."""
+    with monkeypatch.context() as earlier:
+        earlier.setattr(WeightAligning, "supplies", ())
+        folder = stopped(run, "method=memo")
+    command(f"resume={folder}")
+    assert results(folder)["status"] == "finished" and set(results(folder)["classifiers"]) == {"head", "nearest_mean"}

@@ -4,13 +4,13 @@ import pytest
 
 from cil_lightning.core.optimiser import Optimiser
 from tests import contract
-from tests.support import BACKBONES, DISTINCT_METHODS, Runner, make_dataset, probe
+from tests.support import BACKBONES, DISTINCT_METHODS, Runner, make_dataset, probe, results
 from tests.tiers import COVERING_METHODS, thorough, tiered
 
-# The papers' rates suit their own networks and hundreds of epochs.
-LEARNING = ("train.optimizer=adam", "train.lr=0.001", "train.first.lr=null", "train.epochs=12")
-# A frozen transformer must already read its images, as a pretrained one does.
-READING = ("backbone=lenet", "+backbone._target_=tests.own_parts.attentive_transformer", "train.lr=0.03")
+LEARNING = ("train.epochs=12",)
+# A frozen transformer must already read its images, as a pretrained one does. This one is tiny, and needs its own rate.
+READING = ("backbone=lenet", "+backbone._target_=tests.own_parts.attentive_transformer")
+READING += ("train.optimizer=adam", "train.lr=0.03")
 ONE_BLOCK = {
     "ranpac": ["classifiers.random_ridge.width=256"],
     "dualprompt": ["method.plugins.dual_prompts.shared_blocks=0", "method.plugins.dual_prompts.task_blocks=1"],
@@ -43,6 +43,22 @@ def test_learns_and_remembers(four_classes, tmp_path, method):
     contract.check_learns(
         Runner(four_classes, tmp_path), f"method={method}", *overrides, remembers=method != "finetune"
     )
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("method", sorted({*DISTINCT_METHODS} - {*BACKBONES, *contract.STEPLESS}))
+def test_learns_a_first_task_on_the_default_backbone_for_photographs(four_classes, tmp_path, method):
+    run = Runner(four_classes, tmp_path)
+    folder = run(
+        f"method={method}",
+        "backbone=resnet18",
+        "split.base=4",
+        "train.epochs=4",
+        "dataset.augment.pad=0",
+        "dataset.augment.flip=false",
+    )
+    scored = results(folder)
+    assert scored["classifiers"][scored["headline"]]["last_accuracy"] >= contract.FLOOR
 
 
 @pytest.mark.parametrize("method", tiered(DISTINCT_METHODS))

@@ -44,12 +44,14 @@ def test_dead_features_are_announced_once_with_their_cause(run, capfd, devices):
 
 
 def test_a_rate_too_slow_to_learn_is_named(run):
-    warning, *_ = results(run("method=wa", "split.base=6", "train.lr=1e-9"))["warnings"]
+    warning, *_ = results(run("method=finetune", "split.base=6", "train.lr=1e-9"))["warnings"]
     assert warning["message"].endswith("a rate of 1e-09 is too slow. Try train.lr=0.001.")
 
 
 def test_exploding_features_point_to_the_temperature(run):
-    (warning,) = results(run(*LEARNS, "method=pass", "split.max_tasks=1", probe("Spoil", kind="huge")))["warnings"]
+    (warning,) = results(run(*LEARNS, "method=pass", "adapt=false", "split.max_tasks=1", probe("Spoil", kind="huge")))[
+        "warnings"
+    ]
     assert warning["kind"] == "exploding_features" and "Try head.temperature=1" in warning["message"]
 
 

@@ -151,10 +151,12 @@ def test_early_stopping_acts_on_each_task_and_warns_of_skipped_stages(run):
 def test_stock_callbacks_work(run):
     monitor = f"+callbacks.rates={{_target_:{STOCK}.LearningRateMonitor,logging_interval:epoch}}"
     best = f"+callbacks.best={{_target_:{STOCK}.ModelCheckpoint,monitor:val/accuracy,mode:max}}"
-    folder = run("method=replay", *CURVE, monitor, best, f"+callbacks.bar._target_={STOCK}.TQDMProgressBar")
+    folder = run(
+        "method=finetune", "adapt=false", *CURVE, monitor, best, f"+callbacks.bar._target_={STOCK}.TQDMProgressBar"
+    )
     assert logged(folder, "lr-Adam/pg1") == pytest.approx([1e-3, 1e-4] * 3)
     assert len(list(folder.rglob("*.ckpt"))) == 3
-    assert_same_run(folder, run("method=replay", CURVE[0]))
+    assert_same_run(folder, run("method=finetune", "adapt=false", CURVE[0]))
 
 
 @pytest.mark.parametrize(

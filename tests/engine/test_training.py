@@ -49,11 +49,13 @@ def test_steps_equal_a_plain_pytorch_loop(run, optimizer):
 
 
 def test_the_log_has_every_term_and_rate_on_one_step_axis(run):
-    folder = run("method=eeil", "trainer.log_every_n_steps=1", "split.max_tasks=2")
+    folder = run("method=eeil", "train.drops=[20]", "trainer.log_every_n_steps=1", "split.max_tasks=2")
     rows = list(csv.DictReader((folder / "logs/version_0/metrics.csv").open()))
     steps = [row for row in rows if row["train/loss"]]
-    assert [int(row["step"]) for row in steps] == list(range(1, 16))
-    assert [float(row["train/lr"]) for row in steps] == pytest.approx(([1e-3] * 3 + [1e-4] * 3) * 2 + [1e-4] * 3)
+    assert [int(row["step"]) for row in steps] == list(range(1, 19))
+    assert [float(row["train/lr"]) for row in steps] == pytest.approx(
+        ([0.1] * 3 + [0.01] * 3) * 2 + [0.01] * 3 + [1e-4] * 3
+    )
     last = {key: float(value) for key, value in steps[-1].items() if value}
     assert last["train/loss"] == pytest.approx(last["train/cross_entropy"] + last["train/distillation"])
     assert [float(row["test/accuracy"]) for row in rows if row["task"]] == results(folder)["classifiers"]["head"][
@@ -118,7 +120,7 @@ def test_only_what_a_tasks_steps_can_change_counts_as_trainable(run, overrides, 
     [
         (["method=fcs"], ["method=fcs", "method.plugins.calibration.weight=3", "split.increment=3"]),
         (["method=fcs"], ["method=fcs_gaussian", "backbone=lenet"]),
-        (["method=finetune"], ["method=bic", "memory.selection=herding"]),
+        (["method=replay"], ["method=wa", "memory.selection=random"]),
     ],
 )
 def test_a_borrowed_first_task_gives_the_result_of_a_run_from_scratch(run, monkeypatch, source, borrower):

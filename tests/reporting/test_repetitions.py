@@ -60,7 +60,7 @@ def test_a_run_that_recorded_less_joins_its_repetitions(run):
 def test_extensions_are_told_apart_by_their_parents(run, tmp_path):
     data, extensions = make_dataset(tmp_path / "new", [4], [1], first=6), []
     for number, option in enumerate(["seed=0", "seed=1", "train.lr=0.002"]):
-        parent = run(*QUICK, option)
+        parent = run(*QUICK, "adapt=false", option)
         extensions.append(tmp_path / f"more{number}")
         command(f"extend={parent}", f"dataset.root={data}", "train.lr=0.001", f"output_dir={extensions[-1]}")
         shutil.rmtree(parent)
