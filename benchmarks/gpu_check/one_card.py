@@ -33,10 +33,11 @@ BACKBONES = dict.fromkeys(
 BACKBONES["ranpac"] = [*TRANSFORMER, "classifiers.random_ridge.width=500"]
 BACKBONES["acil"] = ["classifiers.analytic.width=500"]
 BACKBONES["apr"] = ["backbone=resnet8", "method.plugins.adversarial_drift={images:64,attempts:1,matrix_epochs:1}"]
+PLAIN = "dataset.augment={pad:0,flip:false,brightness:0}"
 # Runs on different kernels must draw no random numbers. A low rate keeps their paths close.
 STEADY = [
     "backbone=resnet8",
-    "dataset.augment={pad:0,flip:false,brightness:0}",
+    PLAIN,
     "train.optimizer=sgd",
     "train.lr=0.001",
 ]
@@ -64,7 +65,7 @@ def long_runs_default(folder: Path) -> list[Row]:
             distance = gap(plain, harness.train(folder / "wa", *data, "method=wa", *STEADY, *fast))
         rows = [judged_replay(f"{name}, against float32: wa", outcomes, distance, LARGEST_GAP_OF_OTHER_KERNELS)]
         with capturing() as outcomes:
-            run = harness.train(folder / "fcs", *data, "method=fcs", "backbone=resnet8", "train.epochs=10", *fast)
+            run = harness.train(folder / "fcs", *data, "method=fcs", "backbone=lenet", PLAIN, "train.epochs=10", *fast)
     first = run.read_results()["classifiers"]["head"]["accuracy"][0]
     detail = f"{sum(outcomes)} of {len(outcomes)} stages captured; {first:.0f}% on the first task"
     rows.append(judged(f"{name}, learning: fcs", all(outcomes) and first >= 75, detail))
