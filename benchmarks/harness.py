@@ -28,6 +28,8 @@ from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 
 DEVICE = torch.device("cuda" if usable_gpus()[0] else "cpu")
+# Timings stay comparable whatever a method's own defaults are.
+PLAIN_ADAM = ["adapt=false", "train.optimizer=adam", "train.lr=0.001", "memory.selection=random"]
 
 
 def made_up(counts: list[int]) -> tuple[np.ndarray, np.ndarray]:

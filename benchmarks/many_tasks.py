@@ -15,6 +15,7 @@ from benchmarks import harness
 CLASSES_A_TASK, TRAINING_IMAGES, TEST_IMAGES = 2, 20, 5
 PROTOCOL = {
     "method": "wa",
+    **dict(one.split("=") for one in harness.PLAIN_ADAM),
     "backbone": "lenet",
     "dataset.image_size": 8,
     "dataset.augment.pad": 1,

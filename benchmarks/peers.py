@@ -24,6 +24,7 @@ from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 
 PROTOCOL = ["experiment=survey_cifar100", "split.max_tasks=2", "train.epochs=3", "trainer.precision=32-true"]
+PROTOCOL += ["train.first.cosine=false", "train.first.drops=[60,120,170]"]  # PyCIL's first task
 # PyCIL is told of these. Any other key would change our side alone.
 SHARED_KEYS = ("seed", "train.epochs", "train.first_epochs", "split.max_tasks", "split.order", "memory.size")
 OUR_KEYS = ("dataset.root", "dataset.format", "cache_dir", "trainer.precision", "speed.compile", "speed.capture")

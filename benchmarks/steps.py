@@ -28,9 +28,9 @@ ON_GPU = DEVICE.type == "cuda"
 OLD, NEW, NEW_IMAGES = 50, 10, 500
 # Title, overrides, and timed steps on a CPU. FCS's own batch would take ten seconds a step there.
 CASES = {
-    "fcs": ("FCS, ResNet-18", ["method=fcs", f"train.batch_size={64 if ON_GPU else 8}"], 4),
-    "icarl": ("iCaRL, ResNet-32", ["method=icarl", "backbone=resnet32", "train.optimizer=sgd"], 12),
-    "lenet": ("iCaRL, LeNet", ["method=icarl", "backbone=lenet"], 36),
+    "fcs": ("FCS, ResNet-18", ["method=fcs", "adapt=false", f"train.batch_size={64 if ON_GPU else 8}"], 4),
+    "icarl": ("iCaRL, ResNet-32", ["method=icarl", "backbone=resnet32", "adapt=false"], 12),
+    "lenet": ("iCaRL, LeNet", ["method=icarl", "backbone=lenet", *harness.PLAIN_ADAM], 36),
 }
 WARM_UP_STEPS = 2
 OPERATIONS = {
