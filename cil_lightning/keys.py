@@ -37,6 +37,8 @@ OPERATIONAL = (
 READING = ("dataset.grey_range", "dataset.layout", "dataset.layout_version", "dataset.skip_unplaced")
 # Of `dataset`: how a picture becomes the network's input.
 PREPROCESSING = ("image_size", "usual_size", "fixed_size", "crop_fraction", "resize", "mean", "std")
+# A run may choose these itself, to suit the rate and the optimiser.
+RATE_FACTORS = ("train.head_rate", "train.backbone_rate")
 HARDWARE = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes")
 
 

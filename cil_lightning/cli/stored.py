@@ -6,7 +6,7 @@ from cil_lightning.cli.arguments import GROUPS
 from cil_lightning.cli.resolve import COMMAND_KEYS
 from cil_lightning.cli.trainer_keys import REFUSED
 from cil_lightning.errors import UserError
-from cil_lightning.keys import HARDWARE, OPERATIONAL, PREPROCESSING, differences, under
+from cil_lightning.keys import HARDWARE, OPERATIONAL, PREPROCESSING, RATE_FACTORS, differences, under
 from cil_lightning.settings import Settings
 from cil_lightning.store.lineage import inheritance
 from cil_lightning.store.ownership import confined
@@ -47,6 +47,9 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
         values["dataset"] = asked.plain()["dataset"] | kept
     else:
         values["dataset"]["download"] = _asks_to_download(asked)
+    outdated = [*RATE_FACTORS * ("train.lr" in overridden), *["train.head_rate"] * ("train.optimizer" in overridden)]
+    for key in set(outdated).difference(overridden, stored.origin.overridden) if stored.origin.adapt else ():
+        values["train"][key.removeprefix("train.")] = 1
     values["dataset"]["layout_version"] = asked.dataset.layout_version
     values["split"] = {
         key: getattr(asked.split, key) if f"split.{key}" in overridden else None for key in values["split"]
@@ -56,6 +59,7 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
         values["logger"] = asked.plain()["logger"]
     code_dirs = [*asked.origin.code_dirs, *stored.origin.code_dirs]
     values["origin"] = {"choices": stored.origin.choices, "overridden": overridden, "code_dirs": code_dirs}
+    values["origin"]["adapt"] = stored.origin.adapt
     values["origin"]["choices"] |= {"dataset": values["dataset"]["name"]}
 
     values["confidence"]["calibration"] = _calibration(parent, stored, values["confidence"]["calibration"])
@@ -81,6 +85,10 @@ def _asks_to_download(asked: Settings) -> bool:
 
 def _read(folder: RunFolder, asked: Settings, trusted: bool) -> Settings:
     stored = folder.read_settings()
+    if "adapt" in asked.origin.overridden and asked.origin.adapt != stored.origin.adapt:
+        raise UserError(
+            f"adapt= acts only as a run starts, and {folder.path} keeps its settings. Set the keys themselves."
+        )
     if (targets := stored.targets) and not trusted:
         raise UserError(
             f"{folder.path} names code to import: {', '.join(targets)}. If you trust it, add trust_code=true."

@@ -10,7 +10,7 @@ from cil_lightning.engine.step.stepper import Stepper
 from cil_lightning.parts import build_network
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
-from tests.support import BACKBONES, DISTINCT_METHODS, command, refusal, results, settings_of
+from tests.support import BACKBONES, DISTINCT_METHODS, command, make_dataset, refusal, results, settings_of
 
 CLIP, TEMPERATURE = "trainer.gradient_clip_val", "head.temperature"
 VIT = "backbone=timm backbone.name=test_vit dataset.image_size=32"
@@ -37,6 +37,10 @@ VIT = "backbone=timm backbone.name=test_vit dataset.image_size=32"
         (f"method=post_scaling {VIT} train.epochs=70", 5000, {"train.backbone_rate": 0.01}),
         ("method=post_scaling backbone=timm train.epochs=70", 5000, {"train.backbone_rate": 0.1}),
         (f"method=slca {VIT}", 5000, {CLIP: 10, "train.backbone_rate": 0.001}),
+        ("method=fcs train.first.lr=0.001", 2000, {TEMPERATURE: 1, "train.head_rate": 5.2}),
+        ("method=fcs trainer.accumulate_grad_batches=4", 2000, {TEMPERATURE: 1, "train.head_rate": 10}),
+        ("method=frozen", 600, {}),
+        ("method=fecam train.epochs=0", 600, {}),
         ("method=wa adapt=false", 600, {}),
         ("method=wa experiment=survey_cifar100 train.epochs=1", 600, {}),
         ("method=wa experiment=survey_cifar100 train.epochs=10 adapt=true", 5000, {CLIP: 1}),
@@ -56,6 +60,17 @@ def test_a_run_says_and_stores_what_changed_and_a_preset_calls_it_a_departure(ru
     assert RunFolder(folder).read_settings().trainer.gradient_clip_val == 1
     assert settings_of("experiment=survey_cifar100", "adapt=true").origin.departures == ["adapt"]
     assert "none of auto" in refusal(run, "adapt=maybe")
+
+
+def test_an_extension_keeps_the_values_unless_it_is_given_a_rate(run, tmp_path):
+    parent, data = run("method=finetune", "split.max_tasks=1"), make_dataset(tmp_path / "new", [4], [1], first=6)
+
+    def head_rate(*overrides):
+        command(f"extend={parent}", f"dataset.root={data}", *overrides, f"output_dir={len(overrides)}")
+        return RunFolder(str(len(overrides))).read_settings().train.head_rate
+
+    assert (head_rate(), head_rate("train.lr=0.01")) == (10, 1)
+    assert "acts only as a run starts" in refusal(head_rate, "adapt=false", "seed=1")
 
 
 def test_the_rates_of_the_head_and_the_backbone(run):

@@ -35,7 +35,7 @@ class Ranks(Peers):
 
 class DistributedRanks(Ranks):
     grouped = True
-    hosts: ClassVar[dist.ProcessGroup | None] = None  # by gloo, for the calls in which a rank may wait long
+    hosts: ClassVar[Any] = None  # a group by gloo, for the calls in which a rank may wait long
 
     def __init__(self, placement: Placement) -> None:
         self.rank, self.size, self.local_rank = placement.rank, placement.size, placement.local_rank

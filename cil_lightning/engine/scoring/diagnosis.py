@@ -97,7 +97,7 @@ def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
         return f"Likely cause: the rate is too high. {lower_rate}, or set trainer.gradient_clip_val."
     if 0 < steps < FEW_STEPS:
         keys = "train.batch_size" + f" or {rate_key}" * (schedule.lr >= high)
-        return f"Likely cause: only {steps} steps of training. Raise {epochs_key}, or lower {keys}."
+        return f"Likely cause: only {steps} step{'s' * (steps > 1)} of training. Raise {epochs_key}, or lower {keys}."
     return (
         f"Likely causes: too little training, or labels that do not follow the images. Raise {epochs_key}, "
         f"try another {rate_key}, and check dataset.root."

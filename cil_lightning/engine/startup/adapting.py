@@ -11,18 +11,25 @@ from typing import TypeVar
 from pydantic import BaseModel
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from cil_lightning.core.plugin import demands
 from cil_lightning.core.schedule import Schedule
 from cil_lightning.data.curriculum import Curriculum
-from cil_lightning.keys import under
+from cil_lightning.engine.startup.upkeep import trains_backbone
+from cil_lightning.keys import RATE_FACTORS, under
 from cil_lightning.nets.head import Cosine
 from cil_lightning.nets.network import Network
-from cil_lightning.parts import build_plugins
+from cil_lightning.parts import build_classifiers, build_plugins
 from cil_lightning.settings import Settings
+from cil_lightning.traits import Trait
 
 Changes = Iterator[tuple[str, float]]
 Section = TypeVar("Section", bound=BaseModel)
 
+# A user who sets one of these keys has chosen those too.
+ALSO_GIVES = {
+    "train.lr": RATE_FACTORS,
+    "train.batch_size": ("train.first.batch_size",),
+    "trainer.accumulate_grad_batches": ("train.batch_size", "train.first.batch_size"),
+}
 PAPERS_STEPS = 5000  # of a first task
 FEWEST_STEPS, SMALLEST_BATCH = 150, 32
 LONGEST_MOVE = 1  # of all weights together, by one gradient and its momentum
@@ -33,20 +40,32 @@ HIGHEST_BACKBONE_RATE = {(True, True): 0.01, (True, False): 1e-4, (False, True):
 
 
 def adapted(settings: Settings, curriculum: Curriculum, network: Network) -> tuple[Settings, dict[str, float]]:
-    """With the keys that have changed. What the command line set stands, and a rate that it gave holds for all."""
-    counts, changes = [len(images) for images in curriculum.train], {}
-    like_a_paper = (
-        _ends_in_batch_norm(network) and not network.pretrained and _steps(settings, counts, 0) >= PAPERS_STEPS
-    )
-    given = list(settings.origin.overridden)
-    given += ["train.head_rate", "train.backbone_rate"] * bool({"train.lr", "train.first.lr"} & {*given})
-    given += ["train.batch_size", "train.first.batch_size"] * ("train.batch_size" in given)
-    for rule in (_batch, _clipping, _temperature, _rates) if settings.origin.adapt and not like_a_paper else ():
+    """With the keys that have changed. What the command line set stands."""
+    counts, changes = [len(images) for images in curriculum.train], dict[str, float]()
+    if not (settings.origin.adapt and _takes_steps(settings)) or _is_like_a_papers(settings, counts, network):
+        return settings, changes
+    given = [one for key in settings.origin.overridden for one in (key, *ALSO_GIVES.get(key, ()))]
+    for rule in (_batch, _clipping, _temperature, _rates):
         for key, value in list(rule(settings, counts, network)):
             if not under(key, given):
                 changes[key] = value if isinstance(value, int) else float(f"{value:.2g}")
                 settings = _with(settings, key, changes[key])
     return settings, changes
+
+
+def _takes_steps(settings: Settings) -> bool:
+    plugins = build_plugins(settings).values()
+    only_frozen = all(Trait.FROZEN_BACKBONE in one.supplies for one in plugins) and not _trains_backbone(settings)
+    trains_head = any(Trait.HEAD in one.needs for one in build_classifiers(settings).values())
+    return bool(settings.train.epochs or settings.train.first_epochs) and (trains_head or not only_frozen)
+
+
+def _trains_backbone(settings: Settings) -> bool:
+    return trains_backbone(build_plugins(settings).values(), settings, [1, 1])
+
+
+def _is_like_a_papers(settings: Settings, counts: list[int], network: Network) -> bool:
+    return _ends_in_batch_norm(network) and not network.pretrained and _steps(settings, counts, 0) >= PAPERS_STEPS
 
 
 def _batch(settings: Settings, counts: list[int], network: Network) -> Changes:
@@ -81,8 +100,7 @@ def _rates(settings: Settings, counts: list[int], network: Network) -> Changes:
         yield "train.head_rate", rate / train.lr
     normalised = _ends_in_batch_norm(network)
     share = min(HIGHEST_BACKBONE_RATE[normalised, one.optimizer == "sgd"] / one.lr for one in _schedules(settings))
-    asked = demands(build_plugins(settings).values(), [1, 1])
-    if network.pretrained and share < 1 and not all(one.frozen for one in asked):
+    if network.pretrained and share < 1 and _trains_backbone(settings):
         yield "train.backbone_rate", share
 
 
@@ -91,9 +109,10 @@ def _schedules(settings: Settings) -> list[Schedule]:
 
 
 def _steps(settings: Settings, counts: list[int], task: int) -> int:
-    """On the new images of the first task, or of the second. An extension may bring that."""
+    """Updates on the new images of the first task, or of the second. An extension may bring that."""
     schedule = Schedule.of_task(settings.train, task)
-    return schedule.epochs * math.ceil(counts[min(task, len(counts) - 1)] / schedule.batch_size)
+    images_an_update = schedule.batch_size * settings.trainer.accumulate_grad_batches
+    return schedule.epochs * math.ceil(counts[min(task, len(counts) - 1)] / images_an_update)
 
 
 def _ends_in_batch_norm(network: Network) -> bool:

@@ -104,6 +104,8 @@ def _with_budget(settings: Settings, needs: set[Trait | str], classes: int) -> S
             notice(f"memory.selection does not apply: method={settings.method.name} keeps a uniform sample.")
         memory = memory.model_copy(update={"size": size, "per_class": None, "selection": "random"})
     elif Trait.MEMORY not in needs:
+        if memory.quota(1) and {"memory.size", "memory.per_class"} & set(settings.origin.overridden):
+            notice(f"The memory's budget does not apply: method={settings.method.name} keeps no exemplars.")
         memory = memory.model_copy(update={"size": None, "per_class": None, "selection": "random"})
     elif memory.quota(1) and not memory.quota(classes):
         raise UserError(f"memory.size={memory.size} leaves no exemplar for some of {classes} classes. Raise it.")
