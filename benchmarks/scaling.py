@@ -19,7 +19,16 @@ CLASSES = 20
 
 def measure(folder: Path, data: list[str]) -> tuple[float, float]:
     started = time.perf_counter()
-    harness.train(folder, *data, "method=wa", "backbone=lenet", "split.base=10", "train.epochs=1", "memory.size=200", *harness.PLAIN_ADAM)
+    harness.train(
+        folder,
+        *data,
+        "method=wa",
+        "backbone=lenet",
+        "split.base=10",
+        "train.epochs=1",
+        "memory.size=200",
+        *harness.PLAIN_ADAM,
+    )
     return time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
 
 
