@@ -6,7 +6,7 @@
 #   plain replay comes from.
 # Paper: Ahn et al., "SS-IL: Separated Softmax for Incremental Learning", ICCV 2021
 # Stores: exemplars
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
+# Short-table: above, with a warning; docs/results.md#every-method-on-two-short-protocols
 # Note: It has the paper's schedule for ImageNet.
 method:
   name: ssil
