@@ -78,13 +78,13 @@ def test_half_precision_learns_what_float32_learns(run):
 
 
 def test_max_time_saves_and_stops_and_each_resume_gets_further(run):
-    folder = run("method=lwf", "train.epochs=1", "trainer.max_time=00:00:00:00")
+    folder = run("method=replay", "train.epochs=1", "trainer.max_time=00:00:00:00")
     sessions = 1
     while results(folder)["status"] == "interrupted":
         command(f"resume={folder}")
         sessions += 1
     assert sessions == 9  # One step each.
-    assert_same_run(folder, run("method=lwf", "train.epochs=1"))
+    assert_same_run(folder, run("method=replay", "train.epochs=1"))
 
 
 def test_two_devices_keep_max_time_and_draw_one_curve(run, tmp_path):

@@ -75,13 +75,11 @@ def test_past_the_limit_of_kept_features_no_image_is_lost(first):
 
 @pytest.mark.parametrize("method", ["post_scaling", "wa", "eeil", "icarl", "reweighting", "smote", "kmedoids", "derpp"])
 def test_a_method_with_exemplars_learns_what_a_known_class_now_also_looks_like(first, method):
-    parent = first(f"method={method}", "train.epochs=8", "dataset.augment.pad=0", "dataset.augment.flip=false")
+    parent = first(f"method={method}", "train.epochs=20", "dataset.augment.pad=0", "dataset.augment.flip=false")
     data = deliver("more", {7: range(12)}, {7: range(100, 106)})
     for split in ("train", "test"):
         (data / split / "class7").rename(data / split / "class1")
-    # Under-sampled, an epoch is two steps; and the other two drop their rates early.
-    longer = ["train.epochs=20"] * (method in ("kmedoids", "wa", "eeil"))
-    scored = results(extend(parent, data, *longer))
+    scored = results(extend(parent, data))
     assert scored["class_names"] == ["class0", "class1", "class2"] and scored["test_counts"] == [12, 6]
     assert min(scored["classifiers"][scored["headline"]]["accuracy_matrix"][-1]) > 80
 
