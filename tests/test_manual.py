@@ -11,6 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from tests.support import ROOT, command, finish, make_dataset, results, settings_of, start
+from tests.tiers import thorough
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 DOWNLOADS = re.compile(r"experiment=|dataset=(cifar|tiny)|backbone=(hf|timm)|mlflow")
@@ -93,7 +94,12 @@ def check_own_method():
     assert results("runs/anchor") == finished
 
 
-@pytest.mark.parametrize("page", [one for one in PAGES if "```sh" in one.read_text()], ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page",
+    # Each of that page's commands starts several ranks, as tests/engine does too.
+    [thorough(one) if one.stem == "several-gpus" else one for one in PAGES if "```sh" in one.read_text()],
+    ids=lambda page: page.stem,
+)
 def test_a_pages_commands_work_in_their_order(page):
     make_folders()
     for step in steps(page):

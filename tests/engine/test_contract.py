@@ -17,6 +17,8 @@ ONE_BLOCK = {
     "coda_prompt": ["method.plugins.attended_prompts.blocks=1"],
 }
 TO_LEARN = {method: (*READING, *ONE_BLOCK.get(method, ())) for method in BACKBONES}
+# `make test` shares the covering methods out between the two costliest checks.
+ON_THE_CARD, ON_TWO_RANKS = COVERING_METHODS[::2], COVERING_METHODS[1::2]
 CHANGED_NETWORKS = [
     "podnet",
     "foster",
@@ -76,13 +78,13 @@ def test_exports_a_network_that_its_method_has_changed(run, method):
     contract.check_exports(run(f"method={method}", "split.max_tasks=2", *shallow))
 
 
-@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS))
+@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, usual=ON_THE_CARD))
 def test_keeps_to_cudas_rules(run, method, capsys):
     policy = {"adc": "true", "adagauss": "trivial"}.get(method, "false")
     contract.check_keeps_to_cudas_rules(run, capsys, f"method={method}", f"dataset.augment.auto_augment={policy}")
 
 
-@pytest.mark.parametrize("methods", [COVERING_METHODS, thorough(sorted({*DISTINCT_METHODS} - {*COVERING_METHODS}))])
+@pytest.mark.parametrize("methods", [ON_TWO_RANKS, thorough(sorted({*DISTINCT_METHODS} - {*ON_TWO_RANKS}))])
 def test_two_ranks_agree_before_any_broadcast_which_would_hide_a_planted_fault(run, tmp_path, methods):
     faults = {"step": "own_weights", "end": "own_statistics"}
     jobs = [["method=pass", probe("Planted", kind=kind)] for kind in faults.values()]

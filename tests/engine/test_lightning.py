@@ -87,6 +87,7 @@ def test_max_time_saves_and_stops_and_each_resume_gets_further(run):
     assert_same_run(folder, run("method=replay", "train.epochs=1"))
 
 
+@pytest.mark.thorough
 def test_two_devices_keep_max_time_and_draw_one_curve(run, tmp_path):
     arguments = run.arguments("method=replay", *CURVE, "trainer.devices=2", "trainer.accumulate_grad_batches=2")
     finish(start("cil_lightning", *arguments, "trainer.max_time={seconds:0}", "output_dir=two"))

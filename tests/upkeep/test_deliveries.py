@@ -75,11 +75,14 @@ def test_past_the_limit_of_kept_features_no_image_is_lost(first):
 
 @pytest.mark.parametrize("method", ["post_scaling", "wa", "eeil", "icarl", "reweighting", "smote", "kmedoids", "derpp"])
 def test_a_method_with_exemplars_learns_what_a_known_class_now_also_looks_like(first, method):
-    parent = first(f"method={method}", "train.epochs=20", "dataset.augment.pad=0", "dataset.augment.flip=false")
+    rates = ("train.optimizer=adam", "train.lr=0.001", "train.first.lr=null", "train.epochs=8")
+    rates = ("train.epochs=20",) if method in ("wa", "eeil") else rates  # Their rates drop early.
+    parent = first(f"method={method}", *rates, "dataset.augment.pad=0", "dataset.augment.flip=false")
     data = deliver("more", {7: range(12)}, {7: range(100, 106)})
     for split in ("train", "test"):
         (data / split / "class7").rename(data / split / "class1")
-    scored = results(extend(parent, data))
+    longer = ["train.epochs=20"] * (method == "kmedoids")  # Under-sampled, its epoch is two steps.
+    scored = results(extend(parent, data, *longer))
     assert scored["class_names"] == ["class0", "class1", "class2"] and scored["test_counts"] == [12, 6]
     assert min(scored["classifiers"][scored["headline"]]["accuracy_matrix"][-1]) > 80
 
