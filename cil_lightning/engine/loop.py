@@ -27,7 +27,7 @@ from cil_lightning.engine.scoring.diagnosis import Diagnosis
 from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.engine.startup.upkeep import trains_backbone
 from cil_lightning.engine.step.capture import CudaGraphs, should_capture
-from cil_lightning.engine.step.compiling import should_compile
+from cil_lightning.engine.step.compiling import repeatable_backward, should_compile
 from cil_lightning.engine.tracking.callbacks import WITHIN_A_STEP, UsersCallbacks
 from cil_lightning.engine.tracking.loggers import Loggers
 from cil_lightning.engine.tracking.monitor import Monitor
@@ -108,7 +108,12 @@ class TaskLoop:
             logging.getLogger(name).setLevel(logging.WARNING)
         status = "failed"
         try:
-            with warnings.catch_warnings(), full_float32(), repeatable_attention(self.settings, self.device):
+            with (
+                warnings.catch_warnings(),
+                full_float32(),
+                repeatable_attention(self.settings, self.device),
+                repeatable_backward(self.learner.network.autocast_to),
+            ):
                 for message in EXPECTED_WARNINGS:
                     warnings.filterwarnings("ignore", message)
                 for learned in range(len(self.curriculum.task_sizes) - tasks_done(self.results)):

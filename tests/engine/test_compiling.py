@@ -47,3 +47,11 @@ def test_a_compiler_that_fails_costs_no_run(run, compile_with, capsys, broken):
     compiled = run(*options, "speed.compile=true")
     assert capsys.readouterr().err.count("_embed runs uncompiled") == 1
     assert_same_run(compiled, run(*options))
+
+
+def test_a_compiled_backward_pass_can_be_repeated_in_float16(run, compile_with, capsys):
+    compile_with("aot_eager")
+    options = ("method=finetune", "split.max_tasks=1", "train.epochs=1", "trainer.precision=16-mixed")
+    compiled = run(*options, "speed.compile=true")
+    assert "uncompiled" not in capsys.readouterr().err
+    assert_same_run(compiled, run(*options), rtol=1e-3, atol=1e-4)

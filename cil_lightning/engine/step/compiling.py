@@ -1,6 +1,7 @@
 """When compiling repays its cost, and compiling that never costs a run."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -13,6 +14,13 @@ STEPS_THAT_REPAY = 40_000
 
 def should_compile(choice: bool | str, device: torch.device, steps: int) -> bool:
     return device.type == "cuda" and steps >= STEPS_THAT_REPAY if choice == "auto" else bool(choice)
+
+
+def repeatable_backward(autocast_to: torch.dtype | None) -> AbstractContextManager:
+    """Float16 may repeat a backward pass, which when compiled would have overwritten what the forward pass saved."""
+    from torch._functorch import config
+
+    return config.patch(donated_buffer=False) if autocast_to == torch.float16 else nullcontext()
 
 
 class RunCompiler:
