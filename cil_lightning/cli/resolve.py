@@ -109,9 +109,12 @@ def _take_methods_backbone(values: dict[str, Any], preset: dict[str, Any], overr
     preferred, backbone = preset.get("backbone"), values["backbone"]
     if not preferred or "experiment" in overridden:
         return
-    chosen = {"backbone", "backbone.kind"} & set(overridden) or backbone["kind"] in ("timm", "hf", "custom")
-    only_its_kind = "backbone" in overridden and backbone["kind"] == preferred["kind"] and not backbone["weights"]
-    if only_its_kind if chosen else preset.get("downloads", True):
+    if {"backbone", "backbone.kind"} & set(overridden) or backbone["kind"] in ("timm", "hf", "custom"):
+        # A user who names only the kind leaves the model to the method.
+        applies = "backbone" in overridden and backbone["kind"] == preferred["kind"] and not backbone["weights"]
+    else:
+        applies = preset.get("downloads", True)
+    if applies:
         backbone |= {key: preferred[key] for key in preferred if f"backbone.{key}" not in overridden}
 
 

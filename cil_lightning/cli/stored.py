@@ -15,6 +15,8 @@ from cil_lightning.store.run_folder import RunFolder
 # What an extension takes from its parent, whatever the new data set's own defaults are.
 KEPT = (*PREPROCESSING, "grey_range")
 BUDGETS = ("memory.size", "memory.per_class")
+# The multipliers that a parent chose itself to suit each of these keys.
+OUTDATES = {"train.lr": RATE_FACTORS, "train.optimizer": ("train.head_rate",)}
 FREE_TO_RESUME = (*OPERATIONAL, *HARDWARE, "dataset.format", "dataset.layout", "dataset.skip_unplaced")
 FREE_TO_EXTEND = (*OPERATIONAL, "trainer", "train", "seed", "split", "memory", "dataset", "callbacks", "confidence")
 
@@ -47,9 +49,10 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
         values["dataset"] = asked.plain()["dataset"] | kept
     else:
         values["dataset"]["download"] = _asks_to_download(asked)
-    outdated = [*RATE_FACTORS * ("train.lr" in overridden), *["train.head_rate"] * ("train.optimizer" in overridden)]
-    for key in set(outdated).difference(overridden, stored.origin.overridden) if stored.origin.adapt else ():
-        values["train"][key.removeprefix("train.")] = 1
+    if stored.origin.adapt:
+        outdated = {factor for key in overridden for factor in OUTDATES.get(key, ())}
+        for key in outdated.difference(overridden, stored.origin.overridden):
+            values["train"][key.removeprefix("train.")] = 1
     values["dataset"]["layout_version"] = asked.dataset.layout_version
     values["split"] = {
         key: getattr(asked.split, key) if f"split.{key}" in overridden else None for key in values["split"]

@@ -206,8 +206,9 @@ class Learner(nn.Module):
     def _rated(self, stage: Stage) -> list[Group]:
         """The stage's groups, under `train.head_rate` and `train.backbone_rate`."""
         train, network, rate = self.settings.train, stage.network or self.network, stage.schedule.lr
-        faster = [Group(network.head.parameters(), rate * train.head_rate)] if self.task.index else []
-        groups = [*faster * (train.head_rate != 1), *stage.groups]
+        groups = stage.groups
+        if self.task.index and train.head_rate != 1:
+            groups = [Group(network.head.parameters(), rate * train.head_rate), *groups]
         if train.backbone_rate == 1:
             return groups
         return capped([Group(network.backbones.parameters()), *groups], network.backbones, rate, train.backbone_rate)
