@@ -34,7 +34,13 @@ OPERATIONAL = (
     "trainer.val_check_interval",
 )
 # These act only through which pixels are read, which a run's fingerprints cover.
-READING = ("dataset.grey_range", "dataset.layout", "dataset.layout_version", "dataset.skip_unplaced")
+READING = (
+    "dataset.benchmark",
+    "dataset.grey_range",
+    "dataset.layout",
+    "dataset.layout_version",
+    "dataset.skip_unplaced",
+)
 # Of `dataset`: how a picture becomes the network's input.
 PREPROCESSING = ("image_size", "usual_size", "fixed_size", "crop_fraction", "resize", "mean", "std")
 # A run may choose these itself, to suit the rate and the optimiser.

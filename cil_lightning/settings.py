@@ -75,6 +75,7 @@ class Augment(Section):
 
 class Dataset(Section):
     name: str
+    benchmark: bool
     root: str | None
     format: Literal["official", "folder", "parquet"]
     url: str | None

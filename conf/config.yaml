@@ -29,6 +29,7 @@ method:
 
 dataset:
   name: ???               # labels the run, and chooses the reader of format=official
+  benchmark: false        # a published data set, whose splits stay as they are, copies and all
   root: data              # the folder that holds the data, or that it is downloaded to
   format: official        # official (the publisher's layout), folder or parquet
   url: null               # of the archive to download

@@ -160,7 +160,7 @@ def _thin_out(curriculum: Curriculum, images_a_task: int) -> None:
 def _note_faults(curriculum: Curriculum, settings: Settings, found: Splits, twins: list[str]) -> None:
     if twins:
         scored = sum(map(len, curriculum.test))
-        if settings.dataset.name != "custom" and len(twins) < findings.BENCHMARK_TWINS * scored:
+        if settings.dataset.benchmark and len(twins) < findings.BENCHMARK_TWINS * scored:
             curriculum.notices.append(f"Of the scored images, {len(twins)} are also training images: {some(twins, 2)}.")
         else:
             curriculum.warnings["duplicate_images"] = findings.twins_message(twins, scored)

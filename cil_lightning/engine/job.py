@@ -138,7 +138,7 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
     else:
         fingerprints = {"data_fingerprint": curriculum.fingerprint, "test_fingerprints": curriculum.test_fingerprints}
         record = {"run_id": uuid.uuid4().hex[:16], **session, **fingerprints, "resumed": []}
-        if settings.dataset.name == "custom":  # A benchmark's folder does not grow.
+        if not settings.dataset.benchmark:  # A benchmark's folder does not grow.
             record["test_checksums"] = curriculum.test_checksums
         if job.parent:
             record |= {"parent": provenance.lineage(job.parent, folder), "revisited": curriculum.retested}

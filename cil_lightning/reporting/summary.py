@@ -80,7 +80,7 @@ def run_summary(results: Results, settings: Settings) -> str:
     if confidence := results.get("confidence"):
         source = "by cross-validation on" if confidence["calibration"] == "cross_validation" else "on held-out"
         lines.append(f"The confidence is calibrated {source} training images ({confidence['images']:,}).")
-    elif settings.dataset.name == "custom" and not settings.split.validation:
+    elif not (settings.dataset.benchmark or settings.split.validation):
         lines.append("The confidence is not calibrated; see confidence.calibration in docs/upkeep.md.")
     if unscored := [str(task + 1) for task, count in enumerate(results["test_counts"]) if not count]:
         lines.append(f"Not scored, for lack of test images: task {', '.join(unscored)}. Accuracy covers the others.")

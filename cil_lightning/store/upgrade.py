@@ -9,6 +9,10 @@ import pydantic
 from cil_lightning import settings
 
 CONFIG_VERSION, CHECKPOINT_VERSION = 3, 2
+RELEASED_BENCHMARKS = (
+    *("cars", "cifar10", "cifar100", "cub200", "digits", "group_imagenet", "imagenet1000", "imagenet_a"),
+    *("imagenet_r", "imagenet_subset", "omnibenchmark", "tinyimagenet", "vtab"),
+)
 
 
 def _defaults(section: type[pydantic.BaseModel]) -> dict[str, Any]:
@@ -55,16 +59,12 @@ def with_later_options(config: dict[str, Any]) -> dict[str, Any]:
 
 def upgrade(config: dict[str, Any]) -> dict[str, Any]:
     """Of config.yaml."""
-    if config["format_version"] < 2:
-        earlier = config["inherited"] if isinstance(config.get("inherited"), list) else []
-        for owner in (config, *earlier):
-            if isinstance(owner, dict) and isinstance(owner.get("dataset"), dict):
-                owner["dataset"] |= {
-                    "grey_range": "full",
-                    "layout": "auto",
-                    "skip_unplaced": False,
-                    "layout_version": 1,
-                }
+    earlier = config["inherited"] if isinstance(config.get("inherited"), list) else []
+    for owner in (config, *earlier):
+        if isinstance(owner, dict) and isinstance(dataset := owner.get("dataset"), dict):
+            if config["format_version"] < 2:
+                dataset |= {"grey_range": "full", "layout": "auto", "skip_unplaced": False, "layout_version": 1}
+            dataset.setdefault("benchmark", dataset.get("name") in RELEASED_BENCHMARKS)
     for section, keys in LATER_KEYS.items():
         outer, _, name = section.rpartition(".")
         owner = config.get(outer) if outer else config

@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: cars
+  benchmark: true
   root: data/cars
   format: folder
   usual_size: 224

@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: cifar10
+  benchmark: true
   url: https://www.cs.toronto.edu/~kriz/cifar-10-python.tar.gz
   md5: c58f30108f718f92721af3b95e74349a
   fixed_size: true

@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: cifar100
+  benchmark: true
   url: https://www.cs.toronto.edu/~kriz/cifar-100-python.tar.gz
   md5: eb9058c3a382ffc7106e4002c42a8d85
   fixed_size: true

@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: cub200
+  benchmark: true
   root: data/cub
   format: folder
   usual_size: 224

@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: digits
+  benchmark: true
   root: null
   usual_size: 8
   fixed_size: true

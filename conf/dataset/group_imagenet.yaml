@@ -6,6 +6,7 @@ defaults:
 
 dataset:
   name: group_imagenet
+  benchmark: true
   root: data/imagenet
   usual_size: 64
   resize: stretch

@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: imagenet1000
+  benchmark: true
   root: data/imagenet
   format: official
   usual_size: 224

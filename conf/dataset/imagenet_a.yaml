@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: imagenet_a
+  benchmark: true
   root: data/imagenet-a
   format: folder
   usual_size: 224

@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: imagenet_r
+  benchmark: true
   root: data/imagenet-r
   format: folder
   usual_size: 224

@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: imagenet_subset
+  benchmark: true
   root: data/imagenet
   usual_size: 224
   crop_fraction: 0.875

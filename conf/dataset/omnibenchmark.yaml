@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: omnibenchmark
+  benchmark: true
   root: data/omnibenchmark
   format: folder
   usual_size: 224

@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: tinyimagenet
+  benchmark: true
   url: http://cs231n.stanford.edu/tiny-imagenet-200.zip
   md5: 90528d7ca1a48142e341f4ef8d21d0de
   usual_size: 64

@@ -5,6 +5,7 @@ defaults:
 
 dataset:
   name: vtab
+  benchmark: true
   root: data/vtab-cil/vtab
   format: folder
   usual_size: 224

@@ -63,7 +63,7 @@ def without_stale_calibration(settings: Settings) -> Settings:
 
 def _usual_calibration(settings: Settings, curriculum: Curriculum, refits: bool) -> str:
     """A benchmark's run loses no image to it, and stores no more than a small sample."""
-    split, own_images, count = settings.split, settings.dataset.name == "custom", sum(map(len, curriculum.train))
+    split, own_images, count = settings.split, not settings.dataset.benchmark, sum(map(len, curriculum.train))
     if split.validation or settings.trainer.fast_dev_run or "experiment" in settings.origin.choices:
         return "none"
     if refits and (own_images or count <= settings.confidence.kept_features):
