@@ -91,7 +91,12 @@ def _parent(run: RunFolder, named: Path | None, has_one: bool) -> RunFolder | No
 def _dataset(own: Dataset, path: Path, keys: list[str]) -> Dataset:
     """The run's preprocessing, and nothing of how its own data was laid out."""
     tables = path.is_file() or next(path.rglob("*.parquet"), None)
-    reading: dict[str, object] = {"name": "custom", "benchmark": False, "format": "parquet" if tables else "folder", **READING}
+    reading: dict[str, object] = {
+        "name": "custom",
+        "benchmark": False,
+        "format": "parquet" if tables else "folder",
+        **READING,
+    }
     known = [f"dataset.{key}" for key in (*reading, "grey_range")]
     for key, _, value in (text.partition("=") for text in keys):
         if key not in known:

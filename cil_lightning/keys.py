@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from cil_lightning.errors import notice
+from cil_lightning.errors import UserError
 
 # Where and how a run is carried out. These never change what it learns.
 OPERATIONAL = (
@@ -62,12 +62,12 @@ def under(key: str, sections: Iterable[str]) -> bool:
     return f"{key}.".startswith(tuple(f"{section}." for section in sections))
 
 
-def note_true_as_number(written: Mapping[str, Any], read: Mapping[str, Any]) -> None:
-    """A count of 1 often means off. It is no error, as released commands may sweep a weight over true and false."""
+def refuse_true_as_number(written: Mapping[str, Any], read: Mapping[str, Any]) -> None:
+    """It would count as 1, which is seldom what "on" means."""
     values = flatten(read)
     for key, value in flatten(written).items():
         if value is True and type(values.get(key)) in (int, float):
-            notice(f"Warning: {key} takes a number, so true counts as 1.")
+            raise UserError(f"{key} takes a number, not true. Give the number.")
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from cil_lightning.cli.backbone import fit_backbone
 from cil_lightning.cli.trainer_keys import drop_refused
 from cil_lightning.errors import UserError, suggest
-from cil_lightning.keys import HARDWARE, OPERATIONAL, note_true_as_number, under
+from cil_lightning.keys import HARDWARE, OPERATIONAL, refuse_true_as_number, under
 from cil_lightning.settings import TARGET, Logger, Settings
 
 RUN_KEYS = ("output_dir", "resume", "extend", "first_task", "trust_code", "dry_run")
@@ -57,7 +57,7 @@ def resolve(
         raise UserError(f"adapt={adapt} is none of auto, true and false.")
     adapt = "experiment" not in {*overridden, *origin.get("choices", ())} if adapt == "auto" else adapt
     settings = Settings.parse(values | {"origin": origin | {"overridden": overridden, "adapt": adapt}})
-    note_true_as_number(values, settings.plain())
+    refuse_true_as_number(values, settings.plain())
     return settings
 
 

@@ -30,6 +30,8 @@ from tests.support import command, refusal, results
         (["dataset.image_size=2"], "4 to 128 pixels"),
         (["split.base=7"], "only 6 classes"),
         (["split.increment=0"], "split.increment"),
+        (["split.shots=true"], "split.shots takes a number"),
+        (["method.plugins.contrast.weight=true"], "contrast.weight takes a number"),
         (["split.order=[0,0,1]"], "more than once"),
         (["split.order=[clas1]"], "Did you mean 'class1'"),
         (["trainer.accelerator=gpu", "trainer.devices=4"], "this machine has 0"),

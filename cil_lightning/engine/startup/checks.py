@@ -11,7 +11,7 @@ from cil_lightning.data.curriculum import Curriculum
 from cil_lightning.data.images import Images
 from cil_lightning.engine.startup.hook_names import unused_hook_lines
 from cil_lightning.errors import UserError, notice, suggest
-from cil_lightning.keys import note_true_as_number
+from cil_lightning.keys import refuse_true_as_number
 from cil_lightning.nets.head import HEADS
 from cil_lightning.nets.network import Network
 from cil_lightning.parts import build_classifiers, build_plugins, options_as_read, selection_recipe
@@ -25,7 +25,8 @@ def complete(settings: Settings, curriculum: Curriculum, network: Network, begun
     plugins, scored = build_plugins(settings), settings.classifiers
     for line in unused_hook_lines(plugins):
         notice(line)
-    note_true_as_number(settings.plain(), options_as_read(settings))
+    if not begun:
+        refuse_true_as_number(settings.plain(), options_as_read(settings))
     settings, needs = with_implied(settings, plugins, len(curriculum.class_names))
     has_memory = Trait.MEMORY in needs and settings.memory.quota(len(curriculum.class_names)) > 0
     dataset = settings.dataset.model_copy(update={"grey_range": curriculum.grey_range})
