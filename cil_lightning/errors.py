@@ -74,3 +74,8 @@ def short_errors() -> Iterator[None]:
         yield
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except (MemoryError, RuntimeError) as error:
+        # On the host, torch has no class of its own for this.
+        if isinstance(error, RuntimeError) and "can't allocate memory" not in str(error):
+            raise
+        sys.exit(f"Error: the memory does not suffice. Lower the sizes that the command sets. {error}")

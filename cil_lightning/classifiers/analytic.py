@@ -28,7 +28,7 @@ class Analytic(Classifier):
         self.register_buffer("weights", torch.empty(0))
         self.sums: list[Tensor] = []  # Σ hᵀh and Σ hᵀy, on the host, since not every device has float64
 
-    def peak_numbers(self, classes: int, width: int) -> int:
+    def peak_numbers(self, counts: list[int], width: int) -> int:
         return 6 * self.width**2  # Three matrices in float64.
 
     def forward(self, features: Tensor, network: Network) -> Tensor:

@@ -29,8 +29,8 @@ class ClassRidge(Classifier):
         self.register_buffer("counts", torch.empty(0))
         self.register_buffer("weights", torch.empty(0))
 
-    def peak_numbers(self, classes: int, width: int) -> int:
-        return 2 * classes * width**2  # Appending copies them.
+    def peak_numbers(self, counts: list[int], width: int) -> int:
+        return 2 * len(counts) * width**2  # Appending copies them.
 
     def fit(self, task: Task) -> None:
         old, images, statistics = task.old_classes, task.new_images, task.statistics()

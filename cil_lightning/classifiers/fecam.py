@@ -19,8 +19,8 @@ class Fecam(Classifier):
         self.register_buffer("means", torch.empty(0))
         self.register_buffer("precisions", torch.empty(0))
 
-    def peak_numbers(self, classes: int, width: int) -> int:
-        return 2 * classes * width**2  # Appending copies them.
+    def peak_numbers(self, counts: list[int], width: int) -> int:
+        return 2 * len(counts) * width**2  # Appending copies them.
 
     def fit(self, task: Task) -> None:
         if task.move():  # Only the means follow: a correlation matrix has lost the scale that a map would need.

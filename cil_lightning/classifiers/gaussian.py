@@ -59,8 +59,8 @@ class Gaussian(Classifier):
             scores.append(-(distances / (1 + 1 / self.counts) + volumes) / 2)
         return torch.stack(scores).sum(0)
 
-    def peak_numbers(self, classes: int, width: int) -> int:
-        return 2 * classes * (min(self.rank, width) + 1) * width + 8 * width**2
+    def peak_numbers(self, counts: list[int], width: int) -> int:
+        return 2 * len(counts) * (min(self.rank, width) + 1) * width + 8 * width**2
 
     def fit(self, task: Task) -> None:
         device = wide_device(task.device)

@@ -45,8 +45,9 @@ class KernelRidge(Classifier):
         for name in ("centres", "counts", "labels", "origin", "whitener", "lengths", "weights"):
             self.register_buffer(name, torch.empty(0))
 
-    def peak_numbers(self, classes: int, width: int) -> int:
-        return 4 * (classes * self._quota(classes)) ** 2  # The kernel and its factor, in float64.
+    def peak_numbers(self, counts: list[int], width: int) -> int:
+        quota = self._quota(len(counts))
+        return 4 * sum(min(count, quota) for count in counts) ** 2  # The kernel and its factor, in float64.
 
     def forward(self, features: Tensor, network: Network) -> Tensor:
         points = F.normalize((F.normalize(features, dim=1) - self.origin) @ self.whitener, dim=1)

@@ -30,8 +30,8 @@ class Mahalanobis(Classifier):
         self.register_buffer("precisions", torch.empty(0), persistent=False)
         self.register_load_state_dict_post_hook(lambda module, _: module.invert())
 
-    def peak_numbers(self, classes: int, width: int) -> int:
-        return 3 * classes * width**2
+    def peak_numbers(self, counts: list[int], width: int) -> int:
+        return 3 * len(counts) * width**2
 
     def fit(self, task: Task) -> None:
         images = task.new_images

@@ -38,7 +38,7 @@ class RandomRidge(Classifier):
         for name in ("projection", "gram", "sums", "weights"):
             self.register_buffer(name, torch.empty(0))
 
-    def peak_numbers(self, classes: int, width: int) -> int:
+    def peak_numbers(self, counts: list[int], width: int) -> int:
         return 7 * self.width**2  # G, and three such matrices in float64.
 
     def forward(self, features: Tensor, network: Network) -> Tensor:

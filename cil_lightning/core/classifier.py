@@ -33,6 +33,6 @@ class Classifier(Part):
         """As `forward`, from turns×N×d features."""
         return self(features[0], network)
 
-    def peak_numbers(self, classes: int, width: int) -> int:
-        """How many it holds at once, where that is many."""
+    def peak_numbers(self, counts: list[int], width: int) -> int:
+        """How many it holds at once, where that is many. `counts` are each class's training images."""
         return 0

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from cil_lightning.data.greys import GreyScale, Levels
 from cil_lightning.data.images import checksum
 from cil_lightning.data.listing import Listing
 from cil_lightning.data.pictures import decode_all
+from cil_lightning.errors import UserError
 from cil_lightning.settings import Dataset
 from cil_lightning.store.files import atomic_file, digest, write_text
 
@@ -87,6 +89,11 @@ def _stamp(file: Path) -> list[object]:
 
 def _decode_to(file: Path, listing: Listing, options: Dataset) -> dict[str, Any]:
     faults, checksums, size = {}, [], options.stored_size
+    if (needed := len(listing.classes) * size * size * 3) > shutil.disk_usage(file.parent).free:
+        raise UserError(
+            f"The decoded images take {needed / 1e9:.1f} GB, for which {file.parent} has no room. "
+            "Set cache_dir, or lower dataset.image_size."
+        )
     greys = GreyScale(options.grey_range, measuring=True)
     decoded = decode_all(listing.pictures(), size, options.resize, greys)
     with atomic_file(file) as stream:

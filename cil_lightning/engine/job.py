@@ -10,6 +10,7 @@ from cil_lightning.core.peers import Peers
 from cil_lightning.core.records import Records
 from cil_lightning.core.snapshots import restore
 from cil_lightning.data.curriculum import Curriculum, build_curriculum
+from cil_lightning.data.images import Images
 from cil_lightning.engine.distributed.launch import run_workers
 from cil_lightning.engine.distributed.placement import Placement, external_placement
 from cil_lightning.engine.distributed.ranks import Ranks, join
@@ -20,6 +21,7 @@ from cil_lightning.engine.saving.outcome import recording_outcome
 from cil_lightning.engine.startup import footprint, overview, provenance, upkeep
 from cil_lightning.engine.startup.adapting import adapted
 from cil_lightning.engine.startup.checks import complete, refuse_empty_figures
+from cil_lightning.engine.startup.limits import check_limits
 from cil_lightning.errors import UserError, notice
 from cil_lightning.parts import build_classifiers, build_learner, build_network, build_plugins
 from cil_lightning.settings import Settings
@@ -175,6 +177,8 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
 
 def _prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: bool) -> tuple[Settings, Curriculum]:
     _check_trainer(job, settings, hardware)
+    if not job.resume:
+        check_limits(settings)
     settings = settings if job.resume else upkeep.without_stale_calibration(settings)
     curriculum = build_curriculum(settings)
     network = build_network(settings, needs_weights)  # This downloads pretrained weights, once for all ranks.
@@ -187,7 +191,8 @@ def _prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: bo
     upkeep.refuse_known_classes(settings, curriculum, build_plugins(settings), build_classifiers(settings))
     if not job.resume:
         refuse_empty_figures(settings, curriculum)
-    footprint.check_fit(settings, curriculum.task_sizes, footprint.measure(network), hardware)
+    counts = Images.joined(curriculum.train).counts(len(curriculum.class_names)).tolist()
+    footprint.check_fit(settings, curriculum.task_sizes, counts, footprint.measure(network), hardware)
     if job.first_task:
         wanted = first_task.signature(settings, curriculum, hardware, hardware.device(0))
         first_task.check_source(job.first_task, wanted)

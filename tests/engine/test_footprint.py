@@ -18,7 +18,7 @@ def test_the_estimate_knows_the_rows_and_outputs_that_a_step_really_has(run, met
     learner.network.head.register_forward_hook(lambda _, inputs, outputs: seen.append(outputs.shape))
     losses(learner, images)
     (rows, outputs), size = seen[0], footprint.BackboneSize(0, 1024, 1)
-    parts = footprint.estimate(learner.settings, [3], size, Hardware([], 1, 1))
+    parts = footprint.estimate(learner.settings, [3], [9] * 3, size, Hardware([], 1, 1))
     copies = 3 if method == "der" else 4
     assert sum(part for cause, part in parts.items() if "outputs" in cause) == 4 * outputs * (1024 * copies + 4 * rows)
 
@@ -43,8 +43,16 @@ def test_what_cannot_fit_is_refused_with_the_key(monkeypatch, overrides, task_si
     monkeypatch.setenv(footprint.LIMIT_VARIABLE, "8")
     settings, size, hardware = settings_of(*overrides), footprint.BackboneSize(10**7, 1024, 10**5), Hardware([], 1, 1)
     with pytest.raises(footprint.UserError, match=cure):
-        footprint.check_fit(settings, task_sizes, size, hardware)
-    footprint.check_fit(settings_of("method=pass"), task_sizes, size, hardware)
+        footprint.check_fit(settings, task_sizes, [50] * sum(task_sizes), size, hardware)
+    footprint.check_fit(settings_of("method=pass"), task_sizes, [50] * sum(task_sizes), size, hardware)
+
+
+def test_frozen_needs_room_for_the_images_that_it_has(monkeypatch):
+    monkeypatch.setenv(footprint.LIMIT_VARIABLE, "2")
+    settings, rest = settings_of("method=frozen"), (footprint.BackboneSize(10**7, 512, 10**5), Hardware([], 1, 1))
+    footprint.check_fit(settings, [300], [9000] + [5] * 299, *rest)
+    with pytest.raises(footprint.UserError, match="kernel_ridge"):
+        footprint.check_fit(settings, [300], [100] * 300, *rest)
 
 
 def test_the_refusal_comes_before_anything_is_written(run, monkeypatch):
@@ -56,9 +64,9 @@ def test_jobs_side_by_side_share_the_card_and_a_job_alone_has_all_of_it():
     settings, size = settings_of("method=wa", "sweep.jobs_per_gpu=4"), footprint.BackboneSize(10**7, 1024, 10**5)
     with pretend_gpu():
         hardware = Hardware([0], 1, 1)
-        card = mock.Mock(total_memory=2 * sum(footprint.estimate(settings, [10], size, hardware).values()))
+        card = mock.Mock(total_memory=2 * sum(footprint.estimate(settings, [10], [50] * 10, size, hardware).values()))
         with mock.patch("torch.cuda.get_device_properties", return_value=card):
             with pytest.raises(footprint.UserError, match=r"for each of sweep\.jobs_per_gpu=4"):
-                footprint.check_fit(settings, [10], size, hardware)
+                footprint.check_fit(settings, [10], [50] * 10, size, hardware)
             with placed(settings, None) as alone:
-                footprint.check_fit(alone, [10], size, hardware)
+                footprint.check_fit(alone, [10], [50] * 10, size, hardware)

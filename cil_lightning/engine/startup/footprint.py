@@ -13,9 +13,10 @@ from cil_lightning.core.schedule import Schedule
 from cil_lightning.engine.hardware import Hardware, precision_of
 from cil_lightning.errors import UserError
 from cil_lightning.nets.network import Network
-from cil_lightning.parts import build_classifiers, build_plugins
+from cil_lightning.parts import build_classifiers, build_plugins, head_recipe
 from cil_lightning.reporting.summary import size_text
 from cil_lightning.settings import Settings
+from cil_lightning.traits import Trait
 
 LIMIT_VARIABLE = "CIL_LIGHTNING_MEMORY_GIB"
 FLOAT_BYTES = 4
@@ -43,8 +44,11 @@ def measure(network: Network) -> BackboneSize:
     return BackboneSize(sum(parameter.numel() for parameter in backbone.parameters()), width, sum(kept.values()))
 
 
-def check_fit(settings: Settings, task_sizes: list[int], backbone: BackboneSize, hardware: Hardware) -> None:
-    parts = estimate(settings, task_sizes, backbone, hardware)
+def check_fit(
+    settings: Settings, task_sizes: list[int], counts: list[int], backbone: BackboneSize, hardware: Hardware
+) -> None:
+    """`counts` are each class's training images."""
+    parts = estimate(settings, task_sizes, counts, backbone, hardware)
     jobs = settings.sweep.jobs_per_gpu
     needed, room = sum(parts.values()) * (1 if hardware.gpus else hardware.processes), _room(hardware, jobs)
     if room and needed > room:
@@ -56,9 +60,14 @@ def check_fit(settings: Settings, task_sizes: list[int], backbone: BackboneSize,
         )
 
 
-def estimate(settings: Settings, task_sizes: list[int], backbone: BackboneSize, hardware: Hardware) -> dict[str, int]:
+def estimate(
+    settings: Settings, task_sizes: list[int], counts: list[int], backbone: BackboneSize, hardware: Hardware
+) -> dict[str, int]:
     """Bytes of one process in its most demanding task, by cause and cure. It errs low, so as to refuse no good run."""
-    asked, classifiers = demands(build_plugins(settings).values(), task_sizes), build_classifiers(settings)
+    plugins, classifiers = build_plugins(settings).values(), build_classifiers(settings)
+    asked, head_rows = demands(plugins, task_sizes), head_recipe(settings).build().rows_per_output
+    places = settings.memory.quota(1) * any(Trait.RESERVOIR in plugin.needs for plugin in plugins)
+    head_key = "head.proxies" if head_rows > 1 else "train.batch_size"
     train, tasks = settings.train, []
     copies = 3 if train.optimizer == "sgd" else 4  # with the gradient and the optimiser's state
     activation_bytes = FLOAT_BYTES if precision_of(settings, hardware.device(0)) == "32-true" else 2
@@ -74,7 +83,7 @@ def estimate(settings: Settings, task_sizes: list[int], backbone: BackboneSize, 
             * trains
         )
         width = backbone.width * demand.backbones
-        output_bytes = FLOAT_BYTES * (width * (copies if trains else 1) + rows * LOGIT_COPIES)
+        output_bytes = FLOAT_BYTES * head_rows * (width * (copies if trains else 1) + rows * LOGIT_COPIES)
         weights = (
             FLOAT_BYTES
             * backbone.parameters
@@ -85,9 +94,10 @@ def estimate(settings: Settings, task_sizes: list[int], backbone: BackboneSize, 
             f"a batch of {rows:,} images: lower train.batch_size or dataset.image_size": (
                 rows * backbone.activations * activation_bytes * (not demand.frozen)
             ),
-            f"the head's {classes * demand.views:,} outputs: lower train.batch_size": classes
-            * demand.views
-            * output_bytes,
+            f"the head's {classes * demand.views * head_rows:,} outputs: lower {head_key}": (
+                classes * demand.views * output_bytes
+            ),
+            f"a reservoir of {places:,} images: lower memory.size": places * 3 * settings.dataset.stored_size**2,
         }
         for count, cure in demand.extra_outputs:
             key = "split.increment" if index else "split.base"
@@ -96,7 +106,7 @@ def estimate(settings: Settings, task_sizes: list[int], backbone: BackboneSize, 
             )
         for name, classifier in classifiers.items():
             parts[f"the statistics of classifiers.{name}: choose another, or a narrower backbone"] = (
-                FLOAT_BYTES * classifier.peak_numbers(classes, width)
+                FLOAT_BYTES * classifier.peak_numbers(counts[:classes], width)
             )
         tasks.append(parts)
     return max(tasks, key=lambda parts: sum(parts.values()))
