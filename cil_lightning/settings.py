@@ -172,7 +172,7 @@ class Method(Section):
 
 
 class Split(Section):
-    base: NonNegativeInt | None
+    base: NonNegativeInt | Literal["all"] | None
     increment: PositiveInt | Annotated[list[PositiveInt], Field(min_length=1)] | None
     order: Annotated[int, Field(ge=0, lt=2**32)] | list[int | str] | None
     max_tasks: PositiveInt | None

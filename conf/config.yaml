@@ -77,7 +77,7 @@ head:
   temperature: 1       # logits are divided by it
 
 split:
-  base: null         # classes of the first task; default: increment, or else half of the classes
+  base: null         # classes of the first task, or all; default: increment, or else half of the classes
   increment: null    # classes of each later task, or a list of sizes; default: the rest in up to five tasks
   order: 1993        # of the classes: a seed, a list of indices or names, or null for sorted order
   max_tasks: null    # stop after this many tasks

@@ -38,6 +38,7 @@ DISTINCT_METHODS = [name for name in METHODS if "defaults:" not in (CONF / "meth
 TORCHRUN = ["torch.distributed.run", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
 SMALL = {
     "dataset": "custom",
+    "method": "fcs",
     "dataset.image_size": 8,
     "backbone": "lenet",
     "split.base": 3,

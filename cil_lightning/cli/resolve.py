@@ -36,7 +36,9 @@ def resolve(
     drop_refused(values["trainer"])
     _name_own_parts(values)
     _add_headline(values, overridden)
-    _take_methods_backbone(values, preset, overridden)
+    _take_one_task(values, preset)
+    if "method" in overridden or not (composed.get("resume") or composed.get("extend")):  # A stored run has its own.
+        _take_methods_backbone(values, preset, overridden)
     fit_backbone(values["backbone"], values["dataset"], overridden)
     # A published protocol's preprocessing stands above that of the backbone which it names.
     if not {"backbone", "backbone.name"} & set(overridden):
@@ -102,6 +104,15 @@ def _add_headline(values: dict[str, Any], overridden: list[str]) -> None:
     asked = "headline" in overridden and f"classifiers.{name}" not in overridden
     if asked and isinstance(name, str) and isinstance(classifiers, dict) and classifiers.get(name) is None:
         classifiers[name] = {}
+
+
+def _take_one_task(values: dict[str, Any], preset: dict[str, Any]) -> None:
+    """Where tasks change nothing, cutting a user's classes into some would only show forgetting that never was."""
+    split = values.get("split")
+    if not preset.get("one_task") or values["dataset"].get("benchmark") or not isinstance(split, dict):
+        return
+    if all(split.get(key) is None for key in ("base", "increment", "max_tasks", "shots", "first_shots")):
+        split["base"] = "all"
 
 
 def _take_methods_backbone(values: dict[str, Any], preset: dict[str, Any], overridden: list[str]) -> None:

@@ -43,6 +43,8 @@ def class_order(names: list[str], order: int | list[int | str] | None) -> list[i
 
 
 def task_sizes(classes: int, split: Split, extending: bool) -> list[int]:
+    if split.base == "all":
+        return [classes]
     if isinstance(split.increment, list):
         return _listed_sizes(classes, split.base, split.increment)[: split.max_tasks]
     unspecified = classes if extending else min(classes, max(2, math.ceil(classes / 2)))

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from cil_lightning.errors import UserError, import_extra
+from cil_lightning.errors import UserError
 from cil_lightning.settings import Architecture
 
 FAMILIES = {
@@ -33,7 +33,9 @@ def model_file(name: str, file: str, revision: str | None) -> Path | None:
     """None if the model has no such file."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder / file if (folder / file).is_file() else None
-    hub, errors = (import_extra(module, "hf") for module in ("huggingface_hub", "huggingface_hub.errors"))
+    import huggingface_hub as hub
+    from huggingface_hub import errors
+
     try:
         return Path(hub.hf_hub_download(name, file, revision=revision))
     except errors.RemoteEntryNotFoundError:

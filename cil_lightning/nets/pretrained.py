@@ -5,13 +5,14 @@ from typing import Any
 
 from torch import nn
 
-from cil_lightning.errors import UserError, import_extra, suggest
+from cil_lightning.errors import UserError, suggest
 from cil_lightning.settings import Architecture
 
 
 def timm_description(name: str | None) -> Any:
     """The model's entry in timm's registry. Hub and folder addresses are refused, as a stored run could name one."""
-    timm = import_extra("timm", "timm")
+    import timm  # It takes seconds.
+
     if not name:
         raise UserError("backbone=timm needs a model, such as backbone.name=resnet18.a1_in1k.")
     try:
@@ -26,16 +27,15 @@ def timm_description(name: str | None) -> Any:
 def timm_backbone(
     image_size: int, pretrained: bool, name: str | None = None, revision: str | None = None, file: Path | None = None
 ) -> nn.Module:
-    timm, description = import_extra("timm", "timm"), timm_description(name)
+    import timm
+
+    description = timm_description(name)
     options: dict[str, Any] = {"img_size": image_size} if description.fixed_input_size else {}
     if file:  # timm then resamples the positions, and reads the model's older layouts.
         options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": file.suffix == ".npz"}
     elif revision:
         options["pretrained_cfg_overlay"] = {"hf_hub_id": f"{description.hf_hub_id}@{revision}"}
     try:
-        if file and file.suffix != ".npz":
-            # An older timm, installed without our extra, would unpickle all that the file holds.
-            timm.models.load_state_dict(str(file), weights_only=True)
         return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
     except Exception as error:
         source = f"load {file} into" if file else "build or download"
@@ -51,7 +51,6 @@ def hub_backbone(
     hf_architecture: Architecture | None = None,
     file: Path | None = None,
 ) -> nn.Module:
-    import_extra("timm", "hf")
     from cil_lightning.nets import hub_models
 
     if hf_architecture is None:

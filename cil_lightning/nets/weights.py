@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from cil_lightning.errors import UserError, import_extra, some
+from cil_lightning.errors import UserError, some
 
 # Training scripts keep the weights under one of these, beside the optimiser.
 CONTAINERS = ("state_dict", "model_state_dict", "model")
@@ -20,9 +21,8 @@ def file_digest(file: Path) -> str:
 
 def read_weights(file: Path) -> dict[str, Tensor]:
     """Without running any code in the file."""
-    safetensors = import_extra("safetensors.torch", "hf") if file.suffix == ".safetensors" else None
     try:
-        found = safetensors.load_file(file) if safetensors else torch.load(file, "cpu", weights_only=True)
+        found = load_file(file) if file.suffix == ".safetensors" else torch.load(file, "cpu", weights_only=True)
     except Exception as error:
         raise UserError(
             f"{file} is damaged, or holds more than tensors and plain data. Save the model's state_dict() alone."

@@ -22,7 +22,10 @@ class FrozenBackbone(Plugin):
     def check(self, outline: Outline) -> None:
         backbone = outline.network.settings.backbone
         if self.from_start and not backbone.pretrained and backbone.kind != "custom":
-            notice("The backbone is frozen with its random weights. For pretrained ones, add backbone=hf.")
+            notice(
+                "The backbone is frozen with its random weights. For pretrained ones, add backbone=hf. "
+                "To train it, choose a method such as method=replay."
+            )
 
     def add_demand(self, demand: Demand) -> None:
         if demand.task_index or self.from_start:

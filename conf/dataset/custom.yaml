@@ -2,6 +2,7 @@
 # Your own images: class folders, with or without train/ and test/ or val/; or Parquet.
 defaults:
   - override /backbone: resnet18
+  - override /method: frozen
 
 dataset:
   name: custom

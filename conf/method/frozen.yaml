@@ -16,4 +16,5 @@ classifiers:
   kernel_ridge: {per_class: 80, total: 12000, shrinkage: 4, concentration: 2, ridge: 0.3, prior_centres: 40}
 headline: kernel_ridge
 preset:
+  one_task: true  # on your own images, as its result does not depend on the tasks
   backbone: {kind: hf, name: facebook/dinov2-small, pretrained: true}

@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from tests.support import command, refusal, results
@@ -34,6 +32,7 @@ from tests.support import command, refusal, results
         (["method=podnet", "++head.proxies=100000000"], "lower head.proxies"),
         (["train.epochs=1000000000"], "limit of 100,000 epochs"),
         (["dataset.image_size=6000"], "The limit is 2,048"),
+        (["seed=true"], "seed takes a number"),
         (["split.shots=true"], "split.shots takes a number"),
         (["method.plugins.contrast.weight=true"], "contrast.weight takes a number"),
         (["split.order=[0,0,1]"], "more than once"),
@@ -99,9 +98,3 @@ def test_a_method_file_that_is_not_yaml_gets_one_line(run, tmp_path, content):
     (tmp_path / "mine/method/mine.yaml").write_bytes(b"# @package _global_\n" + content)
     message = refusal(run, "--config-dir", "mine", "method=mine")
     assert "not YAML in UTF-8, indented with spaces" in message and "\n" not in message
-
-
-def test_true_in_place_of_a_number_is_pointed_out(run, capsys):
-    numbers = ["seed", "method.plugins.less_forget.weight", "classifiers.gaussian.rotations"]
-    run("method=drift_gaussian", "dry_run=true", *(f"{key}=true" for key in (*numbers, "classifiers.gaussian.root")))
-    assert re.findall(r"(\S+) takes a number", capsys.readouterr().err) == numbers

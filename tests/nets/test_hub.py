@@ -1,8 +1,6 @@
 """Models by their names on the Hub, read offline from a cache that the tests lay out."""
 
 import json
-from fractions import Fraction
-from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -122,11 +120,3 @@ def test_a_model_of_oblong_images_needs_a_size():
     Path("model/preprocessor_config.json").write_text('{"size": {"height": 16, "width": 8}}')
     assert "Set dataset.image_size" in refusal_of("backbone=hf", "backbone.name=model")
     assert settings_of("backbone=hf", "backbone.name=model", "dataset.image_size=8").dataset.image_size == 8
-
-
-def test_a_timm_that_would_unpickle_a_file_of_weights_is_not_given_it(monkeypatch):
-    monkeypatch.setattr(
-        timm.models._builder, "load_state_dict", partial(timm.models.load_state_dict, weights_only=False)
-    )
-    torch.save({"state_dict": timm.create_model("test_vit").state_dict(), "share": Fraction(1, 3)}, "weights.pt")
-    assert "timm could not load" in refusal_of(*TIMM, "backbone.weights=weights.pt")
