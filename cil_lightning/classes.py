@@ -1,4 +1,4 @@
-"""Makes a new run from a finished one, with classes dropped, renamed or merged. The first is left as it is."""
+"""Lists a run's classes, or makes a new run with classes dropped, renamed or merged, or with images forgotten."""
 
 import argparse
 import shlex
@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 from cil_lightning.data.listing import clean_name
-from cil_lightning.errors import UserError, short_errors, some, suggest
+from cil_lightning.data.pictures import find_pictures
+from cil_lightning.errors import UserError, is_text, short_errors, some, suggest
 from cil_lightning.options import add_code_options
+from cil_lightning.reporting.summary import headline_lines
 from cil_lightning.store.run_folder import RunFolder
 
 
@@ -16,28 +18,68 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("run", type=Path, metavar="RUN")
     parser.add_argument("--drop", action="append", default=[], metavar="NAME")
     parser.add_argument("--rename", action="append", default=[], metavar="OLD=NEW", help="a known NEW merges the two")
-    parser.add_argument("--out", type=Path, required=True, metavar="NEW_RUN")
+    parser.add_argument(
+        "--forget", action="extend", nargs="+", default=[], type=Path, metavar="PATH", help="pictures, or folders"
+    )
+    parser.add_argument("--out", type=Path, metavar="NEW_RUN", help="the run itself is left as it is")
+    parser.add_argument("--force", action="store_true", help="replace your own files there that are named like a run's")
     add_code_options(parser)
     options = parser.parse_args(arguments)
     command = shlex.join([*parser.prog.split(), *(sys.argv[1:] if arguments is None else arguments)])
     with short_errors():
-        source, out = RunFolder(options.run), RunFolder(options.out)
-        if out.path.resolve().is_relative_to(source.path.resolve()):
-            raise UserError(f"--out {options.out} is within the run, which stays as it is. Name a new folder.")
-        names = source.read_finished_results()["class_names"]
-        renamed = _changes(names, options.drop, options.rename)
+        if options.out:
+            print("\n".join(_edit(options, command)))
+        elif options.drop or options.rename or options.forget:
+            raise UserError("A change makes a new run. Name its folder by --out.")
+        else:
+            from cil_lightning.upkeep.listing import listing
 
-        from cil_lightning.upkeep.editing import edit, refuse_occupied
+            print(listing(RunFolder(options.run)))
 
-        refuse_occupied(out)
-        code_dirs = [str(options.config_dir.absolute())] if options.config_dir else []
-        results = edit(source, out, renamed, command, code_dirs if options.trust_code else None)
-        print("\n".join(_lines(names, renamed)))
-        print(f"Wrote {out.path}, with {len(results['class_names'])} classes.")
-        if len(results["class_names"]) < len(names):
-            print(
-                f"It has no figures yet. For them: python -m cil_lightning.evaluate {shlex.quote(str(out.path))} PATH"
-            )
+
+def _edit(options: argparse.Namespace, command: str) -> list[str]:
+    source, out = RunFolder(options.run), RunFolder(options.out)
+    if out.path.resolve().is_relative_to(source.path.resolve()):
+        raise UserError(f"--out {options.out} is within the run, which stays as it is. Name a new folder.")
+    names = source.read_finished_results()["class_names"]
+    renamed, files = _changes(names, options.drop, options.rename), _files(options.forget)
+    if not (renamed or files) and source.learning_file.exists():  # An earlier format's run is written anew.
+        raise UserError(
+            "Nothing would change. Give --forget PATH, --drop NAME or --rename OLD=NEW, of the classes "
+            f"{some(names, 100)}."
+        )
+    out.refuse_occupied("Choose another --out.", options.force)
+
+    from cil_lightning.upkeep.editing import Edit
+
+    code_dirs = [str(options.config_dir.absolute())] if options.config_dir else []
+    edit, lines = Edit(source, code_dirs if options.trust_code else None), []
+    if files:
+        forgetting, emptied = edit.forget(files, [name for name, new in renamed.items() if new is None])
+        renamed |= dict.fromkeys(emptied)
+    edit.rename(renamed)
+    edit.write(out, command, options.force)
+    if files:
+        lines += [
+            f"Forgot {len(files):,} pictures. The run had {forgetting.found.sum():,} of them or their near copies. "
+            f"Deleted {forgetting.clear_caches():,} files of the cache.",
+            "The result is that of a run that never had them."
+            if edit.exact
+            else "What was stored of them is gone, but the weights and statistics keep their influence.",
+            f"{source.path} and the runs before it still hold them, as do evaluations made of them. Delete those too.",
+        ]
+    lines += [*_lines(names, renamed), f"Wrote {out.path}, with {len(edit.results['class_names'])} classes."]
+    scoring = f"It has no figures yet. For them: python -m cil_lightning.evaluate {shlex.quote(str(out.path))} PATH"
+    return lines + (headline_lines(edit.results) or [scoring])
+
+
+def _files(paths: list[Path]) -> list[Path]:
+    if missing := [path for path in paths if not path.exists()]:
+        raise UserError(f"These paths do not exist: {some(missing)}.")
+    files = [file for path in paths for file in (find_pictures(path) if path.is_dir() else [path])]
+    if paths and not files:
+        raise UserError(f"There are no pictures in {some(paths)}.")
+    return files
 
 
 def _changes(names: list[str], drops: list[str], renames: list[str]) -> dict[str, str | None]:
@@ -48,13 +90,7 @@ def _changes(names: list[str], drops: list[str], renames: list[str]) -> dict[str
             raise UserError(f"The run has no class '{old}'. {suggest(old, names)}")
         if renamed.setdefault(old, new) != new:
             raise UserError(f"The class '{old}' is named twice, for different ends. Keep one.")
-    if not (renamed := {old: new for old, new in renamed.items() if old != new}):
-        raise UserError(
-            f"Nothing would change. Give --drop NAME or --rename OLD=NEW, of the classes {some(names, 100)}."
-        )
-    if len({renamed.get(name, name) for name in names} - {None}) < 2:
-        raise UserError("That would leave fewer than two classes, among which there is nothing to decide.")
-    return renamed
+    return {old: new for old, new in renamed.items() if old != new}
 
 
 def _pair(text: str, names: list[str]) -> tuple[str, str]:
@@ -68,6 +104,8 @@ def _pair(text: str, names: list[str]) -> tuple[str, str]:
         raise UserError(f"--rename {text} could mean the class '{old}' or '{others[0][0]}'.")
     if not new or new != new.strip():
         raise UserError(f"The new name of '{old}' is empty, or has spaces at an end. To remove a class, use --drop.")
+    if not is_text(new):
+        raise UserError(f"The new name {new!a} is not UTF-8.")
     return old, new
 
 

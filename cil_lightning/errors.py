@@ -1,6 +1,7 @@
 """Errors that are shown as a short message, and helpers that word them."""
 
 import io
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -51,6 +52,11 @@ def suggest(word: str, known: Iterable[str]) -> str:
 def some(names: Iterable[object], most: int = 10) -> str:
     texts = [str(name) for name in names]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
+
+
+def is_text(name: str) -> bool:
+    """False for a file's name or an argument whose bytes are not UTF-8."""
+    return not re.search("[\ud800-\udfff]", name)
 
 
 def notice(message: str) -> None:

@@ -1,13 +1,15 @@
 """Scores a stored run on labelled images: their test split if they have one, or else all of them."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import yaml
 from pydantic import ValidationError
 
 from cil_lightning.errors import UserError, notice, short_errors, suggest
-from cil_lightning.options import add_code_options
+from cil_lightning.options import add_model_options, model_options
 from cil_lightning.settings import LAYOUT_VERSION, Dataset, explain
 from cil_lightning.store.lineage import find_parent
 from cil_lightning.store.run_folder import RunFolder
@@ -29,8 +31,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("keys", nargs="*", metavar="dataset.KEY=VALUE", help="how to read it, as in training")
     parser.add_argument("--out", type=Path, default=Path("evaluation"), metavar="DIR", help="default: evaluation")
     parser.add_argument("--parent", type=Path, metavar="RUN", help="default: the run that it was made from")
-    parser.add_argument("--classifier", help="default: the run's headline")
-    add_code_options(parser)
+    add_model_options(parser)
     options = parser.parse_intermixed_args(arguments)
     with short_errors():
         if not options.path.exists():
@@ -39,37 +40,37 @@ def main(arguments: list[str] | None = None) -> None:
             raise UserError(f"--out {options.out} is among the images, where its pictures would pass for a class.")
         if options.out.exists() and not options.out.is_dir():
             raise UserError(f"--out {options.out} is a file. Name a folder.")
-        _evaluate(options)
+        with TemporaryDirectory() as scratch:
+            _evaluate(options, Path(scratch))
 
 
-def _evaluate(options: argparse.Namespace) -> None:
-    from cil_lightning.data.cache import cache_folder
+def _evaluate(options: argparse.Namespace, scratch: Path) -> None:
     from cil_lightning.data.layouts.survey import survey_for_scoring
     from cil_lightning.data.sources import decode_part, refuse_unreadable
     from cil_lightning.gpus import prediction_device
     from cil_lightning.predictor import load
     from cil_lightning.upkeep import evaluation, evaluation_files
 
-    run = RunFolder(options.run)
-    settings = run.read_settings()
-    dataset = _dataset(settings.dataset, options.path, options.keys)
+    device = prediction_device()
+    predictor = load(options.run, **model_options(options)).to(device)
+    run = RunFolder(options.run.parent if options.run.is_file() else options.run)
+    background = evaluation.Background.of(run, predictor, scratch)
+    dataset = _dataset(background.sources[-1], options.path, options.keys)
     part, skipped = survey_for_scoring(dataset)
-    device, code = prediction_device(), (options.classifier, options.trust_code, options.config_dir)
-    predictor = load(run.path, *code).to(device)
-    data = decode_part(part, "evaluation", dataset, cache_folder(None))
+    data = decode_part(part, "evaluation", dataset, background.cache)
     refuse_unreadable(data.unreadable, dataset)
     if data.levels:
         raise UserError("These images have deep greys, which the run's had not. Set dataset.grey_range=[black,white].")
-    scored = evaluation.score(predictor, data)
+    scored = evaluation.score(predictor, data, background)
     found = evaluation.figures(scored, predictor)
-    found |= {"run": str(run.path), "data": dataset.root, "source": part.source}
+    found |= {"run": str(options.run.absolute()), "data": dataset.root, "source": part.source}
     found |= {"skipped": skipped + [f"unreadable: {line}" for line in data.unreadable], "parent": None}
-    if parent := _parent(run, options.parent, bool(settings.inherited)):
-        earlier = load(parent.path, *code).to(device)
+    if parent := _parent(run, options.parent, bool(background.history)):
+        earlier = load(parent.path, **model_options(options)).to(device)
         if (earlier.image_size, earlier.resize) != (predictor.image_size, predictor.resize):
             raise UserError(f"{parent.path} takes images of another size or shape. Evaluate it by itself.")
-        history = earlier.network.settings.inherited
-        change = evaluation.comparison(scored, earlier, settings.inherited[len(history) :])
+        theirs = replace(evaluation.Background.of(parent, earlier, scratch), cache=background.cache)
+        change = evaluation.comparison(scored, earlier, theirs, background.history)
         found["parent"] = {"run": str(parent.path), **change}
     print("\n".join(evaluation_files.summary_lines(found, scored)))
     for grid in evaluation_files.grids(found):
@@ -93,7 +94,6 @@ def _dataset(own: Dataset, path: Path, keys: list[str]) -> Dataset:
     tables = path.is_file() or next(path.rglob("*.parquet"), None)
     reading: dict[str, object] = {
         "name": "custom",
-        "benchmark": False,
         "format": "parquet" if tables else "folder",
         **READING,
     }

@@ -39,6 +39,7 @@ READING = (
     "dataset.grey_range",
     "dataset.layout",
     "dataset.layout_version",
+    "dataset.new_classes",
     "dataset.skip_unplaced",
 )
 # Of `dataset`: how a picture becomes the network's input.

@@ -17,13 +17,13 @@ from cil_lightning.data.arrays import pictures_of
 from cil_lightning.data.greys import GreyScale
 from cil_lightning.data.images import to_unit_range
 from cil_lightning.data.pictures import Picture, chunks, decode_all, find_pictures
-from cil_lightning.errors import UserError, suggest
+from cil_lightning.errors import UserError, notice, suggest
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.ops.confidence import unknown_scores
-from cil_lightning.reopening import reopen
+from cil_lightning.reopening import open_model, reopen
+from cil_lightning.reporting.summary import warning_lines
 from cil_lightning.settings import TARGET, Settings
-from cil_lightning.store.belonging import load_model
-from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.store.model_files import warnings_without_paths
 
 Source = str | os.PathLike[str] | Image.Image | np.ndarray | Tensor
 
@@ -62,7 +62,8 @@ class Predictor(nn.Module):
         self.plugins = nn.ModuleList(
             one for name, one in learner.plugins.items() if TARGET in settings.method.plugins[name]
         )
-        self.records = learner.records
+        self.run_id: str | None = stored.get("run_id")
+        self.tasks, self.warnings = stored["tasks_done"], warning_lines(warnings_without_paths(stored["warnings"]))
         calibration = learner.records.calibrations.get(classifier)
         self.calibrated, self.temperature = calibration is not None, calibration.temperature if calibration else 1.0
         self.register_buffer("knots", calibration.knots if calibration else torch.empty(0))
@@ -177,21 +178,23 @@ def load(
     classifier: str | None = None,
     trust_code: bool = False,
     config_dir: str | os.PathLike[str] | None = None,
+    unfinished: bool = False,
 ) -> Predictor:
-    """The run's headline classifier, or another that it scored, as of its last finished task. It is on the CPU.
+    """The headline classifier of a run's folder or model.pt, or another that it scored. It is on the CPU.
 
-    `trust_code` lets it import the code that the run names, from `config_dir` if that has moved.
+    `trust_code` lets it import the code that the run names, from `config_dir` if that has moved. `unfinished`
+    admits a stopped run, as of its last finished task.
     """
-    folder = RunFolder(Path(run))
-    settings = folder.read_settings()
+    settings, stored = open_model(Path(run).expanduser(), unfinished)
     if config_dir is not None:
         settings.origin.code_dirs.insert(0, str(Path(config_dir).absolute()))
     name = classifier or settings.headline
     if name not in settings.classifiers:
-        raise UserError(f"{folder.path} has no classifier '{name}'. {suggest(name, settings.classifiers)}")
-    if not folder.model_file.exists():
-        raise UserError(f"{folder.path} has no {folder.model_file.name}: it has not finished a task. Resume it first.")
-    return Predictor(settings, load_model(folder, settings), name, trust_code)
+        raise UserError(f"{run} has no classifier '{name}'. {suggest(name, settings.classifiers)}")
+    predictor = Predictor(settings, stored, name, trust_code)
+    for warning in predictor.warnings:
+        notice(f"{run}: {warning}")
+    return predictor
 
 
 def _pictures(sources: Iterable[Source]) -> Iterator[Picture]:

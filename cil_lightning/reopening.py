@@ -1,5 +1,6 @@
 """Rebuilds a stored run's network for prediction, importing its code only if the user trusts it."""
 
+from pathlib import Path
 from typing import Any
 
 from cil_lightning.core.learner import Learner
@@ -9,8 +10,35 @@ from cil_lightning.errors import NotTheSameNetwork, UserError, notice, some
 from cil_lightning.parts import build_learner
 from cil_lightning.seeds import streams_kept
 from cil_lightning.settings import Settings, targets_in
+from cil_lightning.store.belonging import load_for_prediction
+from cil_lightning.store.model_files import read_model, settings_in
+from cil_lightning.store.run_folder import RunFolder
 
 ADVICE = "If you trust it, add --trust-code, or trust_code=True in Python."
+
+
+def open_model(path: Path, unfinished: bool) -> tuple[Settings, dict[str, Any]]:
+    """Of a run's folder, or of a model.pt under any name."""
+    folder = RunFolder(path.parent if path.is_file() else path)
+    alone = path.is_file() or (folder.model_file.exists() and not folder.config_file.exists())
+    if alone and "settings" in (stored := read_model(path if path.is_file() else folder.model_file)):
+        settings = settings_in(stored)
+    elif alone and not (folder.config_file.exists() and path.name == folder.model_file.name):
+        raise UserError(f"{path} has an earlier format, which predicts only as model.pt beside its config.yaml.")
+    else:
+        settings = folder.read_settings()
+        if not folder.model_file.exists():
+            raise UserError(
+                f"{folder.path} has no {folder.model_file.name}: it has not finished a task. Resume it first."
+            )
+        stored = load_for_prediction(folder, settings)
+    if not (stored["finished"] or unfinished):
+        raise UserError(
+            f"{path} has not finished, and its model is that of task {stored['tasks_done']}, which knows "
+            f"{len(stored['class_names'])} classes. Finish the run with resume=. To use that model all the same, add "
+            "--unfinished, or unfinished=True in Python."
+        )
+    return settings, stored
 
 
 def reopen(settings: Settings, stored: dict[str, Any], classifier: str, trust_code: bool) -> Learner:
@@ -23,7 +51,7 @@ def reopen(settings: Settings, stored: dict[str, Any], classifier: str, trust_co
     try:
         with streams_kept():
             learner = build_learner(settings, Peers(), [classifier], trust_code)
-            restore(learner, state, stored["task_sizes"], len(stored["measured"]["test_counts"]))
+            restore(learner, state, stored["task_sizes"], stored["tasks_done"])
     except NotTheSameNetwork as error:
         if not left_out:
             raise

@@ -29,7 +29,7 @@ Options = dict[str, Any]
 Checksums = Annotated[str, Field(pattern=r"^([0-9a-f]{16})*$")]
 OptimizerName = Literal["adam", "adamw", "sgd"]
 GreyRange = tuple[float, float] | Literal["auto", "full"]
-LAYOUT_VERSION = 2
+LAYOUT_VERSION = 3
 TARGET = "_target_"
 BatchLimit = PositiveInt | Annotated[float, Field(gt=0, le=1)]
 
@@ -97,7 +97,8 @@ class Dataset(Section):
     skip_unplaced: bool
     image_column: str | None
     label_column: str | None
-    # A stored run goes on finding its images, and ordering its classes, by the rules that it began with.
+    new_classes: Literal["all"] | list[str] = []
+    # A stored run goes on finding and splitting its images, and ordering its classes, by the rules that it began with.
     layout_version: Annotated[int, Field(ge=1, le=LAYOUT_VERSION)] = LAYOUT_VERSION
 
     @field_validator("grey_range")
@@ -106,6 +107,11 @@ class Dataset(Section):
         if isinstance(scale, tuple) and scale[0] >= scale[1]:
             raise ValueError("give the level of black, and then the higher one of white.")
         return scale
+
+    @property
+    def is_vetted(self) -> bool:
+        """Whether its copies are kept apart and its labels checked."""
+        return not self.benchmark and self.layout_version >= 3
 
     @property
     def network_size(self) -> int:
@@ -338,7 +344,8 @@ class Inherited(Section):
     class_names: list[str]
     class_order: list[int]
     task_sizes: list[int]
-    test_fingerprints: list[str]
+    # How formats 1 and 2 knew their test images, in place of a ledger.
+    test_fingerprints: list[str] = []
     test_checksums: list[dict[str, Checksums]] = []  # of each task's classes; only for a user's own images
     revisited: list[str] = []  # known classes that brought test images to the first of the tasks
     renamed: dict[str, str | None] = {}  # of all classes, after the tasks; None drops one
@@ -375,6 +382,13 @@ class Settings(Section):
     @property
     def inherited_tasks(self) -> int:
         return sum(len(earlier.task_sizes) for earlier in self.inherited)
+
+    @property
+    def inherited_classes(self) -> int:
+        names: list[str | None] = []
+        for earlier in self.inherited:
+            names = [earlier.renamed.get(name, name) for name in [*names, *earlier.class_names] if name is not None]
+        return len(set(names) - {None})
 
     @property
     def targets(self) -> list[str]:

@@ -55,6 +55,7 @@ dataset:
   layout: auto            # of format=folder; folders ignores lists of labels, and classes takes each folder for a class
   skip_unreadable: false  # go on without pictures that cannot be decoded
   skip_unplaced: false    # go on without images that are in no class or split
+  new_classes: []         # to learn although they were dropped, or are spelled much like another class; or all
   image_column: null      # of a table; default: img or image in Parquet, file_name or the like in CSV
   label_column: null      # of a table; default: fine_label, label, labels or class
 
@@ -125,7 +126,7 @@ headline: head  # the classifier whose figures are the run's result; one that th
 
 confidence:
   # cross_validation refits the classifier on kept features, and held_out keeps images out of the training; or none.
-  # auto is the first where it can be, or else the second on dataset=custom with 400 training images.
+  # auto is the first where it can be, and otherwise none.
   calibration: auto
   held_out: 0.1         # the share of each class that held_out takes, up to 50 images
   kept_features: 25000  # the most images whose features cross_validation keeps

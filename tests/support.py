@@ -26,7 +26,8 @@ from cil_lightning.data.curriculum import build_curriculum
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.startup.checks import complete
 from cil_lightning.parts import build_learner, build_network
-from cil_lightning.store.tensors import load_checkpoint
+from cil_lightning.store.model_files import read_model, with_learning
+from cil_lightning.store.run_folder import RunFolder
 from tests.shortcuts import take_shortcuts
 
 take_shortcuts()
@@ -168,8 +169,14 @@ def assert_same_run(one, other, **tolerance):
     torch.testing.assert_close(stored_tensors(one), stored_tensors(other), **tolerance or {"rtol": 0, "atol": 0})
 
 
+def stored_state(run):
+    """The learner's, from model.pt and learning.pt."""
+    folder = RunFolder(run)
+    return with_learning(folder, read_model(folder.model_file))["learner"]
+
+
 def stored_tensors(run):
-    return dict(tensors_in(load_checkpoint(run / "model.pt")["learner"]))
+    return dict(tensors_in(stored_state(run)))
 
 
 def tensors_in(value, key=""):

@@ -12,6 +12,7 @@ from cil_lightning.errors import UserError
 from cil_lightning.nets.head import Head
 from cil_lightning.predictor import load
 from cil_lightning.store.belonging import load_model
+from cil_lightning.store.ledgers import read_past
 from cil_lightning.store.ownership import confined
 from cil_lightning.store.run_folder import RunFolder
 
@@ -35,7 +36,7 @@ def read_features(
     settings.dataset.download = False
     if data_root:
         settings.dataset.root = str(data_root.absolute())
-    curriculum = build_curriculum(settings)
+    curriculum = build_curriculum(settings, read_past(folder, settings))
     if curriculum.fingerprint != folder.read_whole_provenance()["data_fingerprint"]:
         raise UserError(f"The data in {settings.dataset.root} is not the run's. Point --data at a copy of it.")
     stored, network = load_model(folder, settings), load(folder.path, None, trust_code, config_dir).network

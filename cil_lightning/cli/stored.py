@@ -53,7 +53,7 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
         outdated = {factor for key in overridden for factor in OUTDATES.get(key, ())}
         for key in outdated.difference(overridden, stored.origin.overridden):
             values["train"][key.removeprefix("train.")] = 1
-    values["dataset"]["layout_version"] = asked.dataset.layout_version
+    values["dataset"] |= {"layout_version": asked.dataset.layout_version, "new_classes": asked.dataset.new_classes}
     values["split"] = {
         key: getattr(asked.split, key) if f"split.{key}" in overridden else None for key in values["split"]
     }

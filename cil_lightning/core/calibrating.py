@@ -13,8 +13,8 @@ from cil_lightning.core.learner import Learner
 from cil_lightning.core.probes import agree
 from cil_lightning.core.records import Examples
 from cil_lightning.core.state import size_in_bytes
-from cil_lightning.data.curriculum import MOST_HELD_OUT
 from cil_lightning.data.images import Images, places_in_class
+from cil_lightning.data.sides import MOST_HELD_OUT
 from cil_lightning.ops.confidence import Calibration
 
 FOLDS = 10
@@ -25,7 +25,7 @@ NEAR_COPY = 0.15
 ROUNDING = 2e-3  # of float32 distances between unit vectors
 
 
-def keep_held_out(learner: Learner, images: Images) -> None:
+def keep_held_out(learner: Learner, images: Images, trained_on: Tensor) -> None:
     """As pixels if the method keeps images anyway. Otherwise as features, which last only while the backbone does."""
     records, earlier = learner.records, learner.records.kept
     if earlier and not earlier.are_pixels and records.probes is not None and not agree(records.probes, learner.probed):
@@ -36,7 +36,7 @@ def keep_held_out(learner: Learner, images: Images) -> None:
     as_pixels = earlier.are_pixels if earlier else bool(learner.settings.memory.quota(1))
     kept = Examples.of(images, images.pixels() if as_pixels else _features(learner, images)).after(earlier)
     newest = kept[torch.arange(len(kept)).flip(0)]
-    unseen = ~records.has_trained_on(newest.checksums)
+    unseen = ~torch.isin(newest.checksums, trained_on)
     newest = newest[unseen & (places_in_class(newest.checksums.unique(return_inverse=True)[1]) == 0)]
     records.kept = newest[(places_in_class(newest.labels) < MOST_HELD_OUT).nonzero()[:, 0].flip(0)]
     records.probes = learner.probed
@@ -95,8 +95,7 @@ def _originals(of_class: Examples) -> Tensor:
 
 
 def _features(learner: Learner, images: Images) -> Tensor:
-    turns = range(max(one.turns for one in learner.classifiers.values()))
-    shards = torch.stack([learner.reader.shard(images, turn) for turn in turns], dim=1)
+    shards = torch.stack([learner.reader.shard(images, turn) for turn in range(learner.turns)], dim=1)
     return learner.peers.assemble(shards, len(images))
 
 

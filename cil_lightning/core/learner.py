@@ -66,11 +66,17 @@ class Learner(nn.Module):
         self.trainable_parameters = 0  # in the present task's stages
         self.real_counts: list[int] = []  # of each class, in the images open to the present task
         self._rebuildable: set[str] = set()
+        self.has_forgotten = False  # images that its classifiers were fitted on
         self.probed = torch.empty(0)  # the probes' features as the last finished task left them
 
     @property
     def device(self) -> torch.device:
         return self.network.mean.device
+
+    @property
+    def turns(self) -> int:
+        """How many rotations of an image its classifiers read."""
+        return max(one.turns for one in self.classifiers.values())
 
     def reseed(self, *position: object) -> None:
         """Seeding by position makes a hook's draws independent of other plugins, of warm-ups and of resuming."""
@@ -115,7 +121,6 @@ class Learner(nn.Module):
     @torch.no_grad()
     def plan(self, images: list[Images]) -> Plan:
         """`images` are the training images of each task up to this one."""
-        images = [*images[:-1], self.records.unlearned(images[-1])]
         task, counts = self.task, [len(part) for part in images]
         # An extension numbers on from its parent, whose images it does not have.
         ends = list(accumulate(counts, initial=max(0, self.images_seen - sum(counts[:-1]))))
@@ -190,10 +195,16 @@ class Learner(nn.Module):
         self._record(new)
         for name, classifier in self.classifiers.items():
             self.reseed("classifier", name)
-            if not (task.revisited and self.refit(classifier)):
+            if not ((task.revisited or self.has_forgotten) and self.refit(classifier)):
                 classifier.fit(task)
             classifier.to(self.device).eval()
+        self.has_forgotten = False
         new.feature_cache.clear()
+
+    @property
+    def refits_exactly(self) -> bool:
+        """All that it has learned follows from kept features."""
+        return self.records.complete and all(one.refits for one in self.classifiers.values())
 
     def refit(self, classifier: Classifier) -> bool:
         """From the features of every training image. False if they are not all kept, or the classifier cannot."""
@@ -215,7 +226,9 @@ class Learner(nn.Module):
 
     def _record(self, new: Images) -> None:
         records, options = self.records, self.settings.confidence
-        records.trained_on, records.calibrations = Examples.of(new).after(records.trained_on), {}
+        records.calibrations = {}
+        if self.task.features_changed:
+            records.scored = None
         if options.calibration == "cross_validation":
             features = Examples.of(new, self.task.features(new)[:, None])
             records.keep_features(features, not self.task.index, options.kept_features)
@@ -246,7 +259,7 @@ class Learner(nn.Module):
             raise UserError(
                 "A stage trains parameters that nothing owns. Make their module an attribute in `begin_task`."
             )
-        if not len(stage.images):
+        if len(self.task.new_images) and not len(stage.images):
             raise UserError(f"A plugin left a stage of task {self.task.index + 1} without images.")
 
     def _stateful_modules(self) -> set[str]:

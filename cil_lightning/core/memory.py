@@ -82,6 +82,12 @@ class Memory(nn.Module):
         self.picks = [self.picks[label] for label in change.firsts if self.picks]
         self._keep(self.images.with_labels(labels), places[labels >= 0], self.quota(len(change.names)))
 
+    def keep_only(self, staying: Tensor) -> None:
+        self.images = Images.of(self.images[staying].pixels(), self.images.labels[staying]).with_ids(
+            self.images.ids[staying]
+        )
+        self.values = {name: rows[staying] for name, rows in self.values.items()}
+
     def _keep(self, images: Images, ranks: Tensor, quota: int) -> None:
         """Each class's of the lowest ranks. `values` have a row for each of the images."""
         order = ranks.argsort(stable=True)

@@ -17,11 +17,11 @@ class Examples:
 
     checksums: Tensor
     labels: Tensor
-    rows: Tensor  # N×turns×d features, N×S×S×3 pixels, or nothing
+    rows: Tensor  # N×turns×d features, or N×S×S×3 pixels
 
     @classmethod
-    def of(cls, images: Images, rows: Tensor | None = None) -> Self:
-        return cls(images.checksums(), images.labels, torch.empty(len(images), 0) if rows is None else rows.cpu())
+    def of(cls, images: Images, rows: Tensor) -> Self:
+        return cls(images.checksums(), images.labels, rows.cpu())
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -46,22 +46,11 @@ class Examples:
 class Records:
     """A run from before these were kept has none."""
 
-    trained_on: Examples | None = None
     kept: Examples | None = None  # under cross_validation, training images' features; under held_out, those images
+    scored: Examples | None = None  # test images' features, while the backbone stays as it is
     complete: bool = False  # `kept` has the features of every training image
     probes: Tensor | None = None  # as they were when held-out images' features were taken
     calibrations: dict[str, Calibration] = field(default_factory=dict)  # by classifier
-
-    def has_trained_on(self, checksums: Tensor) -> Tensor:
-        return torch.isin(checksums, checksums[:0] if self.trained_on is None else self.trained_on.checksums)
-
-    def unlearned(self, images: Images) -> Images:
-        """Without those that an earlier task learned as the same class."""
-        if self.trained_on is None:
-            return images
-        # Adding the label tells one picture's two classes apart.
-        again = torch.isin(images.checksums() + images.labels, self.trained_on.checksums + self.trained_on.labels)
-        return images[~again] if again.any() else images
 
     def keep_features(self, new: Examples, first: bool, most: int) -> None:
         """Past `most`, those with the lowest checksums stay: a sample that no order of deliveries changes."""
@@ -74,15 +63,20 @@ class Records:
         self.kept = kept
 
     def regroup(self, change: Renaming) -> None:
-        self.trained_on, self.kept = (one.regrouped(change) if one else None for one in (self.trained_on, self.kept))
+        self.kept, self.scored = (one.regrouped(change) if one else None for one in (self.kept, self.scored))
+
+    def forget(self, checksums: Tensor) -> None:
+        self.kept, self.scored = (
+            one and one[~torch.isin(one.checksums, checksums)] for one in (self.kept, self.scored)
+        )
 
     def state(self) -> dict[str, Any]:
-        examples = {name: dict(vars(one)) for name in ("trained_on", "kept") if (one := getattr(self, name))}
+        examples = {name: dict(vars(one)) for name in ("kept", "scored") if (one := getattr(self, name))}
         calibrations = {name: dict(vars(one)) for name, one in self.calibrations.items()}
         return examples | {"complete": self.complete, "probes": self.probes, "calibrations": calibrations}
 
     @classmethod
     def load(cls, state: dict[str, Any]) -> Self:
-        trained_on, kept = (Examples(**state[name]) if name in state else None for name in ("trained_on", "kept"))
+        kept, scored = (Examples(**state[name]) if name in state else None for name in ("kept", "scored"))
         calibrations = {name: Calibration(**one) for name, one in state.get("calibrations", {}).items()}
-        return cls(trained_on, kept, state.get("complete", False), state.get("probes"), calibrations)
+        return cls(kept, scored, state.get("complete", False), state.get("probes"), calibrations)

@@ -42,15 +42,19 @@ class Reservoir(nn.Module):
         self.values.register_buffer(name, widened(present, width))
 
     def regroup(self, change: Renaming) -> None:
-        """Copies of the others fill a dropped class's places, or the next images would take them unweighed."""
+        self.keep_only(change.labels[self.labels] >= 0)
         filled = min(int(self.offered), self.capacity)
-        staying = (change.labels[self.labels[:filled]] >= 0).nonzero()[:, 0]
+        self.labels[:filled] = change.labels[self.labels[:filled]]
+
+    def keep_only(self, chosen: Tensor) -> None:
+        """Copies of those fill the others' places, or the next images would take them unweighed."""
+        filled = min(int(self.offered), self.capacity)
+        staying = chosen[:filled].nonzero()[:, 0]
         if filled < self.capacity or not len(staying):
             self.offered.fill_(filled := len(staying))
-        rows = staying[torch.arange(filled) % max(len(staying), 1)]
+        rows = staying[torch.arange(filled, device=staying.device) % max(len(staying), 1)]
         for room in (self.pixels, self.labels, self.ids, *self.values.buffers()):
             room[:filled], room[filled:] = room[rows], 0
-        self.labels[:filled] = change.labels[self.labels[:filled]]
 
     @torch.no_grad()
     def offer(self, batch: Batch, **values: Tensor) -> None:

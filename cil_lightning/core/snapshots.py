@@ -78,7 +78,7 @@ def restore(learner: Learner, state: Mapping[str, Any], task_sizes: list[int], t
     while any(key.startswith(f"backbones.{len(network.backbones)}.") for key in state["network"]):
         network.set_backbones([*network.backbones, network.copy_backbone()])
     network.rebuilding = network.editable = False
-    for part in ("memory", "prototypes"):
+    for part in state.keys() & {"memory", "prototypes"}:  # Prediction needs neither.
         load_resized(getattr(learner, part), state[part], learner.device)
     load_training_state(learner, state, state["plugins"])
     for name, classifier in learner.classifiers.items():
@@ -86,7 +86,7 @@ def restore(learner: Learner, state: Mapping[str, Any], task_sizes: list[int], t
         if name in state["classifier_attributes"]:
             learner.attributes[classifier].load(state["classifier_attributes"][name], learner.device)
     learner.eval().records = Records.load(state.get("records", {}))
-    learner.images_seen, learner.probed = state["images_seen"], probe_features(network)
+    learner.images_seen, learner.probed = state.get("images_seen", 0), probe_features(network)
     if "probes" in state:
         _refuse_difference(state["probes"], _probe_scores(learner, state["probes"]["features"]))
 
@@ -94,7 +94,8 @@ def restore(learner: Learner, state: Mapping[str, Any], task_sizes: list[int], t
 def _part_state(learner: Learner, part: Plugin | Classifier) -> State:
     modules = [child for child, _ in part.named_children()]
     attributes = learner.attributes[part].state(learner.device)
-    return {"modules": modules, "tensors": part.state_dict(), "attributes": attributes}
+    parameters = [name for name, _ in part.named_parameters()]
+    return {"modules": modules, "parameters": parameters, "tensors": part.state_dict(), "attributes": attributes}
 
 
 def _load_part(learner: Learner, part: Plugin | Classifier, stored: Mapping[str, Any]) -> None:

@@ -1,8 +1,10 @@
 """Decodes a listing once into a file of uint8 pixels, which is then memory-mapped."""
 
 import json
+import math
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,9 +20,11 @@ from cil_lightning.data.listing import Listing
 from cil_lightning.data.pictures import decode_all
 from cil_lightning.errors import UserError
 from cil_lightning.settings import Dataset
+from cil_lightning.store.feature_shelf import remove_shelved
 from cil_lightning.store.files import atomic_file, digest, write_text
 
 CACHE_VERSION = 2
+PRIVATE = 0o700
 
 
 @dataclass
@@ -43,7 +47,10 @@ def decode_cached(listing: Listing, source: object, options: Dataset, folder: Pa
     slot = digest([CACHE_VERSION, source, size, options.resize, options.grey_range])
     stem = folder / f"{slot}-{digest([listing.classes, [_stamp(file) for file in listing.files]])}"
     pixel_file, index_file = stem.with_suffix(".u8"), stem.with_suffix(".json")
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(PRIVATE, parents=True, exist_ok=True)
+    if folder == cache_folder(None):  # An earlier release left it open. A folder of the user's choice stays as it is.
+        with suppress(OSError):
+            folder.chmod(PRIVATE)
     with FileLock(folder / f"{slot}.lock"):
         if (index := _read_index(index_file, pixel_file)) is None:
             for stale in folder.glob(f"{slot}-*"):
@@ -63,6 +70,21 @@ def decode_cached(listing: Listing, source: object, options: Dataset, folder: Pa
         listing.names,
         [Levels(*levels) for levels in index["levels"]],
     )
+
+
+def remove_cached(folder: Path, checksums: np.ndarray, at_size: Callable[[int], np.ndarray]) -> int:
+    """Deletes each file with the pixels or features of those images, and counts them. The rest can be made again."""
+    removed, wanted = 0, [checksums]
+    for pixel_file in folder.glob("*-*.u8"):
+        index_file = pixel_file.with_suffix(".json")
+        with suppress(OSError, ValueError, LookupError, TypeError, ZeroDivisionError):  # Then it is not ours to read.
+            held = np.array(json.loads(index_file.read_bytes())[0]["checksums"], np.uint64)
+            wanted.append(at_size(math.isqrt(pixel_file.stat().st_size // 3 // len(held))))
+            if np.isin(held, np.append(checksums, wanted[-1])).any():
+                pixel_file.unlink()
+                index_file.unlink()
+                removed += 1
+    return removed + remove_shelved(folder / "features", np.concatenate(wanted))
 
 
 def _read_index(file: Path, pixel_file: Path) -> dict[str, Any] | None:

@@ -1,52 +1,87 @@
-"""Sets an extension's images against its run's past: the images that it is scored on, and the names that it knows."""
+"""The images that one command brings, with the class and the role of each."""
 
-import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
+import torch
 
 from cil_lightning.data.cache import Decoded
-from cil_lightning.data.former_names import fates
-from cil_lightning.errors import some
-from cil_lightning.settings import Inherited
+from cil_lightning.data.images import Images, as_integers
+from cil_lightning.data.ledger import Role, entries
+from cil_lightning.store.files import digest
 
-CHECKSUM = ">u8"
-
-
-def packed(checksums: np.ndarray) -> str:
-    return checksums.astype(CHECKSUM).tobytes().hex()
+NO_ROWS = np.empty(0, np.int64)
 
 
-def unpacked(texts: Iterable[str]) -> np.ndarray:
-    return np.frombuffer(bytes.fromhex("".join(texts)), CHECKSUM).astype(np.uint64)
+def whole(data: Decoded) -> Images:
+    images = Images.of(data.pixels, torch.zeros(len(data.pixels)))
+    images.known_checksums = as_integers(data.checksums)
+    return images
 
 
-def located(data: Decoded, wanted: Mapping[str, str]) -> Decoded | None:
-    """Each class's images by their packed checksums, wherever `data`'s files now have them. None if one is missing."""
-    places = dict(zip(data.checksums.tolist(), range(len(data.checksums)), strict=True))
-    rows = {name: [places.get(one, -1) for one in unpacked([text]).tolist()] for name, text in wanted.items()}
-    if any(-1 in found for found in rows.values()):
-        return None
-    return replace(data, rows={name: np.array(found, np.int64) for name, found in rows.items()})
+class Delivery:
+    """Rows count through the training split and then the test split. `entries` has one for each."""
 
+    def __init__(self, train: Decoded, test: Decoded | None) -> None:
+        parts = [(train, Role.TRAINED), *([(test, Role.SCORED)] if test else [])]
+        self.entries = entries(np.concatenate([data.checksums for data, _ in parts]))
+        self.images = Images.joined([whole(data) for data, _ in parts])
+        self.paths = [path for data, _ in parts for path in data.names]
+        self.has_test_split = test is not None
+        self.rows: dict[str, np.ndarray] = {}  # of each class
+        for (data, role), start in zip(parts, (0, len(train.names)), strict=False):
+            for name, rows in data.rows.items():
+                self.rows[name] = np.append(self.rows.get(name, NO_ROWS), rows + start)
+                self.roles[rows + start] = role
+        self.trainable = set(train.rows)  # the classes that its training split has
+        self._as_found = dict(self.rows), self.roles.copy(), list((test or train).rows)
 
-def relabelled(data: Decoded, names: Mapping[str, str]) -> Decoded:
-    groups: dict[str, list[np.ndarray]] = {}
-    for name, rows in data.rows.items():
-        groups.setdefault(names.get(name, name), []).append(rows)
-    return replace(data, rows={name: np.concatenate(parts) for name, parts in groups.items()})
+    @property
+    def roles(self) -> np.ndarray:
+        return self.entries["role"]
 
+    def of(self, name: str, role: Role) -> np.ndarray:
+        rows = self.rows.get(name, NO_ROWS)
+        return rows[self.roles[rows] == role]
 
-def name_notices(new: list[str], known: list[str], history: list[Inherited]) -> list[str]:
-    """Of new classes that may not be meant as new."""
-    notices, former, spellings = [], fates(history), {_bare(name): name for name in known}
-    if back := [name for name in new if name in former]:
-        notices.append(f"These classes were dropped, and are learned anew as the data has them: {some(back)}.")
-    if alike := [f"{name} beside {spellings[_bare(name)]}" for name in new if _bare(name) in spellings]:
-        notices.append(f"These are new classes, though named much like known ones: {some(alike)}.")
-    return notices
+    def count(self, role: Role) -> int:
+        return int((self.roles == role).sum())
 
+    def rename(self, names: Mapping[str, str]) -> None:
+        before, self.rows = self.rows, {}
+        for name, rows in before.items():
+            self.rows[names.get(name, name)] = np.append(self.rows.get(names.get(name, name), NO_ROWS), rows)
+        self.trainable = {names.get(name, name) for name in self.trainable}
 
-def _bare(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.casefold())
+    def leave_out(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.roles[self.rows.pop(name)] = Role.UNUSED
+            self.trainable.discard(name)
+
+    def number_classes(self, names: list[str]) -> None:
+        """Classes beside those are numbered on from them."""
+        labels = {name: label for label, name in enumerate(dict.fromkeys([*names, *self.rows]))}
+        for name, rows in self.rows.items():
+            self.entries["label"][rows] = labels[name]
+
+    def labelled(self, rows: np.ndarray) -> Images:
+        return self.images[rows].with_labels(torch.tensor(self.entries["label"][rows], dtype=torch.long))
+
+    def of_classes(self, names: list[str], role: Role) -> np.ndarray:
+        return np.concatenate([NO_ROWS, *(self.of(name, role) for name in names)])
+
+    def fingerprint_of(self, names: list[str], role: Role) -> str:
+        return digest([[name, self.entries["checksum"][self.of(name, role)].tolist()] for name in names])
+
+    def fingerprint(self, vetted: bool) -> str:
+        """Of the pixels and class names as they were found, and of which are for testing."""
+        rows, roles, tested = self._as_found
+        scored = self.roles == Role.SCORED
+        if not vetted:  # Stored fingerprints cover the test images that were skipped, too.
+            scored |= roles == Role.SCORED
+        trained = sorted(name for name, own in rows.items() if (roles[own] != Role.SCORED).any())
+        sides = (
+            digest([[name, self.entries["checksum"][rows[name][side[rows[name]]]].tolist()] for name in names])
+            for names, side in ((trained, ~scored), (sorted(tested), scored))
+        )
+        return digest(list(sides))

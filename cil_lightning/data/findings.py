@@ -1,9 +1,8 @@
 """What a run tells its user of the data before it trains."""
 
-import numpy as np
-
-from cil_lightning.data.cache import Decoded
+from cil_lightning.data.delivery import Delivery
 from cil_lightning.data.layouts.survey import survey
+from cil_lightning.data.ledger import Role, places_in
 from cil_lightning.data.sources import Splits
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import LAYOUT_VERSION, Dataset, Settings
@@ -12,19 +11,20 @@ from cil_lightning.settings import LAYOUT_VERSION, Dataset, Settings
 BENCHMARK_TWINS = 0.005
 
 
-def split_lines(settings: Settings, found: Splits, train: Decoded, test: Decoded, used: list[int]) -> list[str]:
-    """`train` and `test` are after holding any images out. `used` is how many of each the tasks take."""
+def split_lines(settings: Settings, found: Splits, on_offer: list[int], used: list[int], test_images: int) -> list[str]:
+    """Of the training and the scored images, `on_offer` counts all and `used` those that the tasks take."""
     trained, scored = (
-        f"{count:,}" + f" of {_count(data):,}" * (count != _count(data))
-        for count, data in zip(used, (train, test), strict=True)
+        f"{count:,}" + f" of {most:,}" * (count != most) for count, most in zip(used, on_offer, strict=True)
     )
     options, layout = settings.dataset, found.layout
     skipped, each = list(layout.skipped), "each new class" if settings.inherited else "each class"
     source = layout.test.source if layout.test else f"{layout.train.source}, as {options.test_fraction:.0%} of {each}"
     if settings.split.validation:
-        skipped.append(f"the {_count(found.test):,} test images, as split.validation is set")
+        skipped.append(f"the {test_images:,} test images, as split.validation is set")
         source = f"the training images, as {settings.split.validation:.0%} of each class"
-    skipped += [f"unreadable: {line}" for line in found.train.unreadable + found.test.unreadable]
+    skipped += [
+        f"unreadable: {line}" for line in found.train.unreadable + (found.test.unreadable if found.test else [])
+    ]
     lines = [
         f"Data: {options.root or options.name}",
         f"  Trained on {trained} images from {layout.train.source}",
@@ -36,30 +36,33 @@ def split_lines(settings: Settings, found: Splits, train: Decoded, test: Decoded
     return lines
 
 
-def twins(train: Decoded, test: Decoded, classes: list[str]) -> list[str]:
-    """The scored images that are also trained on, by their decoded pixels."""
-    train_rows, test_rows = (
-        np.concatenate([np.empty(0, np.int64), *(data.rows[name] for name in classes if name in data.rows)])
-        for data in (train, test)
-    )
-    trained = dict(zip(train.checksums[train_rows].tolist(), train_rows.tolist(), strict=True))
-    return [
-        f"{test.names[row]} = {train.names[trained[checksum]]}"
-        for row, checksum in zip(test_rows.tolist(), test.checksums[test_rows].tolist(), strict=True)
-        if checksum in trained
-    ]
-
-
-def twins_message(pairs: list[str], scored: int) -> str:
-    return (
-        f"{len(pairs):,} of the {scored:,} scored images are also training images, which flatters the accuracy: "
-        f"{some(pairs)}."
-    )
+def note_faults(
+    notices: list[str],
+    warnings: dict[str, str],
+    settings: Settings,
+    found: Splits,
+    delivery: Delivery,
+    names: list[str],
+) -> None:
+    """Only a benchmark, or a run that began under earlier rules, is still scored on training images."""
+    train, test = (delivery.of_classes(names, role) for role in (Role.TRAINED, Role.SCORED))
+    places = places_in(*(delivery.entries["checksum"][rows] for rows in (train, test)))
+    pairs = zip(test[places >= 0], train[places[places >= 0]], strict=True)
+    if twins := [f"{delivery.paths[one]} = {delivery.paths[other]}" for one, other in pairs]:
+        if settings.dataset.benchmark and len(twins) < BENCHMARK_TWINS * len(test):
+            notices.append(f"Of the scored images, {len(twins)} are also training images: {some(twins, 2)}.")
+        else:
+            warnings["duplicate_images"] = (
+                f"{len(twins):,} of the {len(test):,} scored images are also training images, which flatters the "
+                f"accuracy: {some(twins)}."
+            )
+    if message := misreading(settings.dataset, found):
+        warnings["misread_data"] = message
 
 
 def misreading(options: Dataset, found: Splits) -> str | None:
     """For a run that began under earlier rules, whether today's would give it other classes or splits."""
-    if options.layout_version == LAYOUT_VERSION or options.format == "official":
+    if options.layout_version > 1 or options.format == "official":
         return None
     try:
         layout = survey(options.model_copy(update={"layout_version": LAYOUT_VERSION, "skip_unplaced": True}))
@@ -75,7 +78,3 @@ def misreading(options: Dataset, found: Splits) -> str | None:
     if then == now:
         return None
     return "This run reads its data as it did when it began. A new run finds other classes or splits: see dry_run=true."
-
-
-def _count(data: Decoded) -> int:
-    return sum(map(len, data.rows.values()))

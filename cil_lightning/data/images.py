@@ -1,7 +1,7 @@
 """A labelled selection of images that copies no pixels until they are asked for."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,12 +37,15 @@ class Images:
             places[:, 0] = torch.cat(sources)
         else:
             places[:, 0] = 0
-        return cls(arrays, places, torch.cat([part.labels for part in parts]), torch.cat([part.ids for part in parts]))
+        whole = cls(arrays, places, torch.cat([part.labels for part in parts]), torch.cat([part.ids for part in parts]))
+        if all(part.known_checksums is not None for part in parts):
+            whole.known_checksums = torch.cat([part.checksums() for part in parts])
+        return whole
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, index: Tensor | slice) -> "Images":
+    def __getitem__(self, index: Tensor | np.ndarray | slice) -> "Images":
         chosen = Images(self._arrays, self._places[index], self.labels[index], self.ids[index])
         chosen.known_checksums = None if self.known_checksums is None else self.known_checksums[index]
         return chosen
@@ -70,6 +73,15 @@ class Images:
             self.known_checksums = as_integers(np.array(found, np.uint64))
         return self.known_checksums
 
+    def unsigned_checksums(self) -> np.ndarray:
+        return as_unsigned(self.checksums())
+
+    def by_array(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Each array, its rows that these images are, and their places here."""
+        sources, rows = self._places.numpy().T
+        for source in np.unique(sources):
+            yield self._arrays[source], rows[sources == source], np.flatnonzero(sources == source)
+
     @property
     def shape(self) -> tuple[int, ...]:
         return (len(self), *self._arrays[0].shape[1:])
@@ -77,9 +89,8 @@ class Images:
     def pixels(self) -> Tensor:
         """A copy of all the pixels, on the host."""
         pixels = np.empty(self.shape, np.uint8)
-        sources, rows = self._places.numpy().T
-        for source in np.unique(sources):
-            pixels[sources == source] = self._arrays[source][rows[sources == source]]
+        for array, rows, places in self.by_array():
+            pixels[places] = array[rows]
         return torch.from_numpy(pixels)
 
     def counts(self, classes: int) -> Tensor:
@@ -113,6 +124,10 @@ def checksum(pixels: bytes) -> int:
 def as_integers(checksums: np.ndarray) -> Tensor:
     """Signed, as torch can do little with unsigned ones."""
     return torch.from_numpy(checksums.astype(np.int64))
+
+
+def as_unsigned(checksums: Tensor) -> np.ndarray:
+    return checksums.numpy().astype(np.uint64)
 
 
 def to_unit_range(pixels: Tensor) -> Tensor:

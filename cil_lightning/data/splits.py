@@ -59,6 +59,10 @@ def task_sizes(classes: int, split: Split, extending: bool) -> list[int]:
     return [base, *(min(increment, rest - start) for start in range(0, rest, increment))][: split.max_tasks]
 
 
+def cut(names: list[str], sizes: list[int]) -> list[list[str]]:
+    return [names[end - size : end] for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
+
+
 def surprises(names: list[str], learned: list[str], sizes: list[int], split: Split) -> list[str]:
     """What the user may not have meant."""
     notices = []

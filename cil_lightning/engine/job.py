@@ -2,15 +2,15 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+from cil_lightning.core.forgetting import forget
 from cil_lightning.core.peers import Peers
-from cil_lightning.core.records import Records
 from cil_lightning.core.snapshots import restore
 from cil_lightning.data.curriculum import Curriculum, build_curriculum
-from cil_lightning.data.images import Images
+from cil_lightning.data.images import as_integers
 from cil_lightning.engine.distributed.launch import run_workers
 from cil_lightning.engine.distributed.placement import Placement, external_placement
 from cil_lightning.engine.distributed.ranks import Ranks, join
@@ -27,7 +27,9 @@ from cil_lightning.parts import build_classifiers, build_learner, build_network,
 from cil_lightning.settings import Settings
 from cil_lightning.startup import collector_paused
 from cil_lightning.store import ownership
-from cil_lightning.store.belonging import check_training, load_model, load_progress
+from cil_lightning.store.belonging import check_training, load_model, load_progress, mark
+from cil_lightning.store.ledgers import past_of_extension, read_past, write_ledger
+from cil_lightning.store.model_files import save_model
 from cil_lightning.store.results import add_data_warnings, new_results
 from cil_lightning.store.run_folder import RunFolder
 
@@ -85,7 +87,8 @@ def _carry_out(job: Job, settings: Settings, hardware: Hardware, ranks: Ranks, i
                 with collector_paused():
                     from cil_lightning.engine.loop import TaskLoop
 
-                curriculum = curriculum if ranks.rank == 0 else build_curriculum(settings)
+                if ranks.rank:
+                    curriculum = build_curriculum(settings, read_past(job.folder, settings))
                 TaskLoop(settings, curriculum, job.folder, hardware, ranks, interrupts).run()
 
 
@@ -138,12 +141,9 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
             )
         record["resumed"].append(session)
     else:
-        fingerprints = {"data_fingerprint": curriculum.fingerprint, "test_fingerprints": curriculum.test_fingerprints}
-        record = {"run_id": uuid.uuid4().hex[:16], **session, **fingerprints, "resumed": []}
-        if not settings.dataset.benchmark:  # A benchmark's folder does not grow.
-            record["test_checksums"] = curriculum.test_checksums
+        record = {"run_id": uuid.uuid4().hex[:16], **session, "data_fingerprint": curriculum.fingerprint, "resumed": []}
         if job.parent:
-            record |= {"parent": provenance.lineage(job.parent, folder), "revisited": curriculum.retested}
+            record["parent"] = provenance.lineage(job.parent, folder)
     if source := folder if job.resume else job.parent:
         if source.model_file.exists() or job.parent or _claims_tasks(folder):
             stored = load_model(source, source.read_settings())
@@ -162,14 +162,18 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
     if not job.resume:
         stack.enter_context(folder.locked())
         _refuse_occupied(job)
+    with nullcontext() if job.resume else folder.starting():
         if job.parent:
-            first_task.copy(job.parent.model_file, folder.model_file)
+            save_model(folder, settings, stored | mark(record["run_id"], settings), finished=False)
         if job.first_task:
             first_task.copy(job.first_task.first_task_file, folder.first_task_file)
-    folder.write_provenance(record)
-    folder.write_settings(settings)
-    ownership.claim(folder, settings)
-    folder.write_results(results)
+        if not folder.ledger_file.exists():
+            ledger = curriculum.as_ledger(settings.confidence.calibration == "cross_validation")
+            write_ledger(folder, record["run_id"], ledger, curriculum.past)
+        folder.write_provenance(record)
+        folder.write_settings(settings)
+        ownership.claim(folder, settings)
+        folder.write_results(results)
     for line in filter(None, [hardware.notice, *overview.data_lines(curriculum), f"Run folder: {folder.path}"]):
         notice(line)
     return curriculum
@@ -179,19 +183,20 @@ def _prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: bo
     _check_trainer(job, settings, hardware)
     if not job.resume:
         check_limits(settings)
-    settings = settings if job.resume else upkeep.without_stale_calibration(settings)
-    curriculum = build_curriculum(settings)
+        settings = upkeep.before_the_data(settings, job.first_task)
+    past = read_past(job.folder, settings) if job.resume else past_of_extension(job.parent)
+    curriculum = build_curriculum(settings, past)
     network = build_network(settings, needs_weights)  # This downloads pretrained weights, once for all ranks.
     begun = job.resume or job.parent is not None
     settings, changes = (settings, {}) if begun else adapted(settings, curriculum, network)
     if told := " ".join(f"{key}={value:g}" for key, value in changes.items()):
         curriculum.notices.append(f"Adapted to this backbone and number of steps: {told}. (adapt=false turns it off.)")
     settings = complete(settings, curriculum, network, begun)
-    settings = upkeep.with_calibration(settings, curriculum, job.first_task)
+    settings = upkeep.with_calibration(settings, curriculum)
     upkeep.refuse_known_classes(settings, curriculum, build_plugins(settings), build_classifiers(settings))
     if not job.resume:
         refuse_empty_figures(settings, curriculum)
-    counts = Images.joined(curriculum.train).counts(len(curriculum.class_names)).tolist()
+    counts = curriculum.training_counts
     footprint.check_fit(settings, curriculum.task_sizes, counts, footprint.measure(network), hardware)
     if job.first_task:
         wanted = first_task.signature(settings, curriculum, hardware, hardware.device(0))
@@ -203,12 +208,16 @@ def _check_restorable(stored: dict[str, Any], settings: Settings, curriculum: Cu
     state, tasks = stored["learner"], len(stored["measured"]["test_counts"])
     if "reservoir" in state and (size := len(state["reservoir"]["labels"]) - 1) != settings.memory.size:
         raise UserError(f"A reservoir keeps the size that it began with. Set memory.size={size}.")
-    if tasks == settings.inherited_tasks:
-        upkeep.check_delivery(Records.load(state.get("records", {})), curriculum, tasks)
+    beginning, refits = tasks == settings.inherited_tasks, False
     # A user's code may have changed, and an early run's parts stored less. The folder must then stay as it is.
-    if settings.learner_targets or curriculum.revisited:
+    if settings.learner_targets or curriculum.revisited or len(curriculum.withdrawn):
         restore(learner := build_learner(settings, Peers()), state, stored["task_sizes"], tasks)
         upkeep.refuse_known_classes(settings, curriculum, learner.plugins, learner.classifiers)
+        refits = learner.refits_exactly and settings.confidence.calibration == "cross_validation"
+        if beginning and len(curriculum.withdrawn):
+            forget(learner, as_integers(curriculum.withdrawn), curriculum.class_names)
+    if beginning:
+        upkeep.refuse_empty_delivery(settings, curriculum, refits)
 
 
 def _claims_tasks(folder: RunFolder) -> bool:
@@ -216,11 +225,8 @@ def _claims_tasks(folder: RunFolder) -> bool:
 
 
 def _refuse_occupied(job: Job) -> None:
-    if not job.resume and job.folder.holds_run():
-        raise UserError(
-            f"{job.folder.path} already holds a run, or a file named like a run's. "
-            "Choose another output_dir, or go on with the run by resume=."
-        )
+    if not job.resume:
+        job.folder.refuse_occupied("Choose another output_dir, or go on with a run by resume=.")
 
 
 def _check_trainer(job: Job, settings: Settings, hardware: Hardware) -> None:

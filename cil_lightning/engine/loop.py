@@ -11,10 +11,12 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 
 from cil_lightning.core.calibrating import calibrate, keep_held_out
 from cil_lightning.core.cost import cost
+from cil_lightning.core.forgetting import forget
 from cil_lightning.core.plugin import demands
 from cil_lightning.data.cache import cache_folder
 from cil_lightning.data.curriculum import Curriculum
-from cil_lightning.data.images import Images
+from cil_lightning.data.images import Images, as_integers
+from cil_lightning.data.ledger import Role
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.hardware import HALF_TYPES, Hardware, precision_of, set_up
 from cil_lightning.engine.module import IncrementalModule
@@ -100,6 +102,8 @@ class TaskLoop:
     def run(self) -> None:
         if self.ranks.broadcast(self.folder.model_file.exists()):
             self.checkpoints.restore_model(self.results)
+            if len(self.curriculum.withdrawn) and tasks_done(self.results) == self.settings.inherited_tasks:
+                forget(self.learner, as_integers(self.curriculum.withdrawn), self.curriculum.class_names)
         else:
             self.learner.initialise()
         if self.ranks.rank == 0:
@@ -159,8 +163,12 @@ class TaskLoop:
                 learner.end_task()
                 self.ranks.broadcast_module(learner)
 
-            self._trainer(AtTheEnd(self._end_steps, end_task)).fit(module)
-        self._calibrate()
+            curriculum = self.curriculum
+            scored = ScoredImages(
+                learner, curriculum.test[: learner.tasks_begun], curriculum.scored, curriculum.at_hand
+            )
+            self._trainer(AtTheEnd(self._end_steps, end_task), scored).fit(module)
+        self._keep_records(scored)
         self.results["train_seconds"].append(checkpoints.train_seconds)
         self.results["other_seconds"].append(time.monotonic() - started - (checkpoints.train_seconds - seconds_before))
         # Format 1 did not count them.
@@ -186,11 +194,10 @@ class TaskLoop:
             elif self.ranks.rank == 0:
                 notice(text)
 
-    def _trainer(self, at_the_end: Callback) -> Trainer:
+    def _trainer(self, at_the_end: Callback, scored: ScoredImages) -> Trainer:
         test, options = self.curriculum.test[: self.learner.tasks_begun], self.settings.trainer
         draws = options.draws_curve and any(len(images) for images in test)
         self.module.curve = Curve(self.learner, Images.joined(test)) if draws else None
-        scored = ScoredImages(self.learner, test)
         callbacks = [
             Monitor(self.module, self.ranks, self.loggers, len(self.curriculum.task_sizes)),
             at_the_end,
@@ -201,13 +208,19 @@ class TaskLoop:
         ]
         return build_trainer(self.module, self.hardware, self.ranks, callbacks, self.loggers, self.folder.path)
 
-    def _calibrate(self) -> None:
+    def _keep_records(self, scored: ScoredImages) -> None:
         """Only after the last task and its scoring, so that it changes nothing that the run learns or measures."""
+        learner, curriculum, settings = self.learner, self.curriculum, self.settings
         self.results["confidence"] = None
-        if self.learner.tasks_begun == len(self.curriculum.task_sizes):
-            if self.curriculum.held_out is not None:
-                keep_held_out(self.learner, self.curriculum.held_out)
-            self.results["confidence"] = calibrate(self.learner)
+        if learner.tasks_begun < len(curriculum.task_sizes):
+            return
+        may_last = not (learner.task.index and learner.task.features_changed)
+        if settings.confidence.calibration == "cross_validation" or (may_last and not settings.dataset.benchmark):
+            scored.keep_features()
+        if curriculum.held_out is not None:
+            trained = curriculum.ledger["checksum"][curriculum.ledger["role"] == Role.TRAINED]
+            keep_held_out(learner, curriculum.held_out, as_integers(trained))
+        self.results["confidence"] = calibrate(learner)
 
     def _expected_steps(self) -> int:
         train, exemplars = self.settings.train, self.settings.memory.quota(1)

@@ -36,7 +36,7 @@ def timm_backbone(
     elif revision:
         options["pretrained_cfg_overlay"] = {"hf_hub_id": f"{description.hf_hub_id}@{revision}"}
     try:
-        return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
+        return timm.create_model(str(name), pretrained=pretrained, num_classes=0, **options)
     except Exception as error:
         source = f"load {file} into" if file else "build or download"
         cause = " ".join(str(error).split())[:400]

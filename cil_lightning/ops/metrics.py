@@ -1,11 +1,21 @@
 """Incremental metrics from counts. None stands for a figure with no image behind it."""
 
+import math
 from collections.abc import Iterable, Sequence
-from statistics import fmean
+from statistics import NormalDist, fmean
 
 
 def percent(correct: float, total: float) -> float | None:
     return 100 * correct / total if total else None
+
+
+def interval(accuracy: float | None, images: float) -> list[float] | None:
+    """Wilson's, at 95%."""
+    if accuracy is None:
+        return None
+    share, prior = accuracy / 100, NormalDist().inv_cdf(0.975) ** 2 / images
+    middle, reach = share + prior / 2, math.sqrt(prior * share * (1 - share) + prior**2 / 4)
+    return [max(0, 100 * (middle - reach) / (1 + prior)), min(100, 100 * (middle + reach) / (1 + prior))]
 
 
 def mean(values: Iterable[float | None]) -> float | None:

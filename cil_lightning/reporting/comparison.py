@@ -171,11 +171,15 @@ def _title(run: Run) -> str:
         parts.append(
             f"{shots} images of each {'' if run.settings.get('split.first_shots') == shots else 'later '}class"
         )
+    if (first_shots := run.settings.get("split.first_shots")) and first_shots != shots:
+        parts.append(f"{first_shots} images of each first class")
     return ", ".join(parts + _caveats(run))
 
 
 def _caveats(run: Run) -> list[str]:
     measured, parts = run.measured, []
+    if held_out := run.settings.get("confidence.held_out"):
+        parts.append(f"{held_out} of the training images held out for calibration")
     if measured.scored_on != "test":
         parts.append(f"scored on {measured.scored_on} images ({run.settings.get('split.validation', '?')} held out)")
     if unscored := [str(task + 1) for task, count in enumerate(measured.test_counts) if not count]:

@@ -16,7 +16,7 @@ def confusion(row: Row) -> np.ndarray | None:
     try:
         for run in row.runs:
             places = {name: place for place, name in enumerate(run.measured.class_names)}
-            order, counts = [places[name] for name in names], np.array(run.scores.confusion_matrix, float)
+            order, counts = [places[name] for name in names], np.array(run.scores.confusion, float)
             total += counts.reshape(len(names), len(names))[np.ix_(order, order)]
     except (ValueError, TypeError, KeyError):
         return None

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cil_lightning.errors import UserError
 from cil_lightning.keys import under
 from cil_lightning.ops.metrics import backward_transfer
 from cil_lightning.reporting.experiment import experiment, fill_unrecorded
+from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.run_folder import RunFolder
 
 
@@ -28,6 +30,13 @@ class Scores(BaseModel):
     calibration_error: list[float | None] = Field([None], min_length=1)
     # Checked only when it is drawn, as it is most of the file.
     confusion_matrix: Any = None
+    confusions: Any = None
+
+    @property
+    def confusion(self) -> np.ndarray | None:
+        with suppress(TypeError, ValueError, LookupError):
+            return matrix if (matrix := confusion_in(dict(self))).ndim == 2 else None
+        return None
 
 
 class RunWarning(BaseModel):
@@ -117,8 +126,8 @@ class Run:
     def scored_classes(self) -> int:
         """After the last task."""
         measured = self.measured
-        with suppress(TypeError):
-            return sum(any(row) for row in self.scores.confusion_matrix)
+        if (confusion := self.scores.confusion) is not None:
+            return int(confusion.any(1).sum())
         return sum(size for size, count in zip(measured.task_sizes, measured.test_counts, strict=False) if count)
 
     @property

@@ -8,6 +8,7 @@ from tabulate import tabulate
 
 from cil_lightning.errors import some
 from cil_lightning.settings import Published, Settings
+from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results
 
@@ -19,6 +20,7 @@ CURVES = {
     "Top-5": "top5_accuracy",
     "Class mean": "mean_class_accuracy",
 }
+ACROSS_TASKS = ("forgetting", "old_accuracy", "new_accuracy")
 WIDEST_MATRIX = 11
 
 
@@ -36,10 +38,16 @@ def size_text(count: float) -> str:
 def task_line(results: Results) -> str:
     scores = results["classifiers"][results["headline"]]
     seconds = results["train_seconds"][-1] + results["other_seconds"][-1]
+    forgetting = f"forgetting {figure(scores['forgetting'][-1])}, " * (len(results["task_sizes"]) > 1)
     return (
         f"Task {tasks_done(results)}/{len(results['task_sizes'])}: accuracy {figure(scores['last_accuracy'])}, "
-        f"forgetting {figure(scores['forgetting'][-1])}, {seconds:.1f} s"
+        f"{forgetting}{sum(results['test_counts']):,} images, {seconds:.1f} s"
     )
+
+
+def accuracy_text(accuracy: float | None, images: int, interval: list[float] | None) -> str:
+    bounds = " (95% interval: {:.1f} to {:.1f})".format(*interval) if interval else ""
+    return f"Accuracy {figure(accuracy)}% on {images:,} images{bounds}"
 
 
 def fresh_warning_lines(results: Results) -> list[str]:
@@ -54,39 +62,66 @@ def fresh_warning_lines(results: Results) -> list[str]:
 
 
 def run_summary(results: Results, settings: Settings) -> str:
-    scores, tasks = results["classifiers"][results["headline"]], tasks_done(results)
-    shown = tasks if tasks <= WIDEST_MATRIX else 0
-    rows = [
-        [task + 1, classes, *(figure(scores[key][task]) for key in CURVES.values())]
-        + [figure(value, "not scored") for value in scores["accuracy_matrix"][task][:shown]]
-        for task, classes in enumerate(accumulate(results["task_sizes"][:tasks]))
-    ]
-    headers = ["Task", "Classes", *CURVES, *(f"On {task + 1}" for task in range(shown))]
+    scores, several = results["classifiers"][results["headline"]], tasks_done(results) > 1
+    columns = ["Classifier", "Last", "Average", "Forgetting"] if several else ["Classifier", "Accuracy"]
     by_classifier = [
-        [name, figure(one["last_accuracy"]), figure(one["average_accuracy"]), figure(one["forgetting"][-1])]
+        [name, *map(figure, (one["last_accuracy"], one["average_accuracy"], one["forgetting"][-1]))][: len(columns)]
         for name, one in results["classifiers"].items()
     ]
     title = f"{results['method']} on {results['dataset']}{', pretrained' if results['pretrained'] else ''}"
     lines = [
         f"\n{title}: {results['headline']}, % of {results['scored_on']} images",
-        tabulate(rows, headers, disable_numparse=True, stralign="right"),
+        _by_task(results),
         "",
-        tabulate(
-            by_classifier, ["Classifier", "Last", "Average", "Forgetting"], disable_numparse=True, stralign="right"
-        ),
+        tabulate(by_classifier, columns, disable_numparse=True, stralign="right"),
         "",
+        *([] if settings.dataset.benchmark else headline_lines(results)),
         _cost(results),
     ]
     if confidence := results.get("confidence"):
         source = "by cross-validation on" if confidence["calibration"] == "cross_validation" else "on held-out"
         lines.append(f"The confidence is calibrated {source} training images ({confidence['images']:,}).")
     elif not (settings.dataset.benchmark or settings.split.validation):
-        lines.append("The confidence is not calibrated; see confidence.calibration in docs/upkeep.md.")
-    if unscored := [str(task + 1) for task, count in enumerate(results["test_counts"]) if not count]:
-        lines.append(f"Not scored, for lack of test images: task {', '.join(unscored)}. Accuracy covers the others.")
+        lines.append(
+            "The confidence is not calibrated. confidence.calibration=held_out does that, for a tenth of the images."
+        )
+    lines += _missing_lines(results)
     if (published := settings.origin.published) is not None:
         lines.append(_beside_published(scores, published, settings.origin.departures))
-    return "\n".join(lines + _warning_lines(results))
+    return "\n".join(lines + warning_lines(results.get("warnings", [])))
+
+
+def headline_lines(results: Results) -> list[str]:
+    scores = results["classifiers"][results["headline"]]
+    if scores["last_accuracy"] is None:
+        return []
+    text = accuracy_text(scores["last_accuracy"], sum(results["test_counts"]), scores.get("last_accuracy_interval"))
+    scored, classes = int(confusion_in(scores).any(1).sum()), len(results["class_names"])
+    return [text + f", of {scored} of the {classes} classes" * (scored < classes) + "."]
+
+
+def _by_task(results: Results) -> str:
+    scores, tasks = results["classifiers"][results["headline"]], tasks_done(results)
+    shown = tasks if 1 < tasks <= WIDEST_MATRIX else 0
+    curves = {title: key for title, key in CURVES.items() if tasks > 1 or key not in ACROSS_TASKS}
+    rows = [
+        [task + 1, classes, *(figure(scores[key][task]) for key in curves.values())]
+        + [figure(value, "not scored") for value in scores["accuracy_matrix"][task][:shown]]
+        for task, classes in enumerate(accumulate(results["task_sizes"][:tasks]))
+    ]
+    headers = ["Task", "Classes", *curves, *(f"On {task + 1}" for task in range(shown))]
+    return tabulate(rows, headers, disable_numparse=True, stralign="right")
+
+
+def _missing_lines(results: Results) -> list[str]:
+    if not (missing := results.get("missing")):
+        return []
+    if missing["classes"]:
+        return [
+            f"There is no figure for all classes, as the test images of {some(missing['classes'])} are gone. "
+            "Score the run on others with python -m cil_lightning.evaluate."
+        ]
+    return [f"Of earlier tasks' test images, {missing['images']:,} are gone and not scored."]
 
 
 def _beside_published(scores: dict[str, Any], published: Published, departures: list[str]) -> str:
@@ -100,10 +135,10 @@ def _beside_published(scores: dict[str, Any], published: Published, departures: 
     return " ".join([figures, *changed, *published.differences])
 
 
-def _warning_lines(results: Results) -> list[str]:
+def warning_lines(warnings: list[dict[str, Any]]) -> list[str]:
     """One for each kind, with its first message."""
     by_kind = defaultdict(list)
-    for warning in results.get("warnings", []):
+    for warning in warnings:
         by_kind[warning["kind"]].append(warning)
     lines = []
     for found in by_kind.values():

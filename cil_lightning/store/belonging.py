@@ -7,15 +7,16 @@ from typing import Any
 from cil_lightning.errors import UserError
 from cil_lightning.keys import PREPROCESSING, differences, flatten
 from cil_lightning.settings import Settings
+from cil_lightning.store.model_files import read_model, settings_in, with_learning, without_folders
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
 from cil_lightning.store.upgrade import upgrade_flat
 
 
-def mark(folder: RunFolder, settings: Settings) -> dict[str, Any]:
+def mark(run_id: str, settings: Settings) -> dict[str, Any]:
     """What a checkpoint records of its run. Format 1 may lack it."""
     return {
-        "run_id": folder.read_provenance()["run_id"],
+        "run_id": run_id,
         "network_settings": _network_settings(settings),
         "training_settings": _training_settings(settings),
     }
@@ -30,29 +31,51 @@ def check_training(stored: dict[str, Any], file: Path, settings: Settings) -> No
 
 
 def load_model(folder: RunFolder, settings: Settings) -> dict[str, Any]:
-    """Held against whichever of the other files can be read, since prediction needs only config.yaml."""
-    stored = load_checkpoint(folder.model_file, ("learner", "measured", "class_names"))
-    learner, measured = stored["learner"], stored["measured"]
-    # An extension starts from a copy of its parent's.
-    inherited = len(measured["test_counts"]) == settings.inherited_tasks
+    """With all that further learning needs."""
+    stored = with_learning(folder, load_for_prediction(folder, settings))
+    _check_results(folder, "other_seconds", stored["measured"]["other_seconds"])
+    return stored
+
+
+def load_for_prediction(folder: RunFolder, settings: Settings) -> dict[str, Any]:
+    """model.pt, held against whichever of the other files can be read."""
+    stored = read_model(folder.model_file)
+    # Before format 3, an extension starts from a copy of its parent's.
+    inherited = "settings" not in stored and stored["tasks_done"] == settings.inherited_tasks
+    if "settings" in stored:
+        own = settings_in(stored)
+        stored["network_settings"], plugins = _network_settings(own), own.method.plugins
+    else:
+        plugins = stored["learner"]["plugins"]
+        _check_results(folder, "other_seconds", stored["measured"]["other_seconds"])
     _check_mark(stored, folder.model_file, folder, settings, inherited)
     if (
-        learner["plugins"].keys() != settings.method.plugins.keys()
-        or settings.classifiers.keys() - learner["classifiers"].keys()
+        plugins.keys() != settings.method.plugins.keys()
+        or settings.classifiers.keys() - stored["learner"]["classifiers"].keys()
     ):
         raise _foreign(folder.model_file, "its plugins or classifiers are not those of config.yaml")
+    results = _check_results(folder, "class_names", stored["class_names"])
+    if "task_sizes" not in stored:
+        stored["task_sizes"] = _released_task_sizes(results, len(stored["class_names"]), stored["tasks_done"])
+    if "finished" not in stored:
+        edited = inherited and not settings.inherited[-1].task_sizes
+        stored["finished"] = stored["tasks_done"] == len(stored["task_sizes"]) and (edited or not inherited)
+    if results.get("status") == "finished" and not stored["finished"]:
+        raise _foreign(folder.model_file, "its tasks are not those of results.json")
+    stored["finished"] &= results.get("status", "finished") == "finished"
+    return stored
+
+
+def _check_results(folder: RunFolder, key: str, ours: list[Any]) -> dict[str, Any]:
+    """Returns them, if they can be read. The checkpoint may be a task ahead, and no two runs take the same time."""
     results: dict[str, Any] = {}
     with suppress(UserError):
         results = folder.read_results()
-    for key, ours in (("other_seconds", measured["other_seconds"]), ("class_names", stored["class_names"])):
-        # The checkpoint is written first, so it may be a task ahead. No two runs take the very same time.
-        if isinstance(theirs := results.get(key), list):
-            shared = None if results["status"] == "finished" else min(len(ours), len(theirs))
-            if ours[:shared] != theirs[:shared]:
-                raise _foreign(folder.model_file, "its tasks are not those of results.json")
-    if "task_sizes" not in stored:
-        stored["task_sizes"] = _released_task_sizes(results, len(stored["class_names"]), len(measured["test_counts"]))
-    return stored
+    if isinstance(theirs := results.get(key), list):
+        shared = None if results["status"] == "finished" else min(len(ours), len(theirs))
+        if ours[:shared] != theirs[:shared]:
+            raise _foreign(folder.model_file, "its tasks are not those of results.json")
+    return results
 
 
 def _released_task_sizes(results: dict[str, Any], classes: int, tasks: int) -> list[int]:
@@ -78,7 +101,11 @@ def _check_mark(
 ) -> None:
     if "run_id" not in stored:
         return
-    if changed := _changes(stored["network_settings"], _network_settings(settings)):
+    sides = (
+        {key: without_folders(value) for key, value in one.items()}
+        for one in (stored["network_settings"], _network_settings(settings))
+    )
+    if changed := _changes(*sides):
         raise _foreign(file, f"config.yaml differs in {'; '.join(changed)}")
     provenance: dict[str, Any] = {}
     with suppress(UserError):

@@ -19,6 +19,20 @@ def key_of(content: bytes | np.ndarray) -> bytes:
     return hashlib.sha256(content).digest()[:16]  # type: ignore[arg-type]
 
 
+def remove_shelved(folder: Path, checksums: np.ndarray) -> int:
+    """Deletes each network's files that hold one of those images, whose key begins with its checksum."""
+    removed = 0
+    for file in folder.glob("*/*.rows"):
+        with suppress(FileNotFoundError, PermissionError):
+            content = file.read_bytes()
+            # A row's width is not known here, but it is a multiple of four bytes.
+            words = np.ndarray(max(len(content) // 4 - 1, 0), ">u8", content, strides=4)
+            if np.isin(words, checksums).any():
+                file.unlink()
+                removed += 1
+    return removed
+
+
 class FeatureShelf:
     """A file holds rows of a key and its features. Its name begins with a digest, so a damaged one is passed over."""
 
@@ -55,7 +69,7 @@ class FeatureShelf:
         content = np.array([(key, self._rows[key]) for key in keys], self._row).tobytes()
         self._files.add(file := self._folder / f"{key_of(content).hex()}-{uuid.uuid4().hex[:8]}.rows")
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self._folder.mkdir(0o700, parents=True, exist_ok=True)
             with atomic_file(file) as stream:
                 stream.write(content)
         except OSError as error:

@@ -14,9 +14,9 @@ from cil_lightning.store.run_folder import RunFolder
 def inheritance(parent: RunFolder, stored: Settings) -> list[Inherited]:
     """All of a finished run's tasks."""
     results, provenance = parent.read_finished_results(), parent.read_whole_provenance()
-    tasks, fingerprints = stored.inherited_tasks, provenance["test_fingerprints"]
+    tasks, fingerprints = stored.inherited_tasks, provenance.get("test_fingerprints", [])
     classes = sum(results["task_sizes"][:tasks])
-    if {len(fingerprints), len(provenance.get("test_checksums") or fingerprints)} != {len(results["task_sizes"])}:
+    if {len(fingerprints), len(provenance.get("test_checksums", []))} - {0, len(results["task_sizes"])}:
         raise UserError(f"{parent.provenance_file} is damaged: it does not cover the tasks of results.json.")
     own = Inherited(
         dataset=stored.dataset,

@@ -1,15 +1,17 @@
 """The content of results.json."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from cil_lightning.ops.metrics import backward_transfer, forgetting, harmonic_mean, mean, percent
+from cil_lightning.ops.metrics import backward_transfer, forgetting, harmonic_mean, interval, mean, percent
 from cil_lightning.settings import Settings
+from cil_lightning.store.confusions import store_confusion
 from cil_lightning.store.run_folder import Results, RunFolder
 
 # The fields that a checkpoint holds too.
 MEASURED = (
     "test_counts",
+    "missing",
     "train_seconds",
     "other_seconds",
     "classifiers",
@@ -32,6 +34,15 @@ class Counts(NamedTuple):
     overconfidence: list[float]  # of each bin of confidence: the sum of confidence less 1 if right
 
 
+class Coverage(NamedTuple):
+    """How far the scored images stand for all that the tasks so far have had."""
+
+    missing_images: int = 0
+    lost_classes: Sequence[int] = ()  # which had test images, and now have none
+    partial_tasks: Sequence[int] = ()  # which have lost all of some class's
+    independence: float = 1  # the worth of an image, where some are near copies
+
+
 def new_results(settings: Settings, class_order: list[int], class_names: list[str], task_sizes: list[int]) -> Results:
     return {
         "status": "running",
@@ -44,6 +55,7 @@ def new_results(settings: Settings, class_order: list[int], class_names: list[st
         "class_names": class_names,
         "task_sizes": task_sizes,
         "test_counts": [],
+        "missing": None,
         "train_seconds": [],
         "other_seconds": [],
         "headline": settings.headline,
@@ -67,35 +79,43 @@ def tasks_done(results: Results) -> int:
     return len(results["test_counts"])
 
 
-def record_task(results: Results, counts: Mapping[str, Counts]) -> None:
+def record_task(results: Results, counts: Mapping[str, Counts], coverage: Coverage) -> None:
     """Add a task's row. A run from before a figure was counted gets nulls for the tasks that it had finished."""
     tasks = tasks_done(results) + 1
+    lost = [results["class_names"][label] for label in coverage.lost_classes]
+    results["missing"] = {"images": coverage.missing_images, "classes": lost} if coverage.missing_images else None
+
+    def row(hits: list[int], seen: list[int]) -> list[float | None]:
+        return [None if task in coverage.partial_tasks else percent(hits[task], seen[task]) for task in range(tasks)]
+
     for name, (confusion, top5, seen, right, within_task, overconfidence) in counts.items():
         scores = results["classifiers"].setdefault(name, {"accuracy_matrix": []})
-        scores["accuracy_matrix"].append(list(map(percent, right, seen)))
-        on_old, on_new = percent(sum(right[:-1]), sum(seen[:-1])), scores["accuracy_matrix"][-1][-1]
+        (matrix := scores["accuracy_matrix"]).append(row(right, seen))
+        on_old, on_new = percent(sum(right[:-1]), sum(seen[:-1])), matrix[-1][-1]
         aware = scores.setdefault("task_aware_matrix", [[None] * count for count in range(1, tasks)])
-        aware.append(list(map(percent, within_task, seen)))
+        aware.append(row(within_task, seen))
+        scores.setdefault("backward_transfer", [backward_transfer(matrix[:count]) for count in range(1, tasks)])
         figures = {
             "accuracy": percent(sum(right), sum(seen)),
-            "forgetting": forgetting(scores["accuracy_matrix"]),
+            "forgetting": forgetting(matrix),
+            "backward_transfer": backward_transfer(matrix),
             "top5_accuracy": percent(top5, sum(seen)),
             "mean_class_accuracy": mean(percent(row[label], sum(row)) for label, row in enumerate(confusion)),
             "old_accuracy": on_old,
-            "new_accuracy": on_new,
             "harmonic_accuracy": harmonic_mean(on_old, on_new) if tasks > 1 else on_new,
             "task_aware_accuracy": percent(sum(within_task), sum(seen)),
             "task_aware_forgetting": forgetting(aware) if all(map(_is_known, aware)) else None,
             "calibration_error": percent(sum(map(abs, overconfidence)), sum(seen)),
         }
+        figures = (dict.fromkeys(figures) if lost else figures) | {"new_accuracy": on_new}
         for key, value in figures.items():
             scores.setdefault(key, [None] * (tasks - 1)).append(value)
-        matrix = scores["accuracy_matrix"]
-        scores["backward_transfer"] = [backward_transfer(matrix[:count]) for count in range(1, len(matrix) + 1)]
-        # Editing the classes blanks the earlier tasks' figures, and a mean of the rest is no average accuracy.
+        # A mean of the tasks that have a figure is no average accuracy.
         blanked = any(value is None and any(seen[: task + 1]) for task, value in enumerate(scores["accuracy"]))
-        average = None if blanked else mean(scores["accuracy"])
-        scores.update(last_accuracy=figures["accuracy"], average_accuracy=average, confusion_matrix=confusion)
+        last = figures["accuracy"]
+        scores.update(last_accuracy=last, average_accuracy=None if blanked or lost else mean(scores["accuracy"]))
+        scores["last_accuracy_interval"] = interval(last, sum(seen) * coverage.independence)
+        store_confusion(scores, confusion)
         results["test_counts"] = seen
 
 
@@ -105,12 +125,22 @@ def without_figures(results: Results) -> Results:
     def blank(value: object) -> object:
         return [blank(item) for item in value] if isinstance(value, list) else None
 
-    nothing = {"confusion_matrix": [[0] * len(results["class_names"])] * len(results["class_names"])}
     classifiers = {
-        name: {key: blank(value) for key, value in scores.items()} | nothing
+        name: {key: blank(value) for key, value in scores.items()} for name, scores in results["classifiers"].items()
+    }
+    for scores in classifiers.values():
+        scores["last_accuracy_interval"] = None
+        store_confusion(scores, [[0] * len(results["class_names"])] * len(results["class_names"]))
+    return results | {"classifiers": classifiers, "test_counts": [0] * tasks_done(results)}
+
+
+def without_last_task(results: Results) -> Results:
+    """So that it can be recorded anew."""
+    classifiers = {
+        name: {key: value[:-1] if isinstance(value, list) else value for key, value in scores.items()}
         for name, scores in results["classifiers"].items()
     }
-    return results | {"classifiers": classifiers, "test_counts": [0] * tasks_done(results)}
+    return results | {"classifiers": classifiers, "test_counts": results["test_counts"][:-1]}
 
 
 def _is_known(row: list[float | None]) -> bool:

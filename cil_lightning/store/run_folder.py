@@ -1,6 +1,7 @@
 """The files of one run. docs/runs.md describes them."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
-from cil_lightning.errors import UserError
+from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Settings
 from cil_lightning.store.files import check_version, digest, write_text
 from cil_lightning.store.shapes import FinishedResults, Provenance, Status
@@ -26,18 +27,45 @@ class RunFolder:
         self.results_file = self.path / "results.json"
         self.provenance_file = self.path / "provenance.json"
         self.model_file = self.path / "model.pt"
+        self.learning_file = self.path / "learning.pt"
+        self.ledger_file = self.path / "images.npz"
         self.progress_file = self.path / "progress.pt"
         self.first_task_file = self.path / "first_task.pt"
+        self._starting_file = self.path / ".starting"
+
+    @property
+    def files(self) -> list[Path]:
+        texts = [self.config_file, self.results_file, self.provenance_file]
+        return [*texts, self.model_file, self.learning_file, self.ledger_file, self.progress_file, self.first_task_file]
 
     @property
     def own_paths(self) -> list[Path]:
-        files = [self.config_file, self.results_file, self.provenance_file]
-        checkpoints = [self.model_file, self.progress_file, self.first_task_file]
-        return [*files, *checkpoints, *(self.path / name for name in (".lock", "logs", "wandb"))]
+        return [*self.files, *(self.path / name for name in (".lock", "logs", "wandb"))]
 
     def holds_run(self) -> bool:
-        files = (self.config_file, self.results_file, self.model_file, self.progress_file, self.first_task_file)
-        return any(file.exists() for file in files)
+        """Or a file of the user's that is named like a run's."""
+        return any(map(os.path.lexists, self.files)) and not self._starting_file.exists()
+
+    def refuse_occupied(self, cure: str, force: bool = False) -> None:
+        """`force` replaces a user's files, but never a run."""
+        if not self.holds_run():
+            return
+        present = [file for file in self.files if os.path.lexists(file)]
+        if any(file.suffix == ".pt" for file in present) or {self.config_file, self.provenance_file} <= set(present):
+            raise UserError(f"{self.path} already holds a run. {cure}")
+        if not force:
+            raise UserError(
+                f"{self.path} holds {some(file.name for file in present)}, which a run would replace. {cure}"
+            )
+
+    @contextmanager
+    def starting(self) -> Iterator[None]:
+        """Until its first files are all written, the folder holds no run, and the command can be repeated."""
+        self._starting_file.touch()
+        for file in self.files:
+            file.unlink(missing_ok=True)
+        yield
+        self._starting_file.unlink()
 
     def has_finished(self) -> bool:
         return self.results_file.exists() and self.read_results()["status"] == "finished"
@@ -55,8 +83,8 @@ class RunFolder:
 
     def read_config(self) -> dict[str, Any]:
         """Read as plain data: `${...}` and `_target_` in a stored run are only text."""
-        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        return upgrade(self._read(self.config_file, lambda text: yaml.load(text, loader), CONFIG_VERSION))
+        # The faster loader in C refuses the escapes of a path that is not UTF-8.
+        return upgrade(self._read(self.config_file, yaml.safe_load, CONFIG_VERSION))
 
     def read_settings(self) -> Settings:
         values = {key: value for key, value in self.read_config().items() if key != "format_version"}
@@ -101,6 +129,8 @@ class RunFolder:
         _write_json(self.provenance_file, {"format_version": PROVENANCE_VERSION, **provenance})
 
     def _read(self, file: Path, parse: Callable[[str], Any], version: int) -> dict[str, Any]:
+        if self._starting_file.exists():
+            raise UserError(f"{self.path} was stopped before its run began. Repeat the command that made it.")
         if not file.is_file():
             raise UserError(f"{self.path} is not a run folder: it has no {file.name}.")
         try:

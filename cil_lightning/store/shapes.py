@@ -87,7 +87,7 @@ class FinishedResults(Status):
 class Provenance(Shape):
     run_id: str = Field(pattern=r"^\w+$")
     data_fingerprint: str
-    test_fingerprints: list[str]
+    test_fingerprints: list[str] = []
     resumed: list[dict[str, Any]]
     revisited: list[str] = []
     test_checksums: list[dict[str, Checksums]] = []

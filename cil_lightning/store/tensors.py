@@ -40,8 +40,8 @@ def load_checkpoint(path: Path, entries: tuple[str, ...] = ()) -> dict[str, Any]
         raise UserError(
             f"{path} is damaged, or holds more than tensors and plain data. Restore a good copy."
         ) from error
-    if set(entries) - check_version(content, path, CHECKPOINT_VERSION).keys():
-        raise UserError(f"{path} is another kind of checkpoint than its name says. Put the run's own file back.")
-    if isinstance(content.get("measured"), str):  # Format 1 has the values themselves.
+    if isinstance(check_version(content, path, CHECKPOINT_VERSION).get("measured"), str):  # Format 1 has the values.
         content["measured"] = json.loads(content["measured"])
-    return upgrade_checkpoint(content)
+    if set(entries) - (content := upgrade_checkpoint(content)).keys():
+        raise UserError(f"{path} is another kind of checkpoint than its name says. Put the run's own file back.")
+    return content

@@ -8,7 +8,7 @@ import pydantic
 
 from cil_lightning import settings
 
-CONFIG_VERSION, CHECKPOINT_VERSION = 3, 2
+CONFIG_VERSION, CHECKPOINT_VERSION = 3, 3
 RELEASED_BENCHMARKS = (
     *("cars", "cifar10", "cifar100", "cub200", "digits", "group_imagenet", "imagenet1000", "imagenet_a"),
     *("imagenet_r", "imagenet_subset", "omnibenchmark", "tinyimagenet", "vtab"),
@@ -65,6 +65,7 @@ def upgrade(config: dict[str, Any]) -> dict[str, Any]:
             if config["format_version"] < 2:
                 dataset |= {"grey_range": "full", "layout": "auto", "skip_unplaced": False, "layout_version": 1}
             dataset.setdefault("benchmark", dataset.get("name") in RELEASED_BENCHMARKS)
+            dataset.setdefault("new_classes", [])
     for section, keys in LATER_KEYS.items():
         outer, _, name = section.rpartition(".")
         owner = config.get(outer) if outer else config
@@ -79,9 +80,15 @@ def upgrade_flat(stored: Mapping[str, Any], like: Mapping[str, Any]) -> dict[str
 
 
 def upgrade_checkpoint(content: dict[str, Any]) -> dict[str, Any]:
-    """Of model.pt, progress.pt or first_task.pt. Format 1 has no probes, and model.pt's lacks `task_sizes`."""
-    if content["format_version"] >= 2:
-        return content
+    """Of model.pt, progress.pt or first_task.pt. Before format 3, model.pt holds what learning.pt now does too."""
+    if content["format_version"] < 3 and "measured" in content:
+        measured = content["measured"]
+        content |= {"tasks_done": len(measured["test_counts"]), "warnings": measured.get("warnings", [])}
+    return content if content["format_version"] >= 2 else _from_format_1(content)
+
+
+def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It has no probes, and model.pt's lacks `task_sizes`."""
     state = content.get("learner", content)
     if (factors := state.get("network", {}).pop("correction.rescue", None)) is not None:
         if "learner" in content:

@@ -1,75 +1,123 @@
-"""Writes a new run that is a finished one with classes dropped, renamed or merged."""
+"""Writes a new run that is a finished one with classes dropped, renamed or merged, or with images forgotten."""
 
 import uuid
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from cil_lightning.core.calibrating import calibrate
 from cil_lightning.core.cost import cost
+from cil_lightning.core.forgetting import forget, stored_pictures
+from cil_lightning.core.learner import Learner
 from cil_lightning.core.peers import Peers
 from cil_lightning.core.regrouping import regroup
 from cil_lightning.core.snapshots import finished_state, restore
+from cil_lightning.data.images import as_integers, as_unsigned
+from cil_lightning.data.ledger import Past, Role, regrouped
 from cil_lightning.data.renaming import Renaming
+from cil_lightning.engine.scoring.counting import score_task
+from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.engine.startup.provenance import lineage
 from cil_lightning.errors import UserError, some
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.parts import build_learner
 from cil_lightning.reopening import ADVICE
-from cil_lightning.settings import Inherited, Settings
+from cil_lightning.settings import Inherited
+from cil_lightning.store import ownership
 from cil_lightning.store.belonging import load_model, mark
+from cil_lightning.store.ledgers import read_ledger, write_ledger
 from cil_lightning.store.lineage import inheritance
-from cil_lightning.store.ownership import confined
-from cil_lightning.store.results import MEASURED, without_figures
-from cil_lightning.store.run_folder import Results, RunFolder
-from cil_lightning.store.tensors import save_checkpoint
+from cil_lightning.store.model_files import save_model
+from cil_lightning.store.results import MEASURED, without_figures, without_last_task
+from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.upkeep.forgetting import Forgetting
 
 
-def edit(
-    source: RunFolder, out: RunFolder, renamed: dict[str, str | None], command: str, code_dirs: list[str] | None
-) -> Results:
-    """`code_dirs` is None unless the run's code is trusted. Nothing is written until all has worked."""
-    settings, results = source.read_settings(), source.read_finished_results()
-    stored = load_model(source, settings)
-    change = Renaming(results["class_names"], results["task_sizes"], renamed)
-    results |= {"class_names": change.names, "class_order": [results["class_order"][one] for one in change.firsts]}
-    results |= {"task_sizes": change.task_sizes, "edited": True}
-    step = Inherited(
-        dataset=settings.dataset, class_names=[], class_order=[], task_sizes=[], test_fingerprints=[], renamed=renamed
-    )
-    history = [*inheritance(source, settings), step]
-    settings = confined(source, settings, ["logger", "cache_dir"]).model_copy(update={"inherited": history})
-    settings.origin.code_dirs[:0] = code_dirs or []
-    if not change.changes_only_names:
-        if settings.learner_targets and code_dirs is None:
-            raise UserError(f"The run's network needs code that it names: {some(settings.learner_targets)}. {ADVICE}")
-        stored["learner"], measured = _regrouped(settings, stored, change)
-        stored["last_task_counts"] = [sum(stored["last_task_counts"][one] for one in group) for group in change.groups]
-        results = without_figures(results) | measured
-    provenance = source.read_whole_provenance() | {"run_id": uuid.uuid4().hex[:16], "command": command}
-    provenance |= {"started": datetime.now(UTC).isoformat(timespec="seconds"), "parent": lineage(source, out)}
-    stored |= {"class_names": change.names, "task_sizes": change.task_sizes}
-    stored["measured"] = {key: results[key] for key in MEASURED if key in results}
-    del stored["format_version"]  # It was upgraded as it was read.
-    with out.locked():
-        refuse_occupied(out)
-        out.write_provenance(provenance)
-        save_checkpoint(out.model_file, stored | mark(out, settings))
-        out.write_results(results)
-        out.write_settings(settings)
-    return results
+class Edit:
+    """Call `forget`, if at all, then `rename`, then `write`. `code_dirs` is None unless the run's code is trusted."""
 
+    def __init__(self, source: RunFolder, code_dirs: list[str] | None) -> None:
+        self._source, self._trusted = source, code_dirs is not None
+        self._as_stored, self.results = source.read_settings(), source.read_finished_results()
+        self._stored, self.ledger = load_model(source, self._as_stored), read_ledger(source, self._as_stored)
+        self._settings = ownership.confined(source, self._as_stored, ["logger", "cache_dir"]).model_copy(deep=True)
+        self._settings.inherited = inheritance(source, self._as_stored)
+        self._settings.origin.code_dirs[:0] = code_dirs or []
+        self._learner: Learner | None = None
+        self.exact = False  # The images were forgotten as if they had never come.
 
-def refuse_occupied(out: RunFolder) -> None:
-    if out.holds_run():
-        raise UserError(f"{out.path} already holds a run, or a file named like a run's. Choose another --out.")
+    def forget(self, files: list[Path], dropped: list[str]) -> tuple[Forgetting, list[str]]:
+        """Returns what was found, and the classes that have no training image left."""
+        learner, before, names = self._reopened(), self.ledger, self.results["class_names"]
+        forgetting = Forgetting(files, self._as_stored, before)
+        if not (forgetting.found.any() or np.isin(forgetting.given, as_unsigned(stored_pictures(learner))).any()):
+            cleared = " They were removed from the cache." * bool(forgetting.clear_caches())
+            raise UserError(f"The run has no record of these {len(files):,} images, so no run was written.{cleared}")
+        self.exact = learner.refits_exactly
+        self.ledger = forgetting.ledger(learner.records if self.exact else None)
+        trained = (one["label"][one["role"] == Role.TRAINED] for one in (before, self.ledger))
+        emptied = [names[label] for label in np.setdiff1d(*trained)]
+        forget(learner, as_integers(forgetting.checksums), names, [*dropped, *emptied])
+        return forgetting, emptied
 
+    def rename(self, renamed: dict[str, str | None]) -> None:
+        results, stored = self.results, self._stored
+        change = Renaming(results["class_names"], results["task_sizes"], renamed)
+        if len(change.names) < 2:
+            raise UserError("That would leave fewer than two classes, among which there is nothing to decide.")
+        results |= {"class_names": change.names, "class_order": [results["class_order"][one] for one in change.firsts]}
+        results |= {"task_sizes": change.task_sizes, "edited": True}
+        nothing: dict[str, Any] = {"class_names": [], "class_order": [], "task_sizes": []}
+        self._settings.inherited.append(Inherited(dataset=self._settings.dataset, renamed=renamed, **nothing))
+        self.ledger = regrouped(self.ledger, change)
+        if self._learner or not change.changes_only_names:
+            stored["last_task_counts"] = [sum(stored["last_task_counts"][one] for one in own) for own in change.groups]
+            with full_float32():
+                self._refit(change)
+        stored |= {"class_names": change.names, "task_sizes": change.task_sizes}
 
-def _regrouped(settings: Settings, stored: dict[str, Any], change: Renaming) -> tuple[dict[str, Any], Results]:
-    tasks = len(change.task_sizes)
-    restore(learner := build_learner(settings, Peers()), stored["learner"], stored["task_sizes"], tasks)
-    with full_float32():
-        regroup(learner, change)
-        measured = {"confidence": calibrate(learner), **cost(learner)}
-    state = finished_state(learner)
-    restore(build_learner(settings, Peers()), state, change.task_sizes, tasks)  # as whatever opens it will
-    return state, measured
+    def write(self, out: RunFolder, command: str, force: bool) -> None:
+        source, settings, run_id = self._source, self._settings, uuid.uuid4().hex[:16]
+        provenance = source.read_whole_provenance() | {"run_id": run_id, "command": command}
+        provenance |= {"started": datetime.now(UTC).isoformat(timespec="seconds"), "parent": lineage(source, out)}
+        measured = {key: self.results[key] for key in MEASURED if key in self.results}
+        with out.locked():
+            out.refuse_occupied("Choose another --out.", force)
+            with out.starting():
+                save_model(out, settings, self._stored | {"measured": measured} | mark(run_id, settings), finished=True)
+                write_ledger(out, run_id, self.ledger, Past(self.ledger[:0]))
+                out.write_provenance(provenance)
+                out.write_results(self.results)
+                out.write_settings(settings)
+                ownership.claim(out, settings)
+
+    def _reopened(self) -> Learner:
+        if self._learner is None:
+            if (targets := self._settings.learner_targets) and not self._trusted:
+                raise UserError(f"The run's network needs code that it names: {some(targets)}. {ADVICE}")
+            self._learner = self._restored(self._stored["task_sizes"])
+        return self._learner
+
+    def _restored(self, task_sizes: list[int]) -> Learner:
+        learner = build_learner(self._settings, Peers())
+        restore(learner, self._stored["learner"], task_sizes, len(self.results["task_sizes"]))
+        return learner
+
+    def _refit(self, change: Renaming) -> None:
+        learner, answers_change = self._reopened(), self.exact or not change.changes_only_names
+        if not change.changes_only_names:
+            regroup(learner, change)
+        elif self.exact:
+            for classifier in learner.classifiers.values():
+                learner.refit(classifier)
+        self.results |= {"confidence": calibrate(learner), **cost(learner)}
+        self._stored["learner"] = finished_state(learner)
+        learner = self._restored(change.task_sizes)  # as whatever opens it will
+        if answers_change:
+            self.results = without_figures(self.results)
+        if answers_change and learner.records.scored:
+            self.results, entries = without_last_task(self.results), self.ledger[self.ledger["role"] == Role.SCORED]
+            no_images = [learner.memory.images[:0]] * len(change.task_sizes)
+            score_task(learner, ScoredImages(learner, no_images, entries, np.zeros(len(entries), bool)), self.results)

@@ -3,8 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 from torchmetrics.functional.classification import binary_auroc, binary_calibration_error
@@ -12,17 +14,47 @@ from torchmetrics.functional.classification import binary_auroc, binary_calibrat
 from cil_lightning.core.features import FeatureReader
 from cil_lightning.core.peers import Peers
 from cil_lightning.data.cache import Decoded, cache_folder
-from cil_lightning.data.curriculum import images_of
+from cil_lightning.data.delivery import Delivery
 from cil_lightning.data.former_names import present_name, translations
 from cil_lightning.data.images import Images
+from cil_lightning.data.ledger import Ledger, Role, entries, independence
 from cil_lightning.errors import UserError, some
 from cil_lightning.ops.confidence import unknown_scores
-from cil_lightning.ops.metrics import mean, percent
+from cil_lightning.ops.metrics import interval, mean, percent
 from cil_lightning.predictor import Predictor
-from cil_lightning.settings import Inherited
+from cil_lightning.settings import Dataset, Inherited
+from cil_lightning.store.ledgers import NoLedger, read_ledger
+from cil_lightning.store.ownership import confined
+from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.upkeep.unseen import learned_among
 
 EVALUATION_VERSION = 1
 REJECTED_SHARES = (0.01, 0.05, 0.1, 0.2)
+
+
+@dataclass
+class Background:
+    """What a run's folder tells beside its model."""
+
+    history: list[Inherited]
+    sources: list[Dataset]
+    ledger: Ledger
+    cache: Path
+
+    @classmethod
+    def of(cls, run: RunFolder, predictor: Predictor, scratch: Path) -> Self:
+        """A model may have come alone. A `cache_dir` that this user did not choose gives way to `scratch`."""
+        own = run.provenance_file.exists() and run.read_provenance().get("run_id") == predictor.run_id
+        if not (run.config_file.exists() and (own or not run.provenance_file.exists() or not predictor.run_id)):
+            return cls([], [predictor.network.settings.dataset], entries(), scratch)
+        settings = run.read_settings()
+        followed = confined(run, settings, ["logger", "cache_dir"]).cache_dir == settings.cache_dir
+        try:
+            ledger = read_ledger(run, settings)
+        except NoLedger:
+            ledger = entries()
+        sources = [*(one.dataset for one in settings.inherited), settings.dataset]
+        return cls(settings.inherited, sources, ledger, cache_folder(settings.cache_dir) if followed else scratch)
 
 
 @dataclass
@@ -39,42 +71,52 @@ class Scored:
     top5: int
     known: int  # how many are of its classes
     old_names: dict[str, str]  # labels that it has since renamed
+    learned: int | None  # how many others were left out as the run's own; None if it has no record of them
+    groups: np.ndarray  # of copies
 
     @property
     def right(self) -> list[bool]:
         return [true == found for true, found in zip(self.truth[: self.known], self.predicted, strict=False)]
 
 
-def score(predictor: Predictor, data: Decoded) -> Scored:
-    classes, history = predictor.class_names, predictor.network.settings.inherited
-    labels = {name: label for label, name in enumerate(classes)}
-    old_names = translations(data.rows, labels, history)
-    label_of = {name: labels.get(old_names.get(name, name), len(classes)) for name in data.rows}
-    ordered = sorted(data.rows, key=label_of.__getitem__)
-    images = images_of(data, ordered, [label_of[name] for name in ordered])
-    if not (known := int((images.labels < len(classes)).sum())):
+def score(predictor: Predictor, data: Decoded, background: Background) -> Scored:
+    classes = predictor.class_names
+    old_names = translations(data.rows, classes, background.history)
+    delivery = Delivery(data, None)
+    delivery.rename(old_names)
+    delivery.number_classes(classes)
+    present = [*(name for name in classes if name in delivery.rows), *sorted(delivery.rows.keys() - set(classes))]
+    rows = delivery.of_classes(present, Role.TRAINED)
+    truth = np.repeat(np.array(present, object), [len(delivery.rows[name]) for name in present])
+    if not (delivery.entries["label"][rows] < len(classes)).any():
         raise UserError(
-            f"No image is of a class that the run knows. It has {some(classes)}; these are {some(ordered)}."
+            f"No image is of a class that the run knows. It has {some(classes)}; these are {some(present)}."
         )
-    scores = class_scores(predictor, images)
+    learned, groups = learned_among(delivery.labelled(rows), background.ledger, background.sources, background.cache)
+    images = delivery.labelled(rows := rows[~learned])
+    if not (known := int((images.labels < len(classes)).sum())):
+        raise UserError(f"The run has learned all {learned.sum():,} of these images, or near copies. Give it others.")
+    scores = class_scores(predictor, images, background.cache)
     return Scored(
         classes,
         images,
-        [data.names[row] for name in ordered for row in data.rows[name]],
-        [old_names.get(name, name) for name in ordered for _ in data.rows[name]],
+        [delivery.paths[row] for row in rows],
+        truth[~learned].tolist(),
         [classes[label] for label in scores.argmax(1).tolist()],
         predictor.probabilities(scores).amax(1),
         unknown_scores(scores, predictor.knots.cpu()) if predictor.calibrated else None,
         int((scores.topk(min(5, len(classes))).indices == images.labels[:, None]).sum()),
         known,
         old_names,
+        int(learned.sum()) if (background.ledger["role"] == Role.TRAINED).any() else None,
+        groups[~learned],
     )
 
 
-def class_scores(predictor: Predictor, images: Images) -> Tensor:
+def class_scores(predictor: Predictor, images: Images, cache: Path) -> Tensor:
     reader, settings = FeatureReader(predictor.network, Peers()), predictor.network.settings
     if settings.backbone.pretrained and settings.confidence.calibration == "cross_validation":  # It never trains.
-        reader.lasting = cache_folder(None) / "features"
+        reader.lasting = cache / "features"
     features = torch.stack([reader.shard(images, turn) for turn in range(predictor.classifier.turns)])
     return torch.cat([predictor.scores_of_features(chunk).cpu() for chunk in features.split(256, dim=1)])
 
@@ -94,13 +136,15 @@ def figures(scored: Scored, predictor: Predictor) -> dict[str, Any]:
         "format_version": EVALUATION_VERSION,
         "classifier": predictor.classifier_name,
         "images": known,
-        "accuracy": percent(int(right.sum()), known),
+        "accuracy": (accuracy := percent(int(right.sum()), known)),
+        "accuracy_interval": interval(accuracy, known * independence(scored.groups[:known])),
         "top5_accuracy": percent(scored.top5, known),
         "mean_class_accuracy": mean(one["accuracy"] for one in classes),  # type: ignore[misc]
         "calibrated": predictor.calibrated,
         "mean_confidence": 100 * float(confidences.mean()),
         "calibration_error": 100 * float(binary_calibration_error(confidences.nan_to_num(0), right, n_bins=15)),
-        "trained_on": int(predictor.records.has_trained_on(scored.images.checksums()).sum()),
+        "trained_on": scored.learned,
+        "warnings": predictor.warnings,
         "classes": classes,
         "confusions": [
             {"true": true, "predicted": found, "images": count}
@@ -111,12 +155,17 @@ def figures(scored: Scored, predictor: Predictor) -> dict[str, Any]:
     }
 
 
-def comparison(scored: Scored, parent: Predictor, since: list[Inherited]) -> dict[str, Any]:
-    """On the images of the classes that both know. The parent's answers get the names that its classes have now."""
+def comparison(scored: Scored, parent: Predictor, theirs: Background, history: list[Inherited]) -> dict[str, Any]:
+    """On the images of the classes that both know, and that neither has learned.
+
+    The parent's answers get the names that its classes have now.
+    """
+    since, learned = history[len(theirs.history) :], theirs.ledger["checksum"][theirs.ledger["role"] == Role.TRAINED]
+    seen = np.isin(scored.images.unsigned_checksums(), learned) & (not theirs.sources[-1].benchmark)
     translate = partial(present_name, history=since)
     shared = {translate(name) for name in parent.class_names} & set(scored.class_names)
-    rows = [row for row, name in enumerate(scored.truth[: scored.known]) if name in shared]
-    answers = class_scores(parent, scored.images[torch.tensor(rows)]).argmax(1).tolist() if rows else []
+    rows = [row for row, name in enumerate(scored.truth[: scored.known]) if name in shared and not seen[row]]
+    answers = class_scores(parent, scored.images[torch.tensor(rows)], theirs.cache).argmax(1).tolist() if rows else []
     truth, right = [scored.truth[row] for row in rows], scored.right
     before = [translate(parent.class_names[label]) == name for label, name in zip(answers, truth, strict=True)]
     now, hits = [right[row] for row in rows], Counter(name for name, hit in zip(truth, before, strict=True) if hit)

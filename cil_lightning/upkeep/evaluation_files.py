@@ -16,7 +16,7 @@ from cil_lightning.reporting.grids import Grid, csv_file
 from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.reporting.page import write_page
 from cil_lightning.reporting.style import print_style, save, wrapped
-from cil_lightning.reporting.summary import figure
+from cil_lightning.reporting.summary import accuracy_text, figure
 from cil_lightning.upkeep.evaluation import Scored
 
 MOST_CONFUSIONS, MOST_MISTAKES, PICTURES_A_ROW = 10, 24, 6
@@ -29,7 +29,7 @@ def summary_lines(found: Figures, scored: Scored) -> list[str]:
         f"{found['run']} ({found['classifier']}) on {found['data']}, from {found['source']}",
         *(f"Skipped {line}" for line in found["skipped"]),
         *(f"The images of {old} count as {new}, as that class is now called." for old, new in scored.old_names.items()),
-        f"Accuracy {figure(found['accuracy'])}% on {found['images']:,} images; mean over classes "
+        f"{accuracy_text(found['accuracy'], found['images'], found['accuracy_interval'])}; mean over classes "
         f"{figure(found['mean_class_accuracy'])}%; top-5 {figure(found['top5_accuracy'])}%.",
         f"Mean confidence {figure(found['mean_confidence'])}% ({state}); calibration error "
         f"{figure(found['calibration_error'])} points.",
@@ -50,11 +50,11 @@ def summary_lines(found: Figures, scored: Scored) -> list[str]:
             f"Not in those figures: {unknown['images']:,} images of classes that the run does not know "
             f"({some(unknown['classes'])}).{auroc}"
         )
-    if found["trained_on"]:
-        lines.append(
-            f"Warning: {found['trained_on']:,} of the images were training images, which flatters the figures."
-        )
-    return lines
+    if found["trained_on"] is None:
+        lines.append("No record of the run's training images is at hand, so the figures hold only if these are others.")
+    elif found["trained_on"]:
+        lines.append(f"Not in those figures: {found['trained_on']:,} images that the run has learned, or near copies.")
+    return lines + found["warnings"]
 
 
 def grids(found: Figures) -> list[Grid]:

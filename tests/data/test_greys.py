@@ -31,7 +31,13 @@ def write(root, deepen):
 
 
 def first_test_image(root, *overrides):
-    options = ("dataset=custom", f"dataset.image_size={SIZE}", f"dataset.root={root}", "split.order=null")
+    options = (
+        "dataset=custom",
+        "method=finetune",
+        f"dataset.image_size={SIZE}",
+        f"dataset.root={root}",
+        "split.order=null",
+    )
     return build_curriculum(settings_of(*options, *overrides)).test[0].pixels()[1, ..., 0].numpy()
 
 

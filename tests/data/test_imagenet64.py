@@ -88,7 +88,7 @@ def test_a_preset_gets_the_tasks_that_class_folders_give():
             Image.fromarray(square(labels[wnid], batch)).save(folder / "a.png")
     ours, theirs = load(preset), load(preset, "dataset.root=folders")
     assert ours.task_sizes == [10] * 10
-    for field in ("class_names", "class_order", "fingerprint", "first_task_fingerprint", "test_fingerprints"):
+    for field in ("class_names", "class_order", "fingerprint", "first_task_fingerprint"):
         assert getattr(ours, field) == getattr(theirs, field)
 
 

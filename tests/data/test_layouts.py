@@ -23,7 +23,13 @@ IMAGES = [
 
 
 def load(root, *overrides):
-    options = ("dataset=custom", "dataset.image_size=8", f"dataset.root='{root}'", "split.order=null")
+    options = (
+        "dataset=custom",
+        "method=finetune",
+        "dataset.image_size=8",
+        f"dataset.root='{root}'",
+        "split.order=null",
+    )
     return build_curriculum(settings_of(*options, *overrides))
 
 

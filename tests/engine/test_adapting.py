@@ -10,7 +10,16 @@ from cil_lightning.engine.step.stepper import Stepper
 from cil_lightning.parts import build_network
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.tensors import load_checkpoint
-from tests.support import BACKBONES, DISTINCT_METHODS, command, make_dataset, refusal, results, settings_of
+from tests.support import (
+    BACKBONES,
+    DISTINCT_METHODS,
+    command,
+    make_dataset,
+    refusal,
+    results,
+    settings_of,
+    stored_state,
+)
 
 CLIP, TEMPERATURE = "trainer.gradient_clip_val", "head.temperature"
 VIT = "backbone=timm backbone.name=test_vit dataset.image_size=32"
@@ -93,7 +102,7 @@ def test_ewcs_penalty_holds_the_weights_that_matter_on_a_task_fitted_perfectly(t
             "method=ewc", "split.max_tasks=2", f"method.plugins.fisher_penalty.weight={weight}", f"output_dir={folder}"
         )
         assert results(folder)["classifiers"]["head"]["accuracy"][0] > 97
-        first, last = load_checkpoint(folder / "first_task.pt"), load_checkpoint(folder / "model.pt")["learner"]
+        first, last = stored_state(folder / "first_task.pt"), load_checkpoint(folder)
         return torch.dist(*(one["network"]["backbones.0.0.weight"] for one in (first, last)))
 
     assert moved(2500) < 0.8 * moved(0)

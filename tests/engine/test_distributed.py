@@ -8,7 +8,7 @@ from PIL import Image
 import cil_lightning
 from cil_lightning.store.tensors import load_checkpoint
 from tests import contract
-from tests.support import assert_same_run, finish, probe, results, start
+from tests.support import assert_same_run, finish, probe, results, start, stored_state
 
 
 def naive_scores(folder, data, classifier):
@@ -79,7 +79,7 @@ def test_two_slurm_tasks_learn_what_one_device_learns(run, tmp_path):
         finish(task)
     (together,) = (file.parent for file in (tmp_path / "outputs").rglob("results.json"))
     start_of_task = load_checkpoint(alone / "first_task.pt")["network"]["backbones.0.0.weight"]
-    ends = [load_checkpoint(folder / "model.pt")["learner"] for folder in (alone, together)]
+    ends = [stored_state(folder) for folder in (alone, together)]
     one, two = (end["network"]["backbones.0.0.weight"] - start_of_task for end in ends)
     assert (one - two).norm() < 0.05 * one.norm()
     one, two = (end["classifiers"]["gaussian"] for end in ends)

@@ -9,7 +9,7 @@ from cil_lightning.core.peers import Peers
 from cil_lightning.data.images import Images, to_unit_range
 from cil_lightning.engine.step.stepper import Stepper
 from cil_lightning.store.tensors import load_checkpoint
-from tests.support import assert_same_run, command, inputs_of, probe, refusal, results
+from tests.support import assert_same_run, command, inputs_of, probe, refusal, results, stored_state
 
 
 @pytest.mark.parametrize(("images", "batch", "ranks"), [(10, 4, 1), (13, 6, 3), (1, 8, 2), (12, 6, 2)])
@@ -66,9 +66,7 @@ def test_the_log_has_every_term_and_rate_on_one_step_axis(run):
 def test_a_loss_that_is_not_finite_fails_the_run_and_keeps_finished_tasks(run):
     assert "stopped being finite in task 2" in refusal(run, "method=finetune", probe("Fault", kind="nan"))
     assert (results(run.last)["status"], results(run.last)["test_counts"]) == ("failed", [8])
-    assert all(
-        tensor.isfinite().all() for tensor in load_checkpoint(run.last / "model.pt")["learner"]["prototypes"].values()
-    )
+    assert all(tensor.isfinite().all() for tensor in stored_state(run.last)["prototypes"].values())
     assert not (run.last / "progress.pt").exists()
 
 

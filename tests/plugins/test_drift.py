@@ -6,8 +6,7 @@ from torch import nn
 
 import cil_lightning
 from cil_lightning.core.drift import Sampled
-from cil_lightning.store.tensors import load_checkpoint
-from tests.support import refusal
+from tests.support import refusal, stored_state
 
 ORDER = [2, 0, 3, 1]
 STILL = (
@@ -34,7 +33,7 @@ def reorder(plugin, task):
 
 def old_statistics(folder):
     """Of the three old classes, with the features in the last dimension."""
-    state = load_checkpoint(folder / "model.pt")["learner"]
+    state = stored_state(folder)
     kept, gaussian = state["classifiers"], state["classifiers"]["gaussian"]
     unwhiten = gaussian["whitener"].inverse()
     factors = gaussian["factors"][0, :3] @ unwhiten
@@ -65,7 +64,7 @@ def test_every_classifier_with_statistics_of_classes_follows_a_correction(run, s
 @pytest.mark.parametrize("method", ["sdc", "ldc", "adc", "adagauss"])
 def test_the_gaussian_classifier_is_one_override_from_any_correction(run, method):
     folder = run(f"method={method}", "backbone=resnet8", "+classifiers.gaussian={}", "split.max_tasks=2")
-    means = load_checkpoint(folder / "model.pt")["learner"]["classifiers"]["gaussian"]["means"]
+    means = stored_state(folder)["classifiers"]["gaussian"]["means"]
     assert means.shape[1] == len(cil_lightning.load(folder).class_names) and means.isfinite().all()
 
 

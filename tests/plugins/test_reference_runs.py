@@ -9,9 +9,8 @@ import torch
 
 import cil_lightning
 from cil_lightning.nets.head import Head
-from cil_lightning.store.tensors import load_checkpoint
 from tests.plugins import tiny
-from tests.support import Runner, make_dataset, picture
+from tests.support import Runner, make_dataset, picture, stored_state
 
 REFERENCE = json.loads(Path(__file__).with_name("reference_runs.json").read_text())
 COMMON = ("adapt=false", "split.base=2", "train.batch_size=64", "dataset.augment.pad=0", "dataset.augment.flip=false")
@@ -30,7 +29,7 @@ def ended(tmp_path):
         features = network.plain_features(images)
         assert_close(features, REFERENCE[method]["features"])
         assert_close(network.class_logits(features), REFERENCE[method]["logits"])
-        return load_checkpoint(run.last / "model.pt")["learner"], network, images
+        return stored_state(run.last), network, images
 
     return train
 

@@ -12,9 +12,8 @@ from cil_lightning import classes
 from cil_lightning.classifiers.gaussian import Gaussian
 from cil_lightning.data.renaming import Renaming
 from cil_lightning.reporting.comparison import compare
-from cil_lightning.store.tensors import load_checkpoint
 from tests.core.test_classifiers import clouds, fitted
-from tests.support import command, make_dataset, picture, probe, refusal, results, stored_tensors
+from tests.support import command, make_dataset, picture, probe, refusal, results, stored_state, stored_tensors
 
 PROBES = torch.rand(20, 3, 8, 8, generator=torch.Generator().manual_seed(0))
 LEARNS = ("train.optimizer=adam", "train.lr=0.001", "train.epochs=8", "dataset.augment.pad=0", "memory.size=36")
@@ -76,7 +75,7 @@ def test_a_head_gives_the_merged_class_for_both_of_its_members(run, method):
     before, after = ([one.label for one in cil_lightning.load(folder).predict(unseen)] for folder in (source, edited))
     assert before == [f"class{label}" for label in range(6) for _ in range(5)]
     assert after == ["both" if name in ("class0", "class3") else name for name in before]
-    memory = load_checkpoint(edited / "model.pt")["learner"]["memory"]["_extra_state"]
+    memory = stored_state(edited)["memory"]["_extra_state"]
     assert memory["labels"].bincount().tolist() == [7, 6, 6, 6, 6]
 
 
@@ -113,7 +112,7 @@ def test_a_plugin_of_ones_own_says_which_of_its_state_is_of_a_class(run, scripte
     arguments = ("--drop", "class1", "--trust-code")
     assert "class_tensors" in refusal(edit, run("method=frozen", scripted(end_task=end_task)), *arguments)
     edited = edit(run("method=frozen", scripted(end_task=end_task, class_tensors=("sizes",))), *arguments)
-    state = load_checkpoint(edited / "model.pt")["learner"]["plugins"]["scripted"]
+    state = stored_state(edited)["plugins"]["scripted"]
     assert state["attributes"]["values"]["sizes"] == [12, 14, 7, 11, 10]
 
 

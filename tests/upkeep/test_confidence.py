@@ -13,8 +13,7 @@ from PIL import Image
 import cil_lightning
 from cil_lightning import UserError, export, predict
 from cil_lightning.ops.confidence import Calibration, unknown_scores
-from cil_lightning.store.tensors import load_checkpoint
-from tests.support import Runner, command, make_dataset, picture, refusal, results
+from tests.support import Runner, command, make_dataset, picture, refusal, results, stored_state
 
 FROZEN = ("method=frozen", "backbone=resnet8")
 HELD_OUT = ("confidence.calibration=held_out", "confidence.held_out=0.3", "train.epochs=1")
@@ -77,7 +76,7 @@ def test_no_method_sees_a_held_out_image(noisy, tmp_path, scripted):
     seen, run = set(), Runner(noisy, tmp_path)
     spy = scripted(plan=lambda plugin, task, plan: seen.update(one.numpy().tobytes() for one in plan.images.pixels()))
     folder = run("method=replay", "backbone=resnet8", "train.epochs=1", "train.batch_size=64", spy)
-    held = load_checkpoint(folder / "model.pt")["learner"]["records"]["kept"]["rows"]
+    held = stored_state(folder)["records"]["kept"]["rows"]
     assert (len(held), len(seen)) == (44, 396) and not seen & {one.numpy().tobytes() for one in held}
     assert cil_lightning.load(folder).temperature == results(folder)["confidence"]["temperature"] != 1
 
@@ -96,7 +95,7 @@ def test_small_data_and_benchmarks_lose_no_image_and_keep_their_scores(run):
 @pytest.mark.parametrize(("method", "images"), [("replay", 20), ("fcs_gaussian", 20), ("pass", None)])
 def test_an_extension_is_calibrated_on_old_classes_too_or_not_at_all(run, method, images):
     parent, data = run(f"method={method}", *HELD_OUT), make_dataset(Path("new"), [10], [2], first=6)
-    kept = load_checkpoint(parent / "model.pt")["learner"]["records"]["kept"]["rows"]
+    kept = stored_state(parent)["records"]["kept"]["rows"]
     assert (len(kept), kept.dtype == torch.uint8) == (17, method == "replay"), (
         "Only a method with exemplars keeps pixels."
     )

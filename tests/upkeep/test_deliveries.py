@@ -11,7 +11,7 @@ import cil_lightning
 from cil_lightning import classes
 from cil_lightning.reporting.comparison import compare
 from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
-from tests.support import command, picture, probe, refusal, results
+from tests.support import command, picture, probe, refusal, results, stored_state
 
 PROBES = torch.rand(20, 3, 8, 8, generator=torch.Generator().manual_seed(0))
 FROZEN = ("method=frozen", "backbone=resnet8", "classifiers.kernel_ridge.per_class=4")
@@ -33,7 +33,7 @@ def extend(parent, data, *overrides):
 
 
 def exemplars(folder):
-    memory = load_checkpoint(folder / "model.pt")["learner"]["memory"]["_extra_state"]
+    memory = stored_state(folder)["memory"]["_extra_state"]
     return [
         (int(label), pixels.numpy().tobytes()) for label, pixels in zip(memory["labels"], memory["pixels"], strict=True)
     ]
@@ -67,7 +67,7 @@ def test_on_frozen_features_deliveries_equal_one_run_over_all_images(first, meth
 
 def test_past_the_limit_of_kept_features_no_image_is_lost(first):
     parent = first(*FROZEN, "confidence.kept_features=20")
-    state = load_checkpoint(extend(parent, deliver("more", {0: range(9, 15)})) / "model.pt")["learner"]
+    state = stored_state(extend(parent, deliver("more", {0: range(9, 15)})))
     centres, kept = state["classifiers"]["kernel_ridge"], state["records"]["kept"]
     assert centres["labels"].bincount(centres["counts"].double()).tolist() == [15, 9, 9]
     assert len(kept["labels"]) == 20 and results("more_run")["confidence"]["images"] == 20
@@ -101,7 +101,7 @@ def test_no_scored_image_is_trained_on_when_a_folder_has_grown(run, capsys):
     grown = extend(parent, deliver("photos", {0: range(10, 17), 3: range(10)}))
     printed = capsys.readouterr().err
     assert "6 images that earlier tasks are scored on" in printed and "already learned 24" in printed
-    assert load_checkpoint(grown / "model.pt")["learner"]["classifiers"]["kernel_ridge"]["counts"].sum() == 39
+    assert stored_state(grown)["classifiers"]["kernel_ridge"]["counts"].sum() == 39
     assert results(grown)["test_counts"] == [6, 2] and "duplicate_images" not in str(results(grown)["warnings"])
 
 
@@ -126,7 +126,7 @@ def test_a_grown_folder_with_former_names_does_not_undo_a_merge(run, capsys):
     classes.main([str(run(*FROZEN)), *edits, "--out", "edited"])
     grown = extend("edited", deliver("photos", {1: range(10, 15)}))
     assert results(grown)["class_names"] == ["both", "class2", "class3"] and results(grown)["test_counts"] == [6, 0, 2]
-    centres = load_checkpoint(grown / "model.pt")["learner"]["classifiers"]["kernel_ridge"]
+    centres = stored_state(grown)["classifiers"]["kernel_ridge"]
     assert centres["labels"].bincount(centres["counts"].double()).tolist() == [21, 8, 8]
     printed = capsys.readouterr().err
     assert "class1 count as both" in printed and "dropped, and are learned anew as the data has them: class3" in printed

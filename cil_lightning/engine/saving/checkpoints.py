@@ -1,4 +1,4 @@
-"""Saves and restores a run: model.pt after each task, and progress.pt within one."""
+"""Saves and restores a run: model.pt and learning.pt after each task, and progress.pt within one."""
 
 import time
 from typing import Any
@@ -14,6 +14,7 @@ from cil_lightning.engine.saving.interrupts import OUT_OF_TIME, Interrupted, Int
 from cil_lightning.engine.tracking.callbacks import UsersCallbacks
 from cil_lightning.errors import Diverged
 from cil_lightning.store.belonging import load_model, mark
+from cil_lightning.store.model_files import save_model
 from cil_lightning.store.results import MEASURED, tasks_done
 from cil_lightning.store.run_folder import Results, RunFolder
 from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
@@ -38,7 +39,7 @@ class Checkpoints(Callback):
         self.interval = module.learner.settings.checkpoint_seconds
         self.train_seconds = 0.0  # of the present task, over all its sessions
         self._counted_until = self._due = 0.0
-        self._mark = mark(folder, module.learner.settings) if ranks.rank == 0 else {}
+        self._mark = mark(folder.read_provenance()["run_id"], module.learner.settings) if ranks.rank == 0 else {}
 
     def restore_model(self, results: Results) -> None:
         """The checkpoint's results take precedence, as results.json is written after it."""
@@ -60,7 +61,8 @@ class Checkpoints(Callback):
                 "steps_done": self.module.steps_done,
                 "last_task_counts": learner.real_counts,
             }
-            save_checkpoint(self.folder.model_file, content | self._mark)
+            finished = tasks_done(results) == len(results["task_sizes"])
+            save_model(self.folder, learner.settings, content | self._mark, finished)
             self.folder.write_results(results)
             self.folder.progress_file.unlink(missing_ok=True)
 

@@ -13,6 +13,7 @@ from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.errors import some
 from cil_lightning.ops import symptoms
 from cil_lightning.ops.moments import wide
+from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.run_folder import Results
 from cil_lightning.traits import Trait
 
@@ -46,7 +47,7 @@ class Diagnosis(Callback):
             yield "dead_features", f"{dead} {_cause_in_training(module, diverged=True)}"
         if exploded:
             yield "exploding_features", f"{exploded} {_cause_in_training(module, diverged=True)}"
-        confusion = torch.tensor(results["classifiers"][results["headline"]]["confusion_matrix"])
+        confusion = torch.tensor(confusion_in(results["classifiers"][results["headline"]]))
         old_classes = learner.task.old_classes
         if sign := symptoms.chance_accuracy(confusion, old_classes):
             yield "chance_accuracy", f"{sign} {_cause_in_training(module, diverged=bool(dead or exploded))}"

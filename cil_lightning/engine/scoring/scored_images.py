@@ -1,44 +1,90 @@
 """The test images of the tasks so far, and their features."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from cil_lightning.core.learner import Learner
-from cil_lightning.data.images import Images
+from cil_lightning.core.records import Examples
+from cil_lightning.data.images import Images, as_integers, as_unsigned
+from cil_lightning.data.ledger import Ledger, independence, places_in
+from cil_lightning.store.results import Coverage
 
 
 class ScoredImages:
-    """Read in one pass while the backbone changes. Once it is fixed, each task's features are kept and read once."""
+    """Read in one pass while the backbone changes. Once it is fixed, each task's features are kept and read once.
 
-    def __init__(self, learner: Learner, tasks: list[Images]) -> None:
-        self._learner, self._tasks = learner, tasks
-        self._joined = Images.joined(tasks)
+    Of the `entries`, those that are not `at_hand` in `tasks` are scored if the run has kept their features.
+    """
 
-    @property
-    def _groups(self) -> list[Images]:
-        return [self._joined] if self._learner.task.features_changed and len(self._tasks) > 1 else self._tasks
+    def __init__(self, learner: Learner, tasks: list[Images], entries: Ledger, at_hand: np.ndarray) -> None:
+        self._learner, self._tasks, self._joined = learner, tasks, Images.joined(tasks)
+        self._entries, self._at_hand = (one[entries["task"] < len(tasks)] for one in (entries, at_hand))
 
     @property
     def labels(self) -> Tensor:
         """Of this process's share."""
-        share = self._learner.peers.share()
-        return torch.cat([images.labels[share] for images in self._groups]).to(self._learner.device)
+        return self._share_of([*(images.labels for images in self._groups), self._column(self._kept()[0], "label")])
 
     @property
     def tasks(self) -> Tensor:
         """With which each image of this process's share came."""
         whole = torch.repeat_interleave(torch.tensor([len(images) for images in self._tasks]))
         parts = whole.split([len(images) for images in self._groups])
-        return torch.cat([part[self._learner.peers.share()] for part in parts]).to(self._learner.device)
+        return self._share_of([*parts, self._column(self._kept()[0], "task")])
 
     def features(self, turns: int = 0) -> Tensor:
         """Of this process's share."""
-        return torch.cat(self._learner.reader.shards(self._groups, turns))
+        found, rows = self._learner.reader.shards(self._groups, turns), self._kept()[1]
+        return torch.cat([*found, self._share_of([rows[:, turns]])] if len(rows) else found)
+
+    def coverage(self) -> Coverage:
+        entries = self._entries
+        scored = self._at_hand | self._kept()[0]
+        cells = entries["task"].astype(np.int64) << 32 | entries["label"]
+        return Coverage(
+            int((~scored).sum()),
+            np.setdiff1d(entries["label"], entries["label"][scored]).tolist(),
+            np.unique(np.setdiff1d(cells, cells[scored]) >> 32).tolist(),
+            independence(entries["group"][scored]),
+        )
+
+    def keep_features(self) -> None:
+        """For later deliveries, which may no longer have the pixels."""
+        learner, (chosen, rows) = self._learner, self._kept()
+        shards = [learner.reader.shards(self._groups, turns) for turns in range(learner.turns)]
+        kept = None
+        for images, *turns in zip(self._groups, *shards, strict=True):
+            kept = Examples.of(images, learner.peers.assemble(torch.stack(turns, dim=1), len(images))).after(kept)
+        if len(rows):
+            kept = Examples(as_integers(self._entries["checksum"][chosen]), self._column(chosen, "label"), rows).after(
+                kept
+            )
+        learner.records.scored = kept
 
     def assemble(self, values: Tensor) -> Tensor:
         """One value for each image of all processes, in no particular order."""
         peers = self._learner.peers
         if peers.size == 1:
             return values
-        parts = values.split([len(images.labels[peers.share()]) for images in self._groups])
-        return torch.cat([peers.assemble(part, len(images)) for part, images in zip(parts, self._groups, strict=True)])
+        counts = [*map(len, self._groups), len(self._kept()[1])]
+        parts = values.split([len(range(count)[peers.share()]) for count in counts])
+        return torch.cat([peers.assemble(part, count) for part, count in zip(parts, counts, strict=True)])
+
+    @property
+    def _groups(self) -> list[Images]:
+        return [self._joined] if self._learner.task.features_changed and len(self._tasks) > 1 else self._tasks
+
+    def _kept(self) -> tuple[np.ndarray, Tensor]:
+        """Which entries are scored by kept features, and those."""
+        if (kept := self._learner.records.scored) is None or self._at_hand.all():
+            return np.zeros_like(self._at_hand), torch.empty(0)
+        places = places_in(as_unsigned(kept.checksums), self._entries["checksum"])
+        chosen = ~self._at_hand & (places >= 0)
+        return chosen, kept.rows[places[chosen]]
+
+    def _column(self, chosen: np.ndarray, name: str) -> Tensor:
+        return torch.tensor(self._entries[name][chosen], dtype=torch.long)
+
+    def _share_of(self, parts: list[Tensor]) -> Tensor:
+        return torch.cat([part[self._learner.peers.share()] for part in parts]).to(self._learner.device)

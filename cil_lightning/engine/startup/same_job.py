@@ -13,6 +13,7 @@ from cil_lightning.errors import UserError
 from cil_lightning.keys import HARDWARE, OPERATIONAL, READING, flatten, under
 from cil_lightning.parts import build_network, build_plugins
 from cil_lightning.settings import TARGET, Settings
+from cil_lightning.store.ledgers import past_of_extension
 from cil_lightning.store.run_folder import RunFolder
 
 # The data's fingerprint covers how it is read.
@@ -23,7 +24,7 @@ class Wanted:
     """`varied` keys count even if they change nothing that a run learns, since a sweep over them wants each."""
 
     def __init__(self, settings: Settings, parent: RunFolder | None, varied: Iterable[str]) -> None:
-        self.settings, self.varied = settings, list(varied)
+        self.settings, self.parent, self.varied = settings, parent, list(varied)
         self.parent_id = parent.read_provenance()["run_id"] if parent else None
 
     def is_in(self, folder: RunFolder) -> bool:
@@ -35,7 +36,10 @@ class Wanted:
 
     def _agrees(self, stored: Settings, folder: RunFolder) -> bool:
         asked = self.settings
-        if stored.method != asked.method or asked.confidence.calibration not in ("auto", stored.confidence.calibration):
+        kinds = (
+            ("cross_validation", "none") if asked.confidence.calibration == "auto" else (asked.confidence.calibration,)
+        )
+        if stored.method != asked.method or stored.confidence.calibration not in kinds:
             return False
         record, material = folder.read_whole_provenance(), self._material(stored)
         # Early runs did not record a Hub model's commit.
@@ -49,7 +53,7 @@ class Wanted:
 
     @cached_property
     def _curriculum(self) -> Curriculum:
-        return build_curriculum(self.settings)
+        return build_curriculum(self.settings, past_of_extension(self.parent))
 
     @cached_property
     def _implied(self) -> dict[str, Any]:

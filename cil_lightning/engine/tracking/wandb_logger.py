@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from cil_lightning.engine.tracking.run_logger import UNSHARED, RunLogger
 from cil_lightning.errors import UserError, notice
 from cil_lightning.settings import Logger, Settings
+from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.files import digest
 from cil_lightning.store.run_folder import Results, RunFolder
 
@@ -114,7 +115,7 @@ class WandbLogger(RunLogger):
         ]
         cells = [
             [names[true], names[predicted], count]
-            for true, row in enumerate(scores["confusion_matrix"])
+            for true, row in enumerate(confusion_in(scores).tolist())
             for predicted, count in enumerate(row)
             if count
         ]

@@ -1,0 +1,70 @@
+"""Refuses a delivery whose classes may not be those that its user means."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from cil_lightning.data.delivery import Delivery
+from cil_lightning.data.layouts.split_names import split_words, tokens
+from cil_lightning.data.layouts.survey import Layout
+from cil_lightning.data.ledger import Role, places_in
+from cil_lightning.errors import UserError, is_text, some
+from cil_lightning.settings import Dataset
+
+# What a split's name may hold besides its word.
+FILLERS = {"set", "sets", "split", "data", "dataset", "image", "images", "img", "imgs"}
+
+
+def is_meant_as_new(name: str, options: Dataset) -> bool:
+    return options.new_classes == "all" or name in options.new_classes
+
+
+def refuse_undecodable(delivery: Delivery) -> None:
+    if paths := [ascii(delivery.paths[rows[0]]) for name, rows in delivery.rows.items() if not is_text(name)]:
+        raise UserError(f"The class folders of these images have names that are not UTF-8: {some(paths)}. Rename them.")
+
+
+def refuse_lookalikes(names: Collection[str], known: Collection[str], options: Dataset) -> None:
+    """`known` has former names too."""
+    spellings = defaultdict(list)
+    for name in dict.fromkeys([*known, *sorted(names, key=lambda name: (is_meant_as_new(name, options), name))]):
+        # A sign, or what parts two numbers, makes another name.
+        spellings[re.sub(r"(?<=\D)[\s_-]+|[\s_-]+(?=\D|$)", "", name.casefold())].append(name)
+    alike = {
+        name: first
+        for first, *others in spellings.values()
+        for name in others
+        if name not in known and not is_meant_as_new(name, options)
+    }
+    if alike:
+        listed = "[{}]".format(",".join(f'"{name}"' for name in alike)) if len(alike) <= 10 else "all"
+        raise UserError(
+            f"These classes differ only in case or spacing: {some(f'{a} beside {b}' for a, b in alike.items())}. "
+            f"If they are one class, spell them alike. If not, add 'dataset.new_classes={listed}'."
+        )
+
+
+def refuse_class_as_split(layout: Layout, options: Dataset, known: Collection[str], new: Collection[str]) -> None:
+    """Only a delivery can be a single class, whose folder may then pass for a split."""
+    if layout.test or not layout.train.source.endswith("/") or all(name in known for name in new):
+        return
+    folder, files = Path(layout.train.source), layout.train.files
+    name = folder.parts[0]
+    worded = any(token not in FILLERS and not split_words(token) for token in tokens(name))
+    if (worded or name in known) and files[0].is_relative_to(inner := Path(options.root or "", folder)):
+        raise UserError(
+            f"{name}/ could be one class, or a split with the classes {some(sorted(new))}. "
+            f"If it is a class, add dataset.layout=classes. If it is a split, set dataset.root={inner}."
+        )
+
+
+def refuse_conflicts(delivery: Delivery) -> None:
+    rows = np.flatnonzero(delivery.roles != Role.UNUSED)
+    checksums, labels = (delivery.entries[column] for column in ("checksum", "label"))
+    firsts = rows[places_in(checksums[rows], checksums[rows])]
+    if len(pairs := np.column_stack([firsts, rows])[labels[firsts] != labels[rows]]):
+        lines = "".join(f"\n  {delivery.paths[one]} = {delivery.paths[other]}" for one, other in pairs.tolist())
+        raise UserError(f"These pictures are in two classes:{lines}\nKeep each in one.")

@@ -1,0 +1,48 @@
+"""Joins each class's pictures into groups of copies and near copies, with those of earlier deliveries."""
+
+import numpy as np
+
+from cil_lightning.data.images import Images
+from cil_lightning.data.ledger import Ledger, Role, places_in
+from cil_lightning.data.near_copies import SKETCH_BYTES, near_pairs, reach_of, sketches_of
+
+
+def sketched(images: Images) -> np.ndarray:
+    sketches = np.zeros((len(images), SKETCH_BYTES), np.uint8)
+    for pixels, rows, places in images.by_array():
+        sketches[places] = sketches_of(pixels, rows)
+    return sketches
+
+
+def find_copies(images: Images, sketches: np.ndarray, ledger: Ledger) -> np.ndarray:
+    """Pairs of a checksum and the lowest in its group, where that is another. Labels are the ledger's, or higher."""
+    ledger, own = ledger[ledger["role"] != Role.FORGOTTEN], images.unsigned_checksums()
+    checksums, labels = np.append(own, ledger["checksum"]), np.append(images.labels.numpy(), ledger["label"])
+    sketches, links = np.vstack([sketches, ledger["sketch"]]), [np.column_stack([ledger["checksum"], ledger["group"]])]
+    reach, order = reach_of(sketches, labels), labels.argsort(kind="stable")
+    for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
+        asking = members[members < len(own)]
+        for pixels, rows, places in images[asking].by_array():
+            ours, theirs = near_pairs(pixels, rows, sketches[members], reach).T
+            links.append(np.column_stack([own[asking[places[ours]]], checksums[members[theirs]]]))
+    return _groups(np.vstack(links))
+
+
+def copies_in(ledger: Ledger, pixels: np.ndarray, checksums: np.ndarray) -> np.ndarray:
+    """Which entries are one of those pictures, or a near copy of one, in whatever class."""
+    found = np.isin(ledger["checksum"], checksums)
+    # The ledger's own have been grouped already.
+    strangers = np.flatnonzero(places_in(ledger["checksum"], checksums) < 0)
+    found[near_pairs(pixels, strangers, ledger["sketch"], reach_of(ledger["sketch"], ledger["label"]))[:, 1]] = True
+    return np.isin(ledger["group"], ledger["group"][found])
+
+
+def _groups(links: np.ndarray) -> np.ndarray:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    checksums, ends = np.unique(links[links[:, 0] != links[:, 1]], return_inverse=True)
+    graph = coo_array((np.ones(len(ends)), tuple(ends.reshape(-1, 2).T)), shape=(len(checksums),) * 2)
+    components = connected_components(graph, directed=False)[1]
+    lowest = checksums[np.unique(components, return_index=True)[1]][components]
+    return np.column_stack([checksums, lowest])[checksums != lowest]

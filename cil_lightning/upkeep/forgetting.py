@@ -1,0 +1,82 @@
+"""Finds the pictures that a run is to forget, in its ledger and in the caches."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from cil_lightning.core.records import Examples, Records
+from cil_lightning.data.cache import cache_folder, remove_cached
+from cil_lightning.data.greys import GreyScale
+from cil_lightning.data.grouping import copies_in
+from cil_lightning.data.images import as_integers, as_unsigned, checksum
+from cil_lightning.data.ledger import Ledger, Role, entries, places_in
+from cil_lightning.data.pictures import chunks, decode_all
+from cil_lightning.data.sides import drawn
+from cil_lightning.errors import UserError
+from cil_lightning.settings import Settings
+
+
+class Forgetting:
+    """`checksums` are those of the files, and of their copies and near copies in the ledger."""
+
+    def __init__(self, files: list[Path], settings: Settings, ledger: Ledger) -> None:
+        self.files, self._settings, self._ledger = files, settings, ledger
+        self.found, given = np.zeros(len(ledger), bool), []
+        for chunk in chunks(self._decoded(settings.dataset.stored_size, settings.dataset.resize), 500):
+            given.append(np.array([checksum(pixels.tobytes()) for pixels in chunk], np.uint64))
+            self.found |= copies_in(ledger, np.stack(chunk), given[-1])
+        self.found &= ledger["role"] != Role.FORGOTTEN
+        self.given = np.concatenate(given)
+        self.checksums = np.union1d(self.given, ledger["checksum"][self.found])
+
+    def ledger(self, records: Records | None) -> Ledger:
+        """With `records` that have every image's features, the test images are drawn as if those had never come."""
+        ledger = self._ledger[~np.isin(self._ledger["checksum"], self.checksums)]
+        if records is not None:
+            ledger = _drawn_anew(ledger, self._ledger[self.found], records)
+        return np.append(ledger, entries(self.checksums, label=-1, role=Role.FORGOTTEN, task=-1))
+
+    def clear_caches(self) -> int:
+        """Other runs may have decoded them at other sizes. Returns the number of files that were deleted."""
+
+        @cache
+        def at_size(size: int) -> np.ndarray:
+            decoded = (pixels for resize in ("crop", "stretch") for pixels in self._decoded(size, resize))
+            return np.array([checksum(pixels.tobytes()) for pixels in decoded], np.uint64)
+
+        folders = {cache_folder(None), cache_folder(self._settings.cache_dir)}
+        return sum(remove_cached(folder, self.checksums, at_size) for folder in folders)
+
+    def _decoded(self, size: int, resize: str) -> Iterator[np.ndarray]:
+        greys = GreyScale(self._settings.dataset.grey_range)
+        for file, pixels in zip(self.files, decode_all(self.files, size, resize, greys), strict=True):
+            if isinstance(pixels, str):
+                raise UserError(f"Cannot read {file}: {pixels}. An image is known by its pixels, so mend or omit it.")
+            yield pixels
+
+
+def _drawn_anew(ledger: Ledger, gone: Ledger, records: Records) -> Ledger:
+    """It moves the features in `records` to their new sides."""
+    assert records.kept is not None
+    features = records.kept.after(records.scored)
+    places = places_in(as_unsigned(features.checksums), ledger["checksum"])
+    for seed, task, share in np.unique(gone[gone["share"] > 0][["seed", "task", "share"]]).tolist():
+        pool = (ledger["seed"] == seed) & (ledger["task"] == task) & (ledger["share"] > 0)
+        if (places[pool] >= 0).all():
+            scored = drawn(ledger["group"][pool], seed, share)
+            ledger["role"][pool], ledger["has_features"][pool] = np.where(scored, Role.SCORED, Role.TRAINED), scored
+    # A later delivery may have brought a near copy of what is now scored.
+    staying = (ledger["role"] != Role.TRAINED) | ~np.isin(
+        ledger["group"], ledger["group"][(ledger["role"] == Role.SCORED) & (ledger["share"] > 0)]
+    )
+
+    def of(role: Role) -> Examples:
+        rows = staying & (places >= 0) & (ledger["role"] == role)
+        labels = torch.tensor(ledger["label"][rows], dtype=torch.long)
+        return Examples(as_integers(ledger["checksum"][rows]), labels, features.rows[places[rows]])
+
+    records.kept, records.scored = of(Role.TRAINED), of(Role.SCORED)
+    return ledger[staying]
