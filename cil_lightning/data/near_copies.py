@@ -58,13 +58,14 @@ def near_pairs(pixels: np.ndarray, rows: np.ndarray, sketches: np.ndarray, reach
 def _matches(pixels: np.ndarray, rows: np.ndarray, sketches: np.ndarray, reach: float) -> Iterator[tuple[int, int]]:
     from scipy.spatial import KDTree
 
-    own, layouts = sketches_of(pixels, rows), directions(sketches, LAYOUT)
-    tree, bystanders = KDTree(directions(sketches, KEY)), _spaced(len(sketches), BYSTANDERS)
+    own, layouts, keys = sketches_of(pixels, rows), directions(sketches, LAYOUT), directions(sketches, KEY)
+    # The tree is quick in this many dimensions only along the principal axes, and only if it may approximate.
+    axes = np.linalg.eigh(np.cov(keys.T, bias=True))[1]
+    tree, bystanders = KDTree(keys @ axes), _spaced(len(sketches), BYSTANDERS)
     asking, count = np.flatnonzero(own.any(1)).tolist(), CANDIDATES
     while asking:
         crowded: dict[int, int] = {}
-        # An exact search in this many dimensions would visit most of the tree.
-        nearest = tree.query(directions(own[asking], KEY), min(count, len(sketches)), eps=2)[1]
+        nearest = tree.query(directions(own[asking], KEY) @ axes, min(count, len(sketches)), eps=3)[1]
         for index, similar in zip(asking, nearest, strict=True):
             candidates = np.union1d(similar, bystanders)
             found = candidates[_stand_out(_distances(pixels[rows[index]], layouts[candidates]), reach)].tolist()
