@@ -1,6 +1,7 @@
 """From a composed configuration to a run's folder, for the command and for Python alike."""
 
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,6 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 from cil_lightning.cli import arguments, requeue, sweep, top_up
 from cil_lightning.cli.resolve import resolve
 from cil_lightning.cli.stored import extended_settings, resumed_settings
+from cil_lightning.cli.sweep_folder import free_folder
 from cil_lightning.errors import UserError, notice
 from cil_lightning.keys import under
 from cil_lightning.reporting.summary import run_summary
@@ -24,8 +26,14 @@ def start(
     config: DictConfig, about: Any, own_folder: Path, overrides: list[str] | None = None
 ) -> tuple[RunFolder, float | None]:
     """`about` is Hydra's own section. Returns the folder and, if the run has finished, a sweep's objective."""
+    with ExitStack() as held:
+        return _start(config, about, own_folder, overrides or list(about.overrides.task), held)
+
+
+def _start(
+    config: DictConfig, about: Any, own_folder: Path, overrides: list[str], held: ExitStack
+) -> tuple[RunFolder, float | None]:
     values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
-    overrides = overrides or list(about.overrides.task)
     sweep_folder = Path(about.runtime.cwd, about.sweep.dir) if about.mode == RunMode.MULTIRUN else None
     asked = _settings(values, overrides, about, sweep_folder)
     if asked.sweep.seeds:
@@ -52,13 +60,13 @@ def start(
     else:
         settings = extended_settings(stored["extend"], asked, trusted) if "extend" in stored else asked
         if sweep_folder and not dry_run:
-            named = [folder] * folder.holds_run() if values["output_dir"] else None
-            others = top_up.earlier_runs(sweep_folder) if named is None else named
-            varied = sweep.swept_keys(sweep_folder) - set(arguments.GROUPS)
+            outset, named = sweep.SweepCallback.outset, bool(values["output_dir"])
+            others = [folder] * folder.holds_run() if named else list(map(RunFolder, outset.earlier_runs))
+            varied = outset.swept_keys - set(arguments.GROUPS)
             if same := top_up.same_job(others, settings, stored.get("extend"), varied):
                 folder, settings, stored = same, top_up.going_on(same, settings), {"resume": same}
-            elif named is None:
-                folder = top_up.free_folder(own_folder, others)
+            elif not named:
+                folder = held.enter_context(free_folder(sweep_folder, own_folder))
         if not dry_run:
             requeue.remember(identity, folder)
     if dry_run:
@@ -100,7 +108,7 @@ def _settings(values: dict[str, Any], overrides: list[str], about: Any, sweep_fo
         settings.origin.shared_first_tasks = str(sweep_folder / ".first_tasks")
         Path(settings.origin.shared_first_tasks).mkdir(parents=True, exist_ok=True)
     # The name is uploaded, and another logger's arguments may hold a password.
-    swept = {key for key in sweep.swept_keys(sweep_folder) if not under(key, ("loggers", "logger"))} - {"method"}
+    swept = {key for key in sweep.SweepCallback.outset.swept_keys - {"method"} if not under(key, ("loggers", "logger"))}
     varied = [override for override, key in zip(overrides, keys, strict=True) if key in swept]
     settings.logger.name = settings.logger.name or " ".join([settings.method.name, *varied])
     settings.logger.group = settings.logger.group or "/".join(sweep_folder.parts[-2:])

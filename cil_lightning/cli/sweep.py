@@ -5,15 +5,17 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from itertools import cycle
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
 
 from filelock import FileLock, Timeout
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
-from cil_lightning.cli import search, top_up
+from cil_lightning.cli import search, sweep_folder
 from cil_lightning.engine.saving.interrupts import Interrupts
 from cil_lightning.errors import UserError, notice, short_errors
 from cil_lightning.settings import Settings
@@ -22,12 +24,24 @@ from cil_lightning.settings import Settings
 POINTER = "run_folder.txt"
 
 
+@dataclass(frozen=True)
+class Outset:
+    """What is known before any job starts. It travels with each job, so that all choose alike on any machine."""
+
+    swept_keys: set[str] = field(default_factory=set)
+    earlier_runs: list[Path] = field(default_factory=list)
+
+
 class SweepCallback(Callback):
     """Hydra builds this itself, so the command learns the sweep's folder from the class."""
 
     folder: ClassVar[Path | None] = None
     search: ClassVar[DictConfig | None] = None
     cleanup: ClassVar[ExitStack] = ExitStack()
+    outset: ClassVar[Outset] = Outset()  # of the job that this process runs
+
+    def __init__(self) -> None:
+        self._outset = Outset()
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         if fault := _launcher_fault(config):
@@ -42,10 +56,18 @@ class SweepCallback(Callback):
             if caution := search.caution(config):
                 notice(caution)
             logging.getLogger("alembic").setLevel(logging.WARNING)  # Optuna's import lists its plugins.
-        SweepCallback.folder = None if config.dry_run is True else Path(config.hydra.sweep.dir).absolute()
-        if SweepCallback.folder:
-            with short_errors():
-                top_up.note_earlier_runs(SweepCallback.folder)
+        folder, earlier = Path(config.hydra.sweep.dir).absolute(), []
+        with short_errors():
+            if config.dry_run is not True:
+                earlier = sweep_folder.take_turn(folder, config, self.cleanup)
+                SweepCallback.folder = folder
+            elif folder.is_dir():  # Hydra would replace the multirun.yaml of the sweep that is there.
+                config.hydra.sweep.dir = self.cleanup.enter_context(TemporaryDirectory(prefix=".", dir=folder))
+        self._outset = Outset(search.swept(config.hydra), earlier)
+
+    def on_job_start(self, config: DictConfig, **kwargs: Any) -> None:
+        """A launcher sends this object along to the job's process."""
+        SweepCallback.outset = self._outset
 
 
 def _launcher_fault(config: DictConfig) -> str | None:
@@ -64,12 +86,6 @@ def runs_side_by_side(about: Any) -> bool:
 
 def sweep_locations(folder: Path) -> list[Path]:
     return [folder, *(Path(note.read_text(encoding="utf-8")) for note in sorted(folder.rglob(POINTER)))]
-
-
-def swept_keys(folder: Path) -> set[str]:
-    """Hydra tells a job its own overrides only; the sweep's are in the file that it writes first."""
-    file = folder / "multirun.yaml"
-    return search.swept(OmegaConf.load(file).hydra) if file.exists() else set()
 
 
 def parallel_jobs(jobs_per_gpu: int) -> int:

@@ -1,31 +1,7 @@
 """Lets a sweep go on in a folder that holds an earlier one's runs, whatever numbers its jobs now have."""
 
-import json
-import os
-from itertools import count
-from pathlib import Path
-
-from filelock import FileLock
-
-from cil_lightning.reporting.runs import find_runs
 from cil_lightning.settings import Settings
-from cil_lightning.store.files import write_text
 from cil_lightning.store.run_folder import RunFolder
-
-EARLIER = ".earlier_runs.json"
-
-
-def note_earlier_runs(sweep: Path) -> None:
-    """Before any job starts. So all jobs and ranks choose by the same list, on any machine, and need no lock."""
-    found = [os.path.relpath(path, sweep) for path in find_runs([sweep])]
-    if found or (sweep / EARLIER).exists():
-        with FileLock(sweep / f"{EARLIER}.lock"):  # Under torchrun, every rank writes it.
-            write_text(sweep / EARLIER, json.dumps(found))
-
-
-def earlier_runs(sweep: Path) -> list[RunFolder]:
-    file = sweep / EARLIER
-    return [RunFolder(sweep / path) for path in json.loads(file.read_text(encoding="utf-8"))] if file.exists() else []
 
 
 def same_job(
@@ -37,13 +13,6 @@ def same_job(
     from cil_lightning.engine.startup.same_job import Wanted
 
     return max(filter(Wanted(settings, parent, varied).is_in, candidates), key=RunFolder.has_finished, default=None)
-
-
-def free_folder(own: Path, earlier: list[RunFolder]) -> RunFolder:
-    """A later job may have any number, but none has a name such as 3-2."""
-    taken = {folder.path for folder in earlier}
-    names = (own.with_name(f"{own.name}-{turn}") if turn > 1 else own for turn in count(1))
-    return next(folder for folder in map(RunFolder, names) if folder.path not in taken)
 
 
 def going_on(folder: RunFolder, asked: Settings) -> Settings:

@@ -22,23 +22,29 @@ from cil_lightning.ops.metrics import mean
 def main() -> None:
     # Hydra then raises its errors, instead of printing them in its own words.
     os.environ["HYDRA_FULL_ERROR"] = "1"
-    sweep.SweepCallback.folder, ended = None, False
-    with short_errors():
-        try:
-            with sweep.SweepCallback.cleanup, arguments.explained(sys.argv[1:]):
-                sys.argv[1:] = arguments.prepare(sys.argv[1:])
-                hydra.main(str(arguments.CONF), "config", version_base="1.3")(_hydra_job)()
-            ended = True
-        except Interrupted as stop:
-            sys.exit(stop.exit_code)
-        except KeyboardInterrupt:
-            sys.exit(130)
-        except ValueError as error:
-            if "No trials are completed" not in str(error):  # Optuna has no class of its own for this.
-                raise
-            raise UserError("Every trial failed, so the search has no winner. Their errors are above.") from None
-        finally:
-            _summarise_sweep(ended)
+    sweep.SweepCallback.folder = None
+    try:
+        with short_errors(), sweep.SweepCallback.cleanup:
+            _run_hydra()
+    except Interrupted as stop:
+        sys.exit(stop.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run_hydra() -> None:
+    ended = False
+    try:
+        with arguments.explained(sys.argv[1:]):
+            sys.argv[1:] = arguments.prepare(sys.argv[1:])
+            hydra.main(str(arguments.CONF), "config", version_base="1.3")(_hydra_job)()
+        ended = True
+    except ValueError as error:
+        if "No trials are completed" not in str(error):  # Optuna has no class of its own for this.
+            raise
+        raise UserError("Every trial failed, so the search has no winner. Their errors are above.") from None
+    finally:
+        _summarise_sweep(ended)
 
 
 def _hydra_job(config: DictConfig) -> float | None:
