@@ -46,9 +46,6 @@ class SweepCallback(Callback):
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         if fault := _launcher_fault(config):
             raise SystemExit(f"Error: {fault}")  # Hydra turns any Exception of a callback into a warning.
-        if runs_side_by_side(config.hydra):
-            # joblib ends its workers on an exception, but a signal's default action would leave them training.
-            self.cleanup.enter_context(Interrupts().listening())
         SweepCallback.search = config if search.is_search(config) else None
         if search.is_search(config):
             if fault := search.fault(config):
@@ -64,6 +61,11 @@ class SweepCallback(Callback):
             elif folder.is_dir():  # Hydra would replace the multirun.yaml of the sweep that is there.
                 config.hydra.sweep.dir = self.cleanup.enter_context(TemporaryDirectory(prefix=".", dir=folder))
         self._outset = Outset(search.swept(config.hydra), earlier)
+        self.cleanup.enter_context(Interrupts().listening())
+        if runs_side_by_side(config.hydra):
+            from cil_lightning.cli.side_by_side import saving_workers
+
+            self.cleanup.enter_context(saving_workers())
 
     def on_job_start(self, config: DictConfig, **kwargs: Any) -> None:
         """A launcher sends this object along to the job's process."""
