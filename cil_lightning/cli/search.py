@@ -8,6 +8,7 @@ import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
+from cil_lightning.engine.distributed.placement import external_placement
 from cil_lightning.errors import UserError
 from cil_lightning.keys import under
 
@@ -34,6 +35,11 @@ def fault(config: DictConfig) -> str | None:
         )
     if "seed" in swept(config.hydra):
         return f"this search would pick the luckiest seed. To score each trial over several, set '{SEEDS}=[0,1,2]'."
+    if config.hydra.sweeper.get("storage") and external_placement():
+        return (
+            "every rank would enter trials of its own into the stored study, though only the first rank's are run. "
+            "Start this search as one process, with trainer.devices or hydra/launcher=slurm."
+        )
     return None
 
 

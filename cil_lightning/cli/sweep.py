@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
-from cil_lightning.cli import search, sweep_folder
+from cil_lightning.cli import search, study, sweep_folder
 from cil_lightning.engine.saving.interrupts import Interrupts
 from cil_lightning.errors import UserError, notice, short_errors
 from cil_lightning.settings import Settings
@@ -58,6 +58,8 @@ class SweepCallback(Callback):
             if config.dry_run is not True:
                 earlier = sweep_folder.take_turn(folder, config, self.cleanup)
                 SweepCallback.folder = folder
+                if config.hydra.sweeper.get("storage") and config.hydra.sweeper.get("study_name"):
+                    study.go_on(config.hydra.sweeper)
             elif folder.is_dir():  # Hydra would replace the multirun.yaml of the sweep that is there.
                 config.hydra.sweep.dir = self.cleanup.enter_context(TemporaryDirectory(prefix=".", dir=folder))
         self._outset = Outset(search.swept(config.hydra), earlier)

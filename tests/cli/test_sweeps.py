@@ -16,6 +16,7 @@ from cil_lightning.cli.sweep import gpu_slot
 from tests.support import assert_same_run, command, finish, refusal, results, start, stopping_at, wait_for
 
 SEARCH = ("-m", "hydra/sweeper=search", "hydra.sweeper.n_trials=3", "method=finetune", "train.lr=interval(1e-4,1e-2)")
+BRIEF = ("split.max_tasks=1", "train.epochs=1")
 
 
 def test_one_failed_job_loses_no_other_and_the_table_is_printed(run, capsys):
@@ -121,12 +122,26 @@ def test_the_slurm_launcher_refuses_a_size_that_it_cannot_ask_for(run, monkeypat
     assert cure in refusal(run, "-m", "hydra/launcher=slurm", override)
 
 
-def test_a_stored_study_goes_on(run):
+def test_a_stored_study_finishes_its_interrupted_trial_and_then_tries_new_values(run):
     stored = ("hydra.sweeper.storage=sqlite:///study.db", "hydra.sweeper.study_name=rates", "hydra.sweeper.n_trials=1")
-    for _ in range(2):
-        run(*SEARCH[:2], *SEARCH[3:], *stored, "split.validation=0.3", "split.max_tasks=1", "train.epochs=1")
+    search = (*SEARCH[1:2], *SEARCH[3:], *stored, "split.validation=0.3", *BRIEF)
+    with stopping_at(1), pytest.raises(SystemExit, match="143"):
+        sweep(run, *search)
+    sweep(run, *search)
+    sweep(run, *search)
     with closing(sqlite3.connect("study.db")) as study:
-        assert study.execute("select number, state from trials").fetchall() == [(0, "COMPLETE"), (1, "COMPLETE")]
+        states, rates = zip(
+            *study.execute("select state, param_value from trials natural join trial_params"), strict=True
+        )
+    assert states == ("RUNNING", "COMPLETE", "COMPLETE") and rates[0] == rates[1] != rates[2]
+    assert [results(folder)["status"] for folder in Path("sweep").glob("0*")] == ["finished"] * 2
+
+
+def test_a_stored_study_is_refused_to_several_ranks(run, monkeypatch):
+    for name, value in {"RANK": "0", "WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("cil_lightning.engine.distributed.ranks.join", lambda *_: pytest.fail("It went on"))
+    assert "every rank" in refusal(run, *SEARCH, "split.validation=0.3", "hydra.sweeper.storage=sqlite:///study.db")
 
 
 def test_a_search_optimises_validation_accuracy(run):
