@@ -118,4 +118,11 @@ def _settings(values: dict[str, Any], overrides: list[str], about: Any, sweep_fo
 def _command(overrides: list[str], settings: Settings) -> str:
     """The command that repeats this one job."""
     added = [part for folder in settings.origin.code_dirs for part in ("--config-dir", folder)]
-    return shlex.join(["python", "-m", "cil_lightning", *added, *overrides])
+    return shlex.join(["python", "-m", "cil_lightning", *added, *map(_without_secret, overrides)])
+
+
+def _without_secret(override: str) -> str:
+    """A report's page shows the command. Hydra asks for a value that is given as ???."""
+    key, given, _ = override.partition("=")
+    secret = given and under(key.lstrip("+"), ("loggers", "callbacks")) and not key.endswith("._target_")
+    return f"{key}=???" if secret else override

@@ -26,6 +26,12 @@ def test_one_failed_job_loses_no_other_and_the_table_is_printed(run, capsys):
     assert "wa memory.size=12" in output and f"python -m cil_lightning.report {run.last}" in output
 
 
+def test_the_recorded_command_holds_no_argument_of_a_logger(run):
+    kind = "+loggers.mine._target_=lightning.pytorch.loggers.CSVLogger"
+    record = (run("method=finetune", *BRIEF, kind, "+loggers.mine.name=A_KEY") / "provenance.json").read_text()
+    assert kind in record and "+loggers.mine.name=???" in record and "A_KEY" not in record
+
+
 def jobs(folder="sweep"):
     """The folders by method and seed."""
     found = [(results(file.parent), file.parent) for file in Path(folder).rglob("results.json")]
