@@ -1,5 +1,7 @@
 """Lets a search go on with a stored study."""
 
+import warnings
+
 from omegaconf import DictConfig
 
 
@@ -19,4 +21,5 @@ def go_on(sweeper: DictConfig) -> None:
         # It stays RUNNING, as a search in another folder may be at it. So look whether it has been taken up again.
         retried = (later.system_attrs.get("fixed_params") for later in trials[trial.number + 1 :])
         if trial.state == TrialState.RUNNING and trial.params not in retried:
-            study.enqueue_trial(trial.params)
+            with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+                study.enqueue_trial(trial.params)
