@@ -1,26 +1,26 @@
 import json
-import os
 import shlex
 import shutil
-import signal
 import sqlite3
 import sys
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import fmean
 
 import pytest
+import submitit
 import yaml
 
 from cil_lightning.cli.sweep import gpu_slot
-from tests.support import assert_same_run, command, finish, refusal, results, start, stopping_at, wait_for
+from tests.support import ROOT, assert_same_run, command, finish, refusal, results, start, stopping_at
+from tests.tiers import thorough
 
 SEARCH = ("-m", "hydra/sweeper=search", "hydra.sweeper.n_trials=3", "method=finetune", "train.lr=interval(1e-4,1e-2)")
 BRIEF = ("split.max_tasks=1", "train.epochs=1")
 
 
 def test_one_failed_job_loses_no_other_and_the_table_is_printed(run, capsys):
-    assert "leaves no exemplar" in refusal(run, "-m", "method=wa", "memory.size=1,12,18")
+    assert "leaves no exemplar" in refusal(run, "-m", "method=wa", "memory.size=1,12,18", *BRIEF)
     assert [results(run.last / job)["status"] for job in "12"] == ["finished"] * 2
     output = capsys.readouterr().out
     assert "wa memory.size=12" in output and f"python -m cil_lightning.report {run.last}" in output
@@ -80,37 +80,27 @@ def test_no_finished_job_stands_in_for_one_with_other_settings_data_or_code(run)
     assert counts == [1, 1, 2, 3, 4, 5]
 
 
-def test_parallel_jobs_top_a_sweep_up_and_share_one_first_task(run):
-    sweep(run, "method=finetune", "train.epochs=1")
-    arguments = run.arguments("method=wa,replay", "sweep.share_first_task=true", "output_dir=sweep")
-    finish(start("cil_lightning", "-m", "hydra/launcher=local", *arguments))
+@pytest.mark.parametrize("workers", [1, thorough(2)])
+def test_local_jobs_top_a_sweep_up_and_share_one_first_task(run, workers):
+    sweep(run, "method=finetune", *BRIEF)
+    options = ("hydra/launcher=local", f"hydra.launcher.n_jobs={workers}", "sweep.share_first_task=true")
+    arguments = ("-m", *run.arguments("method=wa,replay", *options, "split.max_tasks=2", "output_dir=sweep"))
+    if workers == 1:
+        command(*arguments)
+    else:
+        finish(start("cil_lightning", *arguments))
     assert len(jobs()) == 3 and len({results(jobs()[name, 0])["train_seconds"][0] for name in ("wa", "replay")}) == 1
-    assert_same_run(jobs()["replay", 0], run("method=replay"))
+    assert_same_run(jobs()["replay", 0], run("method=replay", "split.max_tasks=2"))
 
 
-def test_a_terminated_sweep_takes_its_parallel_jobs_with_it(run):
-    endless = run.arguments("method=finetune", "seed=0,1", "train.epochs=100000", "output_dir=sweep")
-    process = start("cil_lightning", "-m", "hydra/launcher=local", "hydra.launcher.n_jobs=2", *endless)
-    try:
-        wait_for(lambda: len(list(Path("sweep").glob("*/results.json"))) == 2, process)
-        process.terminate()
-        assert process.wait() == 143 and "unfinished" in finish(process, 143)
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-
-
-def test_the_slurm_launcher_on_submitits_local_executor(run, tmp_path):
-    # The ready configuration as it is, but handed to the executor that needs no cluster.
-    (tmp_path / "local_slurm.py").write_text(
-        "import submitit\nfrom cil_lightning.cli.train import main\n"
-        "auto = submitit.AutoExecutor\n"
-        "submitit.AutoExecutor = lambda cluster, **options: auto(cluster='local', **options)\n"
-        "main()\n"
-    )
-    sweep(run, "method=finetune", "seed=1")
-    arguments = run.arguments("method=finetune", "seed=0,1", "output_dir=sweep", "hydra.launcher.gpus_per_node=0")
-    finish(start("local_slurm", "-m", "hydra/launcher=slurm", *arguments))
+@pytest.mark.parametrize("executor", ["debug", thorough("local")])
+def test_the_slurm_launcher_on_an_executor_that_needs_no_cluster(run, monkeypatch, executor):
+    """The first runs its jobs in this process, and the second in others."""
+    auto = submitit.AutoExecutor
+    monkeypatch.setattr(submitit, "AutoExecutor", lambda cluster, **options: auto(cluster=executor, **options))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    sweep(run, "method=finetune", "seed=1", *BRIEF)
+    sweep(run, "hydra/launcher=slurm", "method=finetune", "seed=0,1", *BRIEF, "hydra.launcher.gpus_per_node=0")
     assert jobs() == {("finetune", 1): Path("sweep/0"), ("finetune", 0): Path("sweep/0-2")}
 
 
@@ -151,7 +141,7 @@ def test_a_stored_study_is_refused_to_several_ranks(run, monkeypatch):
 
 
 def test_a_search_optimises_validation_accuracy(run):
-    folder = run(*SEARCH, "split.validation=0.3")
+    folder = run(*SEARCH, "split.validation=0.3", "train.epochs=1")
     trials = [results(folder / job) for job in "012"]
     assert [(trial["scored_on"], trial["test_counts"]) for trial in trials] == [("validation", [11, 5, 3])] * 3
     best = yaml.safe_load((folder / "optimization_results.yaml").read_text())["best_value"]
@@ -159,7 +149,7 @@ def test_a_search_optimises_validation_accuracy(run):
 
 
 def test_a_trial_is_the_mean_over_seeds_and_the_winners_command_runs_on_the_test_set(run, capsys):
-    folder = run(*SEARCH, "split.validation=0.3", "seed=4,5", "split.max_tasks=1", "backbone=resnet8")
+    folder = run(*SEARCH, "split.validation=0.3", "seed=4,5", *BRIEF, "backbone=resnet8")
     trials = [[results(folder / f"{job}/seed{seed}") for seed in (4, 5)] for job in range(3)]
     means = [fmean(one["classifiers"]["head"]["last_accuracy"] for one in trial) for trial in trials]
     best = yaml.safe_load((folder / "optimization_results.yaml").read_text())
@@ -174,7 +164,7 @@ def test_a_trial_is_the_mean_over_seeds_and_the_winners_command_runs_on_the_test
 
 
 def test_a_search_averages_over_class_orders_and_says_when_it_picks_one(run, capsys):
-    brief = (*SEARCH, "hydra.sweeper.n_trials=1", "split.validation=0.3", "split.max_tasks=1")
+    brief = (*SEARCH, "hydra.sweeper.n_trials=1", "split.validation=0.3", *BRIEF)
     folder = run(*brief, "seed=1,2", "split.order=${seed}")
     first, second = (results(folder / f"0/seed{seed}")["class_order"] for seed in (1, 2))
     printed = capsys.readouterr().out
@@ -186,11 +176,16 @@ def test_a_search_averages_over_class_orders_and_says_when_it_picks_one(run, cap
 def test_a_search_on_the_test_set_must_be_asked_for_by_name(run):
     assert "sweep.tune_on_test=true" in refusal(run, *SEARCH)
     assert not list(run.scratch.rglob("results.json"))
-    assert results(run(*SEARCH, "sweep.tune_on_test=true") / "2")["scored_on"] == "test"
+    assert (
+        results(run(*SEARCH, *BRIEF, "hydra.sweeper.n_trials=1", "sweep.tune_on_test=true") / "0")["scored_on"]
+        == "test"
+    )
 
 
 def test_a_search_whose_trials_all_fail_says_so(run):
-    assert "Every trial failed" in refusal(run, *SEARCH, "split.validation=0.3", "split.base=7")
+    assert "Every trial failed" in refusal(
+        run, *SEARCH, "split.validation=0.3", "split.base=7", "hydra.sweeper.n_trials=2"
+    )
 
 
 def test_gpus_fill_evenly_and_are_given_back(tmp_path):

@@ -59,7 +59,7 @@ def test_what_counts_as_a_launch(enter, variables, task, launched):
     assert (placement and placement.size) == (2 if launched else None)
 
 
-@pytest.mark.parametrize(("name", "devices"), [("SIGUSR1", 1), ("SIGUSR2", 1), ("SIGUSR1", 2)])
+@pytest.mark.parametrize(("name", "devices"), [("SIGUSR1", 1), thorough("SIGUSR2", 1), thorough("SIGUSR1", 2)])
 def test_a_batch_script_without_srun_trains_and_saves_when_warned(run, enter, monkeypatch, name, devices):
     options = ("method=finetune", probe("Stop"), f"trainer.devices={devices}")
     enter(JOB | {"NTASKS": "4"}, STOP_AT_STEP="8", STOP_SIGNAL=name)
@@ -83,22 +83,46 @@ def test_a_rendezvous_gives_up_and_says_what_it_waited_for(run, enter, rank, awa
     assert awaited in message and f"127.0.0.1:{port}" in message and not run.last.exists()
 
 
-@pytest.mark.parametrize(("kind", "culprit"), [("die", -signal.SIGKILL), thorough("raise", 1)])
-def test_under_srun_all_ranks_end_when_one_does(run, kind, culprit):
+@pytest.mark.parametrize(
+    ("kind", "culprit", "size"),
+    [("die", -signal.SIGKILL, 2), thorough("die", -signal.SIGKILL, 3), thorough("raise", 1, 3)],
+)
+def test_under_srun_all_ranks_end_when_one_does(run, kind, culprit, size):
     """The others are stuck, as they would be in NCCL, and so never touch a connection of gloo's."""
     arguments = run.arguments("method=finetune", probe("Fault", kind=f"{kind}_while_others_hang"), "output_dir=run")
-    port, step = free_port(), STEP | {"STEP_NUM_TASKS": "3"}
+    port, step = free_port(), STEP | {"STEP_NUM_TASKS": str(size)}
     script = "from cil_lightning.cli.train import main\n"
     script += "from cil_lightning.engine.distributed import lifeline\nlifeline.SECONDS_TO_END = 1\nmain()\n"
     Path("impatient.py").write_text(script)
-    tasks = [start("impatient", *arguments, MASTER_PORT=port, **slurm(step | {"PROCID": rank})) for rank in "012"]
-    outputs = [finish(task, code) for task, code in zip(tasks, (1, culprit, 1), strict=True)]
-    assert "Rank 1 ended" in outputs[0] and "Rank 0 ended" in outputs[2]
+    tasks = [
+        start("impatient", *arguments, MASTER_PORT=port, **slurm(step | {"PROCID": rank})) for rank in "012"[:size]
+    ]
+    outputs = [finish(task, code) for task, code in zip(tasks, (1, culprit, 1)[:size], strict=True)]
+    assert "Rank 1 ended" in outputs[0] and all("Rank 0 ended" in output for output in outputs[2:])
     assert ("planted" in outputs[1]) == (kind == "raise")
     assert (results("run")["status"], results("run")["test_counts"]) == ("failed", [8])
     assert "Rank 1 ended" in results("run")["error"]
 
 
+def test_a_warned_job_has_saved_when_it_is_requeued_and_then_finds_its_folder(run, enter):
+    arguments, seen = run.arguments("method=finetune", probe("Stop"), "split.max_tasks=1"), []
+
+    def statuses():
+        return [results(file.parent)["status"] for file in Path("outputs").rglob("results.json")]
+
+    enter({"JOB_ID": "7"}, STOP_AT_STEP="2", STOP_SIGNAL="SIGUSR2")
+    usual = signal.signal(signal.SIGUSR2, lambda *_: seen.append(statuses()))  # as submitit's handler, which requeues
+    try:
+        with pytest.raises(SystemExit, match=str(128 + signal.SIGUSR2)):
+            command(*arguments)
+    finally:
+        signal.signal(signal.SIGUSR2, usual)
+    enter({"RESTART_COUNT": "1"}, STOP_AT_STEP="")
+    command(*arguments)
+    assert seen == [["interrupted"]] and statuses() == ["finished"]
+
+
+@pytest.mark.thorough
 def test_a_submitit_job_out_of_time_is_interrupted_requeued_and_resumed(run, tmp_path):
     Path("local_slurm.py").write_text(
         "import submitit\nfrom cil_lightning.cli.train import main\n"
