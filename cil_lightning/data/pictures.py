@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -12,6 +12,11 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from cil_lightning.data.greys import GreyScale
+from cil_lightning.data.own_outputs import is_run, outputs_in
+from cil_lightning.errors import notice, some
+from cil_lightning.settings import GreyRange
+from cil_lightning.store.files import UNDER_WAY
+from cil_lightning.store.ledger import LEDGER
 
 # The largest pixel-shift cameras write about 400 megapixels.
 MAX_PIXELS = 500_000_000
@@ -23,6 +28,8 @@ SUFFIXES = {
     *(".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp"),
 }
 LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "__pycache__"}
+BACKGROUND = (255, 255, 255)
+FILTER = Image.Resampling.BICUBIC
 
 Picture = Path | bytes | np.ndarray | Image.Image
 T = TypeVar("T")
@@ -42,24 +49,76 @@ def is_picture(file: Path) -> bool:
     return file.suffix.lower() in SUFFIXES
 
 
+def has_picture_content(file: Path) -> bool:
+    """Only our own formats are tried: Pillow also claims videos, HDF5 and PostScript."""
+    formats = [name for suffix, name in Image.registered_extensions().items() if suffix in SUFFIXES]
+    try:
+        with Image.open(file, formats=list(dict.fromkeys(formats))):
+            return True
+    except Exception:  # Pillow's readers raise many types on what only begins like a picture.
+        return False
+
+
 def find_pictures(folder: Path) -> Iterator[Path]:
     return filter(is_picture, find_files(folder))
 
 
-def find_files(folder: Path, _above: tuple[str, ...] = ()) -> Iterator[Path]:
-    """Every file and dangling link below a folder, in bounded memory: names are sorted 10,000 at a time."""
+def pictures_to_predict(folder: Path, skipped: list[Path] | None = None) -> Iterator[Path]:
+    """Pictures of any name. All else is appended to `skipped`, or without that, counted in a notice."""
+    others = [] if skipped is None else skipped
+    for file in find_files(folder, others.append):
+        # A link that leads nowhere is reported as unreadable, but a pipe would never end.
+        readable = file.is_file() or not file.exists()
+        if readable and (is_picture(file) or has_picture_content(file)):
+            yield file
+        else:
+            others.append(file)
+    if others and skipped is None:
+        names = some(repr(str(path.relative_to(folder)) + "/" * path.is_dir()) for path in others)
+        notice(f"Skipped {len(others):,} in {folder}, as not pictures, hidden, or written by cil_lightning: {names}.")
+
+
+def find_files(
+    folder: Path, pass_over: Callable[[Path], None] = lambda _: None, _above: tuple[str, ...] = ()
+) -> Iterator[Path]:
+    """Every file and dangling link below a folder, in bounded memory: names are sorted 10,000 at a time.
+
+    `pass_over` is told of the litter and of our own outputs, which are left out.
+    """
     real = os.path.realpath(folder)
     if real in _above:
         return
+    is_output = outputs_in(folder)
     with os.scandir(folder) as entries:
         for chunk in chunks(entries, 10_000):
             for entry in sorted(chunk, key=lambda entry: entry.name):
-                if is_litter(entry.name):
+                if entry.name.startswith((LEDGER, UNDER_WAY)):
                     continue
-                if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
-                    yield from find_files(Path(entry.path), (*_above, real))
+                path, is_folder = Path(entry.path), os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+                if is_litter(entry.name) or (is_run(path) if is_folder else is_output(entry.name)):
+                    pass_over(path)
+                elif is_folder:
+                    yield from find_files(path, pass_over, (*_above, real))
                 else:
-                    yield Path(entry.path)
+                    yield path
+
+
+def describe_preprocessing(size: int, resize: str, grey_range: GreyRange) -> dict[str, object]:
+    """What `decode` does, in its order, for those who must do it without us."""
+    # Without a scale of their own, floats are rounded to the nearest of 255 steps.
+    whole = {"integer": (0, 2**16), "float": (-0.5 / 255, 255.5 / 255)}
+    return {
+        "exif_rotation": True,
+        "grey_range": whole if isinstance(grey_range, str) else dict.fromkeys(whole, grey_range),
+        "background": BACKGROUND,
+        "mode": "RGB",
+        "icc_profile": "ignored",
+        "resize": resize,
+        "size": size,
+        "filter": FILTER.name.lower(),
+        "divide_by": 255,
+        "layout": "NCHW",
+    }
 
 
 def decode(picture: Picture, size: int, resize: str, greys: GreyScale | None = None) -> np.ndarray:
@@ -74,7 +133,7 @@ def decode(picture: Picture, size: int, resize: str, greys: GreyScale | None = N
     image = _to_rgb(greys.to_8_bits(ImageOps.exif_transpose(image)))
     if image.size != (size, size):
         square = (size, size)
-        image = ImageOps.fit(image, square) if resize == "crop" else image.resize(square, Image.Resampling.BICUBIC)
+        image = ImageOps.fit(image, square, FILTER) if resize == "crop" else image.resize(square, FILTER)
     return np.asarray(image)
 
 
@@ -100,5 +159,5 @@ def decode_all(
 
 def _to_rgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = Image.alpha_composite(Image.new("RGBA", image.size, BACKGROUND), image.convert("RGBA"))
     return image.convert("RGB")

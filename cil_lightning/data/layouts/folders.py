@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cil_lightning.data.layouts.split_names import SCORING, TRAINING, WORDS, split_word
 from cil_lightning.data.listing import Part, clean_name
+from cil_lightning.data.own_outputs import holds_output, is_run
 from cil_lightning.data.pictures import is_litter
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Dataset
@@ -18,7 +19,7 @@ NO_CLASSES = {*UNLABELLED, "extra", "inference", "pred", "predict", "predictions
 
 
 def subfolders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.is_dir() and not is_litter(path.name))
+    return sorted(path for path in folder.iterdir() if path.is_dir() and not (is_litter(path.name) or is_run(path)))
 
 
 class Folder:
@@ -31,7 +32,8 @@ class Folder:
         below, depth = defaultdict(list), len(self.path.parts)
         for picture in self.pictures:
             below[picture.parts[depth]].append(picture)
-        return [Folder(path, below[path.name]) for path in subfolders(self.path)]
+        paths = [path for path in subfolders(self.path) if below[path.name] or not holds_output(path)]
+        return [Folder(path, below[path.name]) for path in paths]
 
     @property
     def filled(self) -> list["Folder"]:

@@ -10,6 +10,7 @@ from cil_lightning.data.layouts.folders import subfolders
 from cil_lightning.data.layouts.imagenet64 import find_batches, read_batches
 from cil_lightning.data.layouts.pickles import as_text, unpickle_arrays
 from cil_lightning.data.listing import Listing, Part, clean_name
+from cil_lightning.data.own_outputs import holds_output
 from cil_lightning.data.pictures import find_pictures
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Dataset
@@ -91,7 +92,7 @@ def _class_folders(folder: Path, wanted: list[str] | None) -> Part:
     found = {path: list(find_pictures(path)) for path in classes}
     labelled = [(clean_name(path.name), picture) for path, pictures in found.items() for picture in pictures]
     part = Part.of(folder.name, f"{folder.name}/", labelled, None)
-    part.empty_classes = [path for path, pictures in found.items() if not pictures]
+    part.empty_classes = [path for path, pictures in found.items() if not (pictures or holds_output(path))]
     return part
 
 

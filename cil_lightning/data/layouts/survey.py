@@ -8,11 +8,12 @@ from pathlib import Path
 from cil_lightning.data.layouts import version1
 from cil_lightning.data.layouts.by_hand import missing_advice, read_cars
 from cil_lightning.data.layouts.folders import AS_CLASSES, EXPECTED, Folder, read_folders
-from cil_lightning.data.layouts.manifests import read_manifests
+from cil_lightning.data.layouts.manifests import is_manifest_name, read_manifests
 from cil_lightning.data.layouts.official import read_official
 from cil_lightning.data.layouts.split_names import SCORING, TRAINING
 from cil_lightning.data.listing import Part
-from cil_lightning.data.pictures import find_files, find_pictures, is_picture
+from cil_lightning.data.own_outputs import holds_predictions
+from cil_lightning.data.pictures import find_files, find_pictures, is_litter, is_picture
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Dataset
 
@@ -30,6 +31,7 @@ class Findings:
     present: list[Path] = field(default_factory=list)  # the files that hold images, and links that lead nowhere
     unread: list[Path] = field(default_factory=list)  # all other files
     from_lists: bool = False
+    outputs: list[Path] = field(default_factory=list)  # our own
 
 
 def survey(options: Dataset) -> Layout:
@@ -64,7 +66,7 @@ def survey(options: Dataset) -> Layout:
         skipped.append(f"what fits no class or split: {some(unplaced)}")
     if kinds := Counter(file.suffix.lower() or "without a suffix" for file in found.unread):
         skipped.append(f"other files ({some(f'{count} {kind}' for kind, count in kinds.most_common())})")
-    return Layout(train, test, skipped)
+    return Layout(train, test, skipped + _skipped_outputs(found))
 
 
 def survey_test_split(options: Dataset) -> Part | None:
@@ -79,8 +81,12 @@ def survey_for_scoring(options: Dataset) -> tuple[Part, list[str]]:
     others = [part for part in found.parts if part.word in SCORING]
     if not (chosen := _preferred(found.parts, SCORING) or (None if others else _preferred(found.parts, TRAINING))):
         raise UserError(f"{options.root} holds no labelled images to score. {_expected(options)}")
-    skipped = [part.source for part in found.parts if part is not chosen]
+    skipped = [part.source for part in found.parts if part is not chosen] + _skipped_outputs(found)
     return chosen, skipped + [f"what fits no class or split: {some(unplaced)}"] * bool(unplaced)
+
+
+def _skipped_outputs(found: Findings) -> list[str]:
+    return [f"what cil_lightning wrote: {some(found.outputs, 5)}"] if found.outputs else []
 
 
 def _unplaced(used: list[Part], found: Findings, options: Dataset) -> list[Path]:
@@ -107,7 +113,8 @@ def _find(options: Dataset, training: bool = True) -> Findings:
         raise UserError(f"{root} is not a folder of class folders. For Parquet files add dataset.format=parquet.")
     if options.format == "folder" and early:
         return Findings(version1.read_folders(root, options))
-    files = [root] if root.is_file() else sorted(find_files(root))
+    passed: list[Path] = []
+    files = [root] if root.is_file() else sorted(find_files(root, passed.append))
     if options.format == "parquet":
         from cil_lightning.data.layouts.parquet import read_parquet
 
@@ -117,9 +124,13 @@ def _find(options: Dataset, training: bool = True) -> Findings:
         return Findings(read_parquet(root, tables, options), tables + [file for file in files if not file.exists()])
     pictures, others = [file for file in files if is_picture(file)], [file for file in files if not is_picture(file)]
     dangling, others = [file for file in others if not file.exists()], [file for file in others if file.exists()]
+    predictions = [file for file in others if is_manifest_name(file) and holds_predictions(file)]
+    others = [file for file in others if file not in predictions]
     parts, manifests = read_manifests(root, pictures, others, options) if options.layout == "auto" else ([], [])
     unread = [file for file in others if file not in manifests]
-    return Findings(parts or read_folders(Folder(root, pictures), options), pictures + dangling, unread, bool(parts))
+    outputs = predictions + [path for path in passed if not is_litter(path.name)]
+    chosen = parts or read_folders(Folder(root, pictures), options)
+    return Findings(chosen, pictures + dangling, unread, bool(parts), outputs)
 
 
 def _preferred(parts: list[Part], words: tuple[str, ...]) -> Part | None:
@@ -155,6 +166,8 @@ def _unplaced_message(unplaced: list[Path], used: list[Part], found: Findings, o
     hints = [_expected(options)]
     if found.from_lists:
         hints = ["To go by the folders instead of the lists, add dataset.layout=folders."]
+    elif tables := [file.name for file in found.outputs if file.suffix == ".csv" and holds_predictions(file)]:
+        hints += [f"{some(tables, 3)} holds predictions. To use them as labels, check them and delete the confidence."]
     elif tables := [file.name for file in found.unread if file.suffix.lower() in (".csv", ".tsv", ".jsonl")]:
         hints += [f"To use {some(tables, 3)}, name it metadata, and set dataset.image_column and dataset.label_column."]
     elif options.format == "folder" and len(found.parts) > 1:
