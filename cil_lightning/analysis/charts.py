@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 
 from cil_lightning.analysis import geometry
 from cil_lightning.analysis.features import RunFeatures
-from cil_lightning.reporting.style import COLOURS
+from cil_lightning.reporting.style import COLOURS, shortened
 
 BLUE, ORANGE, RED = COLOURS[0], COLOURS[1], "#C00000"
 STATISTICS_VERSION = 1
@@ -32,7 +32,7 @@ def violin_plot(run: RunFeatures, a: int, b: int) -> Figure:
     axes.axhline(0, color=RED, linewidth=1)
     axes.axhline(geometry.post_scaled_boundary(run.weights, run.counts, a, b), color=RED, linewidth=1, linestyle="--")
     axes.set_xticks(range(len(run.sets)), list(run.sets))
-    axes.set_ylabel(f"Distance to the boundary, towards {run.class_names[a]}")
+    axes.set_ylabel(f"Distance to the boundary, towards {shortened(run.class_names[a], 22)}")
     _legend(figure, run, a, b, "after post-scaling")
     return figure
 
@@ -78,5 +78,6 @@ def statistics(run: RunFeatures) -> dict[str, Any]:
 def _legend(figure: Figure, run: RunFeatures, a: int, b: int, corrected: str) -> None:
     handles = [Patch(color=ORANGE, alpha=0.6), Patch(color=BLUE, alpha=0.6)]
     lines = [Line2D([], [], color=RED, linewidth=1, linestyle=dashes) for dashes in ("-", "--")]
-    names = [f"{run.class_names[label]} ({'old' if label < run.old_classes else 'new'})" for label in (a, b)]
+    ages = {label: "old" if label < run.old_classes else "new" for label in (a, b)}
+    names = [f"{shortened(run.class_names[label], 30)} ({age})" for label, age in ages.items()]
     figure.legend([*handles, *lines], [*names, "boundary", corrected], loc="outside lower center", ncols=4)

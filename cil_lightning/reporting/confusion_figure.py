@@ -8,7 +8,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cil_lightning.reporting.style import wrapped
+from cil_lightning.reporting.style import shortened, wrapped
 
 MOST_NAMES = 200
 MOST_NAMES_SIDE_BY_SIDE = 30
@@ -37,7 +37,7 @@ def confusions(title: str, panels: list[Panel]) -> Figure:
 
 
 def _ticks(axes: Axes, names: list[str]) -> None:
-    short = [name if len(name) <= 22 else f"{name[:11]}…{name[-10:]}" for name in names]
+    short = [shortened(name, 22) for name in names]
     for axis, rotation in ((axes.xaxis, 90), (axes.yaxis, 0)):
         if names:
             axis.set_ticks(range(len(names)), short, rotation=rotation, size=6)

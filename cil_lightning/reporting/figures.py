@@ -13,7 +13,7 @@ from cil_lightning.reporting import per_class
 from cil_lightning.reporting.comparison import WARNING_MARK, Row, Spread, Table
 from cil_lightning.reporting.confusion_figure import MOST_NAMES, MOST_NAMES_SIDE_BY_SIDE, confusions
 from cil_lightning.reporting.memory_figure import accuracy_by_memory
-from cil_lightning.reporting.style import COLOURS, DASHES, MARKERS, missing_glyphs_allowed, wrapped
+from cil_lightning.reporting.style import COLOURS, DASHES, MARKERS, wrapped
 
 MOST_LINES = 12
 MOST_PANELS = 6
@@ -61,8 +61,7 @@ def _curves(table: Table, looks: list[str], figure_name: str, label: str) -> Fig
     key = f"{WARNING_MARK} has warnings" if any(row.warned_runs for row in rows) else None
     labels = [wrapped(row.marked_label) for row in rows]
     legend = figure.legend(axes.lines, labels, loc="outside right upper", title=key)
-    with missing_glyphs_allowed():
-        figure.set_figheight(max(figure.get_figheight(), legend.get_window_extent().height / figure.dpi + 0.2))
+    figure.set_figheight(max(figure.get_figheight(), legend.get_window_extent().height / figure.dpi + 0.2))
     return figure
 
 

@@ -1,8 +1,6 @@
 """A table of text, for the terminal, Markdown, LaTeX and CSV. Users' names stay text in each."""
 
-import csv
 import html
-import io
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -10,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 
 from tabulate import tabulate
+
+from cil_lightning.reporting.text import csv_line, visible
 
 LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -28,7 +28,6 @@ LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "‡": r"\ddag{}",
     "§": r"\S{}",
     "²": r"$^2$",
-    "\n": " ",
 }
 
 ROWS_ON_A_PAGE = 45
@@ -60,12 +59,10 @@ class Grid:
         return [a + b for a, b in zip(above, self.headers, strict=True)] if self.groups else self.headers
 
     def terminal(self) -> str:
-        rows, aligned = (
-            [[text for text, _ in line] for line in self.lines],
-            ["left"] + ["right"] * len(self.headers[1:]),
-        )
-        body = tabulate(rows, self.full_headers, disable_numparse=True, colalign=aligned if rows else None)
-        return "\n".join([self.title, body, *self.notes])
+        rows = [[visible(text) for text, _ in line] for line in self.lines]
+        headers, aligned = list(map(visible, self.full_headers)), ["left"] + ["right"] * len(self.headers[1:])
+        body = tabulate(rows, headers, disable_numparse=True, colalign=aligned if rows else None)
+        return "\n".join([visible(self.title), body, *map(visible, self.notes)])
 
     def markdown(self) -> str:
         rows = [[f"**{_markdown(text)}**" if best else _markdown(text) for text, best in line] for line in self.lines]
@@ -126,20 +123,12 @@ def latex_file(grids: Iterable[Grid]) -> str:
 
 
 def csv_file(rows: Iterable[Sequence[object]]) -> str:
-    stream = io.StringIO()
-    cells = ([spreadsheet_text(value) if isinstance(value, str) else value for value in row] for row in rows)
-    csv.writer(stream, lineterminator="\n").writerows(cells)
-    return stream.getvalue()
-
-
-def spreadsheet_text(text: str) -> str:
-    """An apostrophe stops a spreadsheet from running a cell as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return "".join(map(csv_line, rows))
 
 
 def _markdown(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]|$~])", r"\\\1", html.escape(" ".join(text.split()), quote=False))
+    return re.sub(r"([\\`*_\[\]|$~])", r"\\\1", html.escape(" ".join(visible(text).split()), quote=False))
 
 
 def _latex(text: str) -> str:
-    return text.translate(str.maketrans(LATEX))
+    return visible(text).translate(str.maketrans(LATEX))

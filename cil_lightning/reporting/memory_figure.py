@@ -1,6 +1,5 @@
 """Last accuracy against all that a method keeps, its weights included."""
 
-import textwrap
 from itertools import product
 
 from matplotlib.axes import Axes
@@ -9,7 +8,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
 from cil_lightning.reporting.comparison import Row
-from cil_lightning.reporting.style import COLOURS, missing_glyphs_allowed
+from cil_lightning.reporting.style import COLOURS, wrapped
 
 # In points, nearest first.
 OFFSETS = sorted(
@@ -36,9 +35,8 @@ def accuracy_by_memory(rows: list[Row], title: str) -> Figure:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda size, _: f"{size:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(visible=True, alpha=0.25)
-    with missing_glyphs_allowed():
-        figure.draw_without_rendering()
-        _label(axes, points)
+    figure.draw_without_rendering()
+    _label(axes, points)
     return figure
 
 
@@ -46,7 +44,7 @@ def _label(axes: Axes, points: list[tuple[str, tuple[float, float]]]) -> None:
     """Each label takes the nearest place that covers no point and no other label."""
     taken = [Bbox([axes.transData.transform(place)] * 2).padded(2) for _, place in points]
     for label, place in points:
-        text = textwrap.fill(label, 30, max_lines=2)
+        text = wrapped(label, lines=2)
         note = axes.annotate(text, place, OFFSETS[0], textcoords="offset points", va="center", size=6.5)
         for offset in (*OFFSETS, OFFSETS[0]):
             note.set(position=offset, ha="left" if offset[0] > 0 else "right")

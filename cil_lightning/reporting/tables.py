@@ -3,6 +3,7 @@
 from cil_lightning.reporting.comparison import Comparison, Row, Spread, Table
 from cil_lightning.reporting.grids import Cell, Grid, csv_file
 from cil_lightning.reporting.summary import figure, size_text
+from cil_lightning.reporting.text import visible
 
 COLUMNS = {
     "last_accuracy": "Last accuracy",
@@ -52,7 +53,7 @@ def figure_cells(row: Row, table: Table, columns: Columns) -> list[Cell]:
 def terminal_text(comparison: Comparison) -> str:
     parts = [grid(table).terminal() for table in comparison.tables]
     if comparison.left_out:
-        parts.append("Left out:" + "".join(f"\n  {path}: {reason}" for path, reason in comparison.left_out))
+        parts.append("Left out:" + "".join(f"\n  {visible(f'{path}: {why}')}" for path, why in comparison.left_out))
     return "\n\n".join(parts) or "No runs were found."
 
 
