@@ -6,6 +6,8 @@ from pathlib import Path
 
 from cil_lightning.errors import UserError, short_errors, suggest
 from cil_lightning.options import add_code_options
+from cil_lightning.reporting.output_file import add_force_option
+from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.store.run_folder import RunFolder
 
 
@@ -15,14 +17,16 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("classes", nargs="*", metavar="NEW OLD", help="pairs of names; default: the last and the first")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: RUN/analysis")
     parser.add_argument("--data", type=Path, metavar="DIR", help="the data set's root, if it has moved")
+    add_force_option(parser)
     add_code_options(parser)
     options = parser.parse_args(arguments)
     with short_errors():
         folder = RunFolder(options.run)
         results = folder.read_finished_results()
-        out = options.out or folder.path / "analysis"
+        data = options.data or folder.read_settings().dataset.root
+        out = OutputFolder(options.out or folder.path / "analysis", options.force, [Path(data)] if data else [])
         _draw(folder, _pairs(options.classes, results["class_names"]), out, options)
-        print(f"Figures and statistics.json: {out}")
+        print(f"Figures and statistics.json: {out.path}")
 
 
 def _pairs(chosen: list[str], names: list[str]) -> list[tuple[int, int]]:
@@ -36,19 +40,21 @@ def _pairs(chosen: list[str], names: list[str]) -> list[tuple[int, int]]:
     return pairs
 
 
-def _draw(folder: RunFolder, pairs: list[tuple[int, int]], out: Path, options: argparse.Namespace) -> None:
+def _draw(folder: RunFolder, pairs: list[tuple[int, int]], files: OutputFolder, options: argparse.Namespace) -> None:
     from cil_lightning.analysis import charts
     from cil_lightning.analysis.features import read_features
-    from cil_lightning.reporting.output_folder import OutputFolder
     from cil_lightning.reporting.style import print_style, save
 
     run = read_features(folder, options.data, options.trust_code, options.config_dir)
-    files = OutputFolder(out, fixed_names=".*")
-    files.write("statistics.json", json.dumps(charts.statistics(run)))
-    with print_style():
+    with print_style() as lettering:
+        # In the run's order, so that the key stays true of the pairs that earlier commands drew.
+        for name in run.class_names:
+            lettering.legible(name)
         for a, b in pairs:
             save(charts.violin_plot(run, a, b), files, f"violin_{a}_{b}")
             save(charts.polar_chart(run, a, b), files, f"polar_{a}_{b}")
+    lettering.write_key(files)
+    files.write("statistics.json", json.dumps(charts.statistics(run)))
 
 
 if __name__ == "__main__":

@@ -1,22 +1,19 @@
 """Classifies image files, and folders of them, with a stored run. Writes CSV: path, class, confidence, …"""
 
 import argparse
-import csv
-import io
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from cil_lightning.data.layouts.manifests import is_manifest_name
-from cil_lightning.data.pictures import is_picture
+from cil_lightning.data.own_outputs import has_form_of_predictions
+from cil_lightning.data.pictures import has_picture_content, is_picture
 from cil_lightning.errors import UserError, short_errors, some
 from cil_lightning.options import add_code_options
-from cil_lightning.reporting.grids import spreadsheet_text
-from cil_lightning.store.files import atomic_file
-from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.reporting.output_file import OutputFile, add_force_option
+from cil_lightning.reporting.text import csv_line, visible
 
 if TYPE_CHECKING:
     from cil_lightning.predictor import Prediction
@@ -32,45 +29,32 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument(
         "--reject", type=float, metavar="SHARE", help="mark images as unknown, at this false-alarm rate, such as 0.05"
     )
+    add_force_option(parser)
     add_code_options(parser)
     options = parser.parse_args(arguments)
     with short_errors():
         if missing := [path for path in options.paths if not path.exists()]:
             raise UserError(f"These paths do not exist: {some(missing)}.")
-        if options.csv:
-            _refuse_precious(options.csv, RunFolder(options.run), options.paths)
-        _write(options, options.paths, options.csv)
+        _write(options, options.paths, _target(options) if options.csv else None)
 
 
-def _refuse_precious(target: Path, run: RunFolder, inputs: list[Path]) -> None:
-    real, exists = target.resolve(), target.exists()
-    if target.is_dir():
-        raise UserError(f"--csv {target} is a folder. Name the file to write.")
-    if is_picture(target) or is_picture(real) or (exists and any(map(target.samefile, inputs))):
-        raise UserError(f"--csv {target} would overwrite a picture or an input. Name a .csv file.")
-    runs = [run, *(other for other in map(RunFolder, real.parents) if other.provenance_file.is_file())]
-    if any(real.is_relative_to(path.resolve()) for one in runs for path in one.own_paths):
-        raise UserError(f"--csv {target} would overwrite a file of a run. Choose another name.")
-    if exists and is_manifest_name(real) and any(real.is_relative_to(path.resolve()) for path in inputs):
-        raise UserError(f"--csv {target} would overwrite the labels of the input folder. Choose another name.")
+def _target(options: argparse.Namespace) -> OutputFile:
+    file, real = options.csv, options.csv.resolve()
+    # A link in an input folder may lead to any picture.
+    if is_picture(file) or is_picture(real) or (file.is_file() and has_picture_content(file)):
+        raise UserError(f"{file} is a picture, which even --force does not replace. Name a .csv file.")
+    # Under the name of a table of labels, predictions are likely to have been corrected by hand.
+    target = OutputFile(
+        file,
+        options.force,
+        [options.run, *options.paths],
+        lambda one: not is_manifest_name(one) and has_form_of_predictions(one),
+    )
+    target.check()
+    return target
 
 
-@contextmanager
-def _opened(target: Path | None) -> Iterator[TextIO]:
-    if target is None:
-        yield sys.stdout
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # A pipe or a device cannot be replaced.
-    with target.open("wb") if target.exists() and not target.is_file() else atomic_file(target.resolve()) as file:
-        text = io.TextIOWrapper(file, encoding="utf-8", errors="surrogateescape", newline="")
-        try:
-            yield text
-        finally:
-            text.detach()
-
-
-def _write(options: argparse.Namespace, paths: list[Path], target: Path | None) -> None:
+def _write(options: argparse.Namespace, paths: list[Path], target: OutputFile | None) -> None:
     from cil_lightning.gpus import prediction_device
     from cil_lightning.predictor import load
 
@@ -80,24 +64,33 @@ def _write(options: argparse.Namespace, paths: list[Path], target: Path | None) 
     rejecting = options.reject is not None
     # An earlier CSV is replaced only once there is something to put in it.
     if first := list(islice(predictions, 1)):
-        with _opened(target) as stream:
-            writer = csv.writer(stream, lineterminator="\n")
-            writer.writerow(_cells(first[0], rejecting))
-            writer.writerows(_cells(one, rejecting).values() for one in chain(first, predictions))
+        rows = (_cells(one, rejecting).values() for one in chain(first, predictions))
+        _write_rows(chain([_cells(first[0], rejecting).keys()], rows), target)
     if unreadable:
-        raise UserError("These files cannot be read and have no row:" + "".join(f"\n  {line}" for line in unreadable))
+        lines = "".join(f"\n  {visible(line)}" for line in unreadable)
+        raise UserError(f"These files cannot be read and have no row:{lines}")
     if not first:
         raise UserError(f"There are no images in {some(paths)}.")
 
 
+def _write_rows(rows: Iterable[Iterable[str]], target: OutputFile | None) -> None:
+    if target:
+        with target.open() as stream:
+            stream.writelines(csv_line(row).encode(errors="surrogateescape") for row in rows)
+    else:
+        # A terminal would obey the control characters in a name.
+        shown = (map(visible, row) for row in rows) if sys.stdout.isatty() else rows
+        sys.stdout.writelines(map(csv_line, shown))
+
+
 def _cells(prediction: "Prediction", rejecting: bool) -> dict[str, str]:
     path, label, confidence = prediction
-    cells = {"path": spreadsheet_text(str(path)), "class": spreadsheet_text(label), "confidence": f"{confidence:.6f}"}
+    cells = {"path": str(path), "class": label, "confidence": f"{confidence:.6f}"}
     for rank, (label, confidence) in enumerate(prediction.top[1:], 2):
-        cells |= {f"class_{rank}": spreadsheet_text(label), f"confidence_{rank}": f"{confidence:.6f}"}
+        cells |= {f"class_{rank}": label, f"confidence_{rank}": f"{confidence:.6f}"}
     if rejecting:
         cells |= {"unknown": str(prediction.unknown).lower(), "unknown_score": f"{prediction.unknown_score:.6f}"}
-        cells["likeliest_class"] = spreadsheet_text(prediction.top[0][0])
+        cells["likeliest_class"] = prediction.top[0][0]
     return cells
 
 

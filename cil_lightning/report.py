@@ -5,6 +5,8 @@ from pathlib import Path
 
 from cil_lightning.errors import UserError, notice, short_errors, suggest
 from cil_lightning.reporting.comparison import compare
+from cil_lightning.reporting.output_file import add_force_option
+from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.reporting.page import write_report
 from cil_lightning.reporting.paper import arrange, choose_columns, row_order, side_by_side
 from cil_lightning.reporting.tables import terminal_text
@@ -22,11 +24,13 @@ def main(arguments: list[str] | None = None) -> None:
     ):
         parser.add_argument(f"--{kind}", action="append", default=[], metavar=f"{what}[=NAME]", help=text)
     parser.add_argument("--baseline", metavar="ROW", help="of the paired comparison; default: each table's best")
+    add_force_option(parser)
     options = parser.parse_args(arguments)
     with short_errors():
         for folder in options.folders:
             if not folder.is_dir():
                 raise UserError(f"{folder} is not a folder. Name run folders, or folders above them.")
+        out = OutputFolder(options.out, options.force)
         columns = choose_columns(options.column)
         comparison = arrange(compare(options.folders), options.protocol, options.row)
         labels = row_order(comparison, options.row)
@@ -39,7 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
             if options.baseline not in (None, *(row.label for row in table.rows)):
                 notice(f"No paired comparison for {table.title}: it has no row '{options.baseline}'.")
         paper = side_by_side(comparison.tables, labels, columns)
-        page = write_report(comparison, paper, options.baseline, options.out, options.figures)
+        page = write_report(comparison, paper, options.baseline, out, options.figures)
         print(f"\nTables, figures and page: {page}")
 
 

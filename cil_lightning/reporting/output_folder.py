@@ -1,61 +1,48 @@
 """Writes a command's files into a folder that may also hold the user's own, such as a paper.tex."""
 
-import hashlib
 import re
-import shutil
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Sequence
 from pathlib import Path
 
-from cil_lightning.errors import notice, some
-from cil_lightning.store.files import write_text
-
-LEDGER = ".written_by_cil_lightning"
-LEDGER_HEADER = "# format_version 1"
-BACKUPS = "replaced"
+from cil_lightning.data.own_outputs import names_by_form
+from cil_lightning.errors import UserError, notice, some
+from cil_lightning.reporting.output_file import OutputFile, numbered, refuse_file_as_folder
+from cil_lightning.store.ledger import checksum, recorded
 
 
 class OutputFolder:
-    """A file is ours if the ledger has its checksum. Another stays, or is backed up if it matches `fixed_names`."""
+    """A file that may not be replaced stays, and the new one gets a number. Make it before the long work."""
 
-    def __init__(self, path: Path, fixed_names: str = "") -> None:
-        path.mkdir(parents=True, exist_ok=True)
-        self.path, self._fixed_names, ledger = path, re.compile(fixed_names), path / LEDGER
-        lines = ledger.read_text("utf-8", "replace").splitlines()[1:] if ledger.exists() else []
-        self._checksums = {name: checksum for checksum, _, name in (line.partition("  ") for line in lines)}
+    def __init__(self, path: Path, force: bool = False, inputs: Sequence[Path] = ()) -> None:
+        refuse_file_as_folder(path)
+        if OutputFile(path / "any", inputs=inputs).belongs_to_a_run():
+            raise UserError(f"{path} holds a run's own files. Name another folder.")
+        self.path, self._force, self._inputs = path, force, inputs
+        self._unrecorded = names_by_form(path, but=recorded(path))
         self._written: set[str] = set()
 
     def write(self, name: str, content: str | bytes) -> Path:
-        content = content.encode(errors="replace") if isinstance(content, str) else content
+        content = content.encode(errors="backslashreplace") if isinstance(content, str) else content
         wanted = self.path / name
-        file = next(one for one in _numbered(wanted) if not one.exists() or self._is_ours(one, content))
-        if file != wanted and self._fixed_names.fullmatch(name):
-            (self.path / BACKUPS).mkdir(exist_ok=True)
-            backup = next(one for one in _numbered(self.path / BACKUPS / name) if not one.exists())
-            shutil.copy2(file := wanted, backup)
-            notice(f"{wanted} is replaced. A copy of what it held is {BACKUPS}/{backup.name}.")
-        elif file != wanted:
-            notice(f"{wanted} is yours, or was edited, so it stays as it is. The new one is {file.name}.")
-        file.write_bytes(content)
-        self._checksums[file.name] = _checksum(content)
-        self._written.add(file.name)
-        entries = (f"{checksum}  {name}" for name, checksum in self._checksums.items())
-        write_text(self.path / LEDGER, "\n".join([LEDGER_HEADER, *entries, ""]))
-        return file
+        files = (OutputFile(one, self._force, self._inputs, self._has_our_form) for one in numbered(wanted))
+        file = next(one for one in files if _holds(one.path, content) or not one.objection())
+        if file.path != wanted:
+            notice(f"{wanted} is yours, or was edited, so it stays as it is. The new one is {file.path.name}.")
+        file.force |= _holds(file.path, content)
+        with file.open() as stream:
+            stream.write(content)
+        self._written.add(file.path.name)
+        return file.path
 
     def note_stale_files(self) -> None:
-        if stale := sorted(name for name in self._checksums.keys() - self._written if self._is_ours(self.path / name)):
-            notice(f"These files in {self.path} are from an earlier command, and were not refreshed: {some(stale)}.")
+        earlier = {self.path / name: known for name, known in recorded(self.path).items() if name not in self._written}
+        stale = [file for file, known in earlier.items() if file.is_file() and checksum(file) in known]
+        if names := sorted(file.name for file in stale if file.suffix != ".bak"):
+            notice(f"These files in {self.path} are from an earlier command, and were not refreshed: {some(names)}.")
 
-    def _is_ours(self, file: Path, wanted: bytes | None = None) -> bool:
-        if not file.is_file():
-            return False
-        return (held := file.read_bytes()) == wanted or _checksum(held) == self._checksums.get(file.name)
-
-
-def _numbered(file: Path) -> Iterator[Path]:
-    return (file.with_stem(f"{file.stem}-{turn}") if turn > 1 else file for turn in count(1))
+    def _has_our_form(self, file: Path) -> bool:
+        return any(re.fullmatch(pattern, file.name) for pattern in self._unrecorded)
 
 
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _holds(file: Path, content: bytes) -> bool:
+    return file.is_file() and file.read_bytes() == content

@@ -11,14 +11,12 @@ from cil_lightning.reporting.grids import Grid, latex_file, markdown_file
 from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.reporting.style import print_style, save
 from cil_lightning.reporting.summary import figure
-
-# The first release kept no ledger of these, and scripts count on their being refreshed in place.
-FIXED_NAMES = (
-    r"index\.html|table\.(csv|md|tex)|(accuracy|forgetting|accuracy_matrix|confusion|correction)(_\d+)?\.(png|pdf)"
-)
+from cil_lightning.reporting.text import visible
 
 
-def write_report(comparison: Comparison, paper: Grid, baseline: str | None, out: Path, illustrated_tables: int) -> Path:
+def write_report(
+    comparison: Comparison, paper: Grid, baseline: str | None, folder: OutputFolder, illustrated_tables: int
+) -> Path:
     found = comparison.tables
     files = {
         "table.csv": tables.csv_text(comparison),
@@ -34,23 +32,29 @@ def write_report(comparison: Comparison, paper: Grid, baseline: str | None, out:
     }
     for stem, members in grids.items():
         files |= {f"{stem}.md": markdown_file(members), f"{stem}.tex": latex_file(members)}
-    folder = OutputFolder(out, FIXED_NAMES)
     for name, text in files.items():
         folder.write(name, text)
     sections = []
-    with print_style():
+    with print_style() as lettering:
         for index, table in enumerate(found):
             suffix = f"_{index + 1}" if index else ""
             drawn = figures.draw(table, found[:index]) if index < illustrated_tables else ()
             images = {name: b64encode(save(one, folder, f"{name}{suffix}")).decode() for name, one in drawn}
             own = [grids["table"][index], grids["metrics"][index]]
             sections.append((table, own, list(paired.grids([table], baseline)), grids["classes"][index], images))
-    return write_page("report.html", folder, paper=paper, sections=sections, left_out=comparison.left_out)
+    key = lettering.write_key(folder)
+    return write_page("report.html", folder, key=key, paper=paper, sections=sections, left_out=comparison.left_out)
 
 
 def write_page(template: str, folder: OutputFolder, **values: object) -> Path:
-    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True)
-    environment.filters["figure"] = figure
+    loader = jinja2.PackageLoader(__package__)
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, finalize=_shown)
+    environment.filters |= {"figure": figure, "visible": visible}
     page = folder.write("index.html", environment.get_template(template).render(figure=figure, **values))
     folder.note_stale_files()
     return page
+
+
+def _shown(value: object) -> object:
+    """A message may have several lines, and a macro's markup is a subclass of `str`."""
+    return "\n".join(map(visible, str(value).split("\n"))) if type(value) is str or isinstance(value, Path) else value

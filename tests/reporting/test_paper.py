@@ -139,6 +139,7 @@ def test_a_report_refreshes_its_own_files_and_loses_none_of_the_users(capsys):
     Path("report").mkdir()
     Path("report/paper.tex").write_text("My paper")
     Path("report/table.md").write_text("From a release that kept no ledger")
+    Path("report/index.html").write_text("<title>Class-incremental results</title>")
     write_run("first", 41)
     write()
     assert "The new one is paper-2.tex" in capsys.readouterr().err and "41.00" in Path("report/table.md").read_text()
@@ -148,17 +149,17 @@ def test_a_report_refreshes_its_own_files_and_loses_none_of_the_users(capsys):
     assert [Path("report", name).read_text() for name in ("paper.tex", "metrics.tex")] == ["My paper", "Edited"]
     assert all("53.00" in Path("report", name).read_text() for name in ("paper-2.tex", "paper.md"))
     assert sorted(file.name for file in Path("report").glob("*-*")) == ["metrics-2.tex", "paper-2.tex"]
+    assert Path("report/table.md.bak").read_text() == "From a release that kept no ledger"
 
 
-def test_a_file_whose_name_is_fixed_is_backed_up_and_stale_figures_are_named(capsys):
+def test_an_edited_table_is_replaced_only_by_force_and_stale_figures_are_named(capsys):
     write_run("first", 41)
     write("--figures=1")
-    for text in ("Edited", "Edited again"):
-        Path("report/table.tex").write_text(text)
-        write()
-    backups = {file.name: file.read_text() for file in Path("report/replaced").iterdir()}
-    assert backups == {"table.tex": "Edited", "table-2.tex": "Edited again"}
-    assert "41.00" in Path("report/table.tex").read_text() and "not refreshed: accuracy.pdf" in capsys.readouterr().err
+    Path("report/table.tex").write_text("Edited")
+    write()
+    assert Path("report/table.tex").read_text() == "Edited" and "not refreshed: accuracy.pdf" in capsys.readouterr().err
+    write("--force")
+    assert "41.00" in Path("report/table.tex").read_text()
 
 
 def test_a_row_keeps_its_colour_from_one_protocol_to_the_next():
