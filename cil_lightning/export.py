@@ -7,9 +7,10 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cil_lightning.data.pictures import describe_preprocessing
 from cil_lightning.errors import UserError, import_extra, short_errors
 from cil_lightning.options import add_code_options
-from cil_lightning.store.files import atomic_file
+from cil_lightning.reporting.output_file import OutputFile, add_force_option
 
 if TYPE_CHECKING:
     from cil_lightning.predictor import Predictor
@@ -25,15 +26,27 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("run", type=Path, metavar="RUN")
     parser.add_argument("file", type=Path, metavar="FILE.onnx")
     parser.add_argument("--classifier", help="default: the run's headline")
+    add_force_option(parser)
     add_code_options(parser)
     options = parser.parse_args(arguments)
     with short_errors():
         if options.file.suffix.lower() != ".onnx":
             raise UserError(f"{options.file} does not end in .onnx. Name the file to write after the run.")
-        print(f"Wrote {options.file}. Input: {_export(options, options.file)}.")
+        file = OutputFile(options.file, options.force, [options.run], _has_our_metadata)
+        file.check()
+        print(f"Wrote {options.file}. Input: {_export(options, file)}.")
 
 
-def _export(options: argparse.Namespace, file: Path) -> str:
+def _has_our_metadata(file: Path) -> bool:
+    onnx = import_extra("onnx", "onnx")
+    try:
+        keys = {entry.key for entry in onnx.load(file, load_external_data=False).metadata_props}
+    except import_extra("google.protobuf.message", "onnx").DecodeError:
+        return False
+    return keys >= {"format_version", "class_names", "classifier", "input", "resize"}
+
+
+def _export(options: argparse.Namespace, file: OutputFile) -> str:
     import torch
 
     from cil_lightning.core.state import size_in_bytes
@@ -60,24 +73,30 @@ def _export(options: argparse.Namespace, file: Path) -> str:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise UserError(f"torch cannot export this network to ONNX: {cause}") from None
     assert program is not None
-    description = f"float32 batch×3×{size}×{size}, RGB in [0, 1]"
-    program.model.metadata_props.update(
-        format_version=str(ONNX_FORMAT_VERSIONS[predictor.calibrated]),
-        calibrated=json.dumps(predictor.calibrated),
-        class_names=json.dumps(predictor.class_names, ensure_ascii=False).encode(errors="backslashreplace").decode(),
-        classifier=predictor.classifier_name,
-        input=description,
-        resize=predictor.resize,
-        resample="PIL bicubic",
-    )
+    program.model.metadata_props.update(metadata := _metadata(predictor))
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with this machine's paths
     content = program.model_proto.SerializeToString()
     _refuse_difference(content, predictor)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_file(file) as stream:
+    with file.open() as stream:
         stream.write(content)
-    return description
+    return metadata["input"]
+
+
+def _metadata(predictor: "Predictor") -> dict[str, str]:
+    size, settings = predictor.image_size, predictor.network.settings
+    run: dict[str, object] = {"id": None, "method": settings.method.name, "tasks": predictor.tasks, "warnings": []}
+    return {
+        "format_version": str(ONNX_FORMAT_VERSIONS[predictor.calibrated]),
+        "calibrated": json.dumps(predictor.calibrated),
+        "class_names": json.dumps(predictor.class_names, ensure_ascii=False).encode(errors="backslashreplace").decode(),
+        "classifier": predictor.classifier_name,
+        "input": f"float32 batch×3×{size}×{size}, RGB in [0, 1]",
+        "resize": predictor.resize,
+        "resample": "PIL bicubic",
+        "preprocessing": json.dumps(describe_preprocessing(size, predictor.resize, settings.dataset.grey_range)),
+        "run": json.dumps(run),
+    }
 
 
 def _refuse_difference(content: bytes, predictor: "Predictor") -> None:
