@@ -10,6 +10,9 @@ from pydantic import ValidationError
 
 from cil_lightning.errors import UserError, notice, short_errors, suggest
 from cil_lightning.options import add_model_options, model_options
+from cil_lightning.reporting.output_file import add_force_option
+from cil_lightning.reporting.output_folder import OutputFolder
+from cil_lightning.reporting.text import visible
 from cil_lightning.settings import LAYOUT_VERSION, Dataset, explain
 from cil_lightning.store.lineage import find_parent
 from cil_lightning.store.run_folder import RunFolder
@@ -31,20 +34,18 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("keys", nargs="*", metavar="dataset.KEY=VALUE", help="how to read it, as in training")
     parser.add_argument("--out", type=Path, default=Path("evaluation"), metavar="DIR", help="default: evaluation")
     parser.add_argument("--parent", type=Path, metavar="RUN", help="default: the run that it was made from")
+    add_force_option(parser)
     add_model_options(parser)
     options = parser.parse_intermixed_args(arguments)
     with short_errors():
         if not options.path.exists():
             raise UserError(f"{options.path} does not exist.")
-        if options.out.resolve().is_relative_to(options.path.resolve()):
-            raise UserError(f"--out {options.out} is among the images, where its pictures would pass for a class.")
-        if options.out.exists() and not options.out.is_dir():
-            raise UserError(f"--out {options.out} is a file. Name a folder.")
+        out = OutputFolder(options.out, options.force, [options.run, options.path])
         with TemporaryDirectory() as scratch:
-            _evaluate(options, Path(scratch))
+            _evaluate(options, out, Path(scratch))
 
 
-def _evaluate(options: argparse.Namespace, scratch: Path) -> None:
+def _evaluate(options: argparse.Namespace, out: OutputFolder, scratch: Path) -> None:
     from cil_lightning.data.layouts.survey import survey_for_scoring
     from cil_lightning.data.sources import decode_part, refuse_unreadable
     from cil_lightning.gpus import prediction_device
@@ -72,12 +73,10 @@ def _evaluate(options: argparse.Namespace, scratch: Path) -> None:
         theirs = replace(evaluation.Background.of(parent, earlier, scratch), cache=background.cache)
         change = evaluation.comparison(scored, earlier, theirs, background.history)
         found["parent"] = {"run": str(parent.path), **change}
-    print("\n".join(evaluation_files.summary_lines(found, scored)))
+    print("\n".join(map(visible, evaluation_files.summary_lines(found, scored))))
     for grid in evaluation_files.grids(found):
         print(f"\n{grid.terminal()}")
-    print(
-        f"\nThe worst mistakes as pictures, and all of this: {evaluation_files.write_files(found, scored, options.out)}"
-    )
+    print(f"\nThe worst mistakes as pictures, and all of this: {evaluation_files.write_files(found, scored, out)}")
 
 
 def _parent(run: RunFolder, named: Path | None, has_one: bool) -> RunFolder | None:

@@ -16,7 +16,7 @@ from cil_lightning.core.features import inference_batch_size
 from cil_lightning.data.arrays import pictures_of
 from cil_lightning.data.greys import GreyScale
 from cil_lightning.data.images import to_unit_range
-from cil_lightning.data.pictures import Picture, chunks, decode_all, find_pictures
+from cil_lightning.data.pictures import Picture, chunks, decode_all, pictures_to_predict
 from cil_lightning.errors import UserError, notice, suggest
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.ops.confidence import unknown_scores
@@ -117,25 +117,25 @@ class Predictor(nn.Module):
         unreadable: list[str] | None = None,
         top: int = 1,
         reject: float | None = None,
+        skipped: list[Path] | None = None,
     ) -> Iterator[Prediction]:
         """Stream over files, folders, PIL images, arrays and tensors. `unreadable` collects what would raise.
 
+        `skipped` collects what a folder holds besides pictures, which is otherwise counted in a notice.
         With `reject`, about that share of known classes' images, and more of others, get `unknown_label`.
         """
         if top < 1:
             raise UserError(f"top is {top}. Ask for one class or more.")
         if reject is not None:
             self.check_reject(reject)
-        return self._predictions(sources, unreadable, min(top, len(self.class_names)), reject)
+        if isinstance(sources, str | os.PathLike | Image.Image | np.ndarray | Tensor):
+            sources = [sources]
+        return self._predictions(_pictures(sources, skipped), unreadable, min(top, len(self.class_names)), reject)
 
     def _predictions(
-        self, sources: Source | Iterable[Source], unreadable: list[str] | None, top: int, reject: float | None
+        self, found: Iterable[Picture], unreadable: list[str] | None, top: int, reject: float | None
     ) -> Iterator[Prediction]:
-        pictures, to_decode = tee(
-            _pictures(
-                [sources] if isinstance(sources, str | os.PathLike | Image.Image | np.ndarray | Tensor) else sources
-            )
-        )
+        pictures, to_decode = tee(found)
         decoded = zip(pictures, decode_all(to_decode, self.image_size, self.resize, self._greys), strict=True)
         device = self.network.mean.device
         for chunk in chunks(decoded, inference_batch_size(self.network.size, device)):
@@ -197,13 +197,13 @@ def load(
     return predictor
 
 
-def _pictures(sources: Iterable[Source]) -> Iterator[Picture]:
+def _pictures(sources: Iterable[Source], skipped: list[Path] | None) -> Iterator[Picture]:
     for source in sources:
         if isinstance(source, Image.Image):
             yield source
         elif isinstance(source, np.ndarray | Tensor):
             yield from pictures_of(source)
         elif (path := Path(source)).is_dir():
-            yield from find_pictures(path)
+            yield from pictures_to_predict(path, skipped)
         else:
             yield path

@@ -28,7 +28,7 @@ def steps(page):
             Path(name).write_text(content)
         elif language == "sh":
             yield from (shlex.split(line, comments=True) for line in content.splitlines())
-        elif content.startswith("import cil_lightning"):
+        elif content.startswith(("import cil_lightning", "import json")):
             yield content
 
 

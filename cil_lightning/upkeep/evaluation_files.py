@@ -15,7 +15,7 @@ from cil_lightning.reporting.confusion_figure import confusions
 from cil_lightning.reporting.grids import Grid, csv_file
 from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.reporting.page import write_page
-from cil_lightning.reporting.style import print_style, save, wrapped
+from cil_lightning.reporting.style import print_style, save, shortened, wrapped
 from cil_lightning.reporting.summary import accuracy_text, figure
 from cil_lightning.upkeep.evaluation import Scored
 
@@ -69,21 +69,21 @@ def grids(found: Figures) -> list[Grid]:
     return tables
 
 
-def write_files(found: Figures, scored: Scored, out: Path) -> Path:
-    folder = OutputFolder(out)
+def write_files(found: Figures, scored: Scored, folder: OutputFolder) -> Path:
     folder.write("evaluation.json", json.dumps(found, indent=2) + "\n")
     headers, rows = _class_rows(found)
     folder.write("classes.csv", csv_file([headers, *rows]))
     unknown = [None] * len(scored.names) if scored.unknown_scores is None else scored.unknown_scores.tolist()
     each = zip(scored.names, scored.truth, scored.predicted, scored.confidences.tolist(), unknown, strict=True)
     folder.write("images.csv", csv_file([["image", "true", "predicted", "confidence", "unknown_score"], *each]))
-    with print_style():
+    with print_style() as lettering:
         drawn = {
             "mistakes": _mistakes(scored),
             "confusion": confusions("", [("", _counts(scored), scored.class_names)]),
         }
         images = {name: b64encode(save(one, folder, name)).decode() for name, one in drawn.items()}
-    return write_page("evaluation.html", folder, lines=summary_lines(found, scored), grids=grids(found), images=images)
+    lines, key = summary_lines(found, scored), lettering.write_key(folder)
+    return write_page("evaluation.html", folder, key=key, lines=lines, grids=grids(found), images=images)
 
 
 def _class_rows(found: Figures) -> tuple[list[str], list[list[Any]]]:
@@ -120,5 +120,5 @@ def _mistakes(scored: Scored) -> Figure:
         said = f"as {scored.predicted[row]}, {scored.confidences[row]:.0%}"
         axes.set_title(f"{wrapped(scored.truth[row], 24)}\n{wrapped(said, 24)}", size=7)
         axes.set(xticks=[], yticks=[], frame_on=False)
-        axes.set_xlabel(Path(scored.names[row]).name[-26:], size=5.5)
+        axes.set_xlabel(shortened(Path(scored.names[row]).name, 26), size=5.5)
     return sheet

@@ -109,7 +109,7 @@ def test_a_parents_merged_classes_count_as_one(run, undrawn):
 def test_refusals(run, undrawn):
     folder, data = run(*FROZEN), shutil.copytree(run.data / "test", Path("check"))
     assert "knows" in refusal(evaluated, folder, make_dataset(Path("other"), [], [2, 2], first=8))
-    assert "among the images" in refusal(evaluated, folder, data, "--out", data / "out")
+    assert "is a file" in refusal(evaluated, folder, data, "--out", data / "class0/000.png")
     assert "no class or split" in refusal(evaluated, folder, data / "class0")
     assert "Did you mean 'dataset.layout'" in refusal(evaluated, folder, data, "dataset.layot=classes")
     classes.main([str(folder), "--drop", "class0", "--rename", "class1=class0", "--out", "reused"])
