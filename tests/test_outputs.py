@@ -14,7 +14,7 @@ from cil_lightning.reporting.output_file import OutputFile
 from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.store import files
 from cil_lightning.store.files import atomic_file, write_text
-from cil_lightning.store.ledger import LEDGER
+from cil_lightning.store.written import REGISTER
 from tests.support import make_dataset, settings_of
 
 
@@ -32,7 +32,7 @@ def test_writers_of_one_file_each_leave_it_whole_and_ours():
         assert file.path.read_text() == "quick"
         slow.write(b"second half")
     assert file.path.read_text() == "first half, second half" and file.objection() is None
-    assert sorted(os.listdir()) == [LEDGER, "out.csv"]
+    assert sorted(os.listdir()) == [REGISTER, "out.csv"]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -94,7 +94,7 @@ def test_outputs_in_a_data_folder_change_nothing():
     by_hand = {
         "runs/old": {"config.yaml": b"", "provenance.json": b"", "wandb/media/a.png": figure},
         "starting": {".starting": b""},
-        "no_ledger": {"index.html": b"<title>Class-incremental results</title>", "replaced/accuracy.png": figure},
+        "no_register": {"index.html": b"<title>Class-incremental results</title>", "replaced/accuracy.png": figure},
         "analysis": {"statistics.json": b'{"format_version": 1, "class_names": []}', "polar_1_0.png": figure},
         ".": {"labels.csv": b"path,class,confidence\n" + b"".join(b"%s,x,0.900000\n" % bytes(p) for p in pictures)},
     }

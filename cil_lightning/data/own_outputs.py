@@ -7,9 +7,9 @@ from collections.abc import Callable, Container
 from contextlib import suppress
 from pathlib import Path
 
-from cil_lightning.store.ledger import LEDGER, checksum, recorded
+from cil_lightning.store.written import REGISTER, checksum, recorded
 
-# For outputs without a ledger: the main file of each kind, what stands near its start, and the names beside it.
+# For outputs without a register: the main file of each kind, what stands near its start, and the names beside it.
 FORMS = {
     "index.html": (
         b"<title>Class-incremental results</title>",
@@ -33,7 +33,7 @@ def is_run(folder: Path) -> bool:
 def holds_output(folder: Path) -> bool:
     """At any depth."""
     folders = (Path(path) for path, _, _ in os.walk(folder))
-    return any(is_run(one) or (one / LEDGER).exists() or names_by_form(one) for one in folders)
+    return any(is_run(one) or (one / REGISTER).exists() or names_by_form(one) for one in folders)
 
 
 def names_by_form(folder: Path, but: Container[str] = ()) -> list[str]:

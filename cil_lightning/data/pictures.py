@@ -16,7 +16,7 @@ from cil_lightning.data.own_outputs import is_run, outputs_in
 from cil_lightning.errors import notice, some
 from cil_lightning.settings import GreyRange
 from cil_lightning.store.files import UNDER_WAY
-from cil_lightning.store.ledger import LEDGER
+from cil_lightning.store.written import REGISTER
 
 # The largest pixel-shift cameras write about 400 megapixels.
 MAX_PIXELS = 500_000_000
@@ -92,7 +92,7 @@ def find_files(
     with os.scandir(folder) as entries:
         for chunk in chunks(entries, 10_000):
             for entry in sorted(chunk, key=lambda entry: entry.name):
-                if entry.name.startswith((LEDGER, UNDER_WAY)):
+                if entry.name.startswith((REGISTER, UNDER_WAY)):
                     continue
                 path, is_folder = Path(entry.path), os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
                 if is_litter(entry.name) or (is_run(path) if is_folder else is_output(entry.name)):

@@ -13,8 +13,8 @@ from cil_lightning.data.own_outputs import is_run
 from cil_lightning.data.pictures import has_picture_content
 from cil_lightning.errors import UserError, notice
 from cil_lightning.store.files import atomic_file
-from cil_lightning.store.ledger import checksum, record, recorded
 from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.store.written import checksum, record, recorded
 
 
 def add_force_option(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,7 @@ class OutputFile:
     path: Path
     force: bool = False
     inputs: Sequence[Path] = ()  # the files and folders that the command reads, runs too
-    has_our_form: Callable[[Path], bool] = lambda _: False  # asked of a file that no ledger knows
+    has_our_form: Callable[[Path], bool] = lambda _: False  # asked of a file that no register knows
 
     def objection(self) -> str | None:
         """Why it may not be written, and the cure."""

@@ -138,7 +138,7 @@ def test_classes_are_matched_by_name_across_orders():
 def test_a_report_refreshes_its_own_files_and_loses_none_of_the_users(capsys):
     Path("report").mkdir()
     Path("report/paper.tex").write_text("My paper")
-    Path("report/table.md").write_text("From a release that kept no ledger")
+    Path("report/table.md").write_text("From a release that kept no register")
     Path("report/index.html").write_text("<title>Class-incremental results</title>")
     write_run("first", 41)
     write()
@@ -149,7 +149,7 @@ def test_a_report_refreshes_its_own_files_and_loses_none_of_the_users(capsys):
     assert [Path("report", name).read_text() for name in ("paper.tex", "metrics.tex")] == ["My paper", "Edited"]
     assert all("53.00" in Path("report", name).read_text() for name in ("paper-2.tex", "paper.md"))
     assert sorted(file.name for file in Path("report").glob("*-*")) == ["metrics-2.tex", "paper-2.tex"]
-    assert Path("report/table.md.bak").read_text() == "From a release that kept no ledger"
+    assert Path("report/table.md.bak").read_text() == "From a release that kept no register"
 
 
 def test_an_edited_table_is_replaced_only_by_force_and_stale_figures_are_named(capsys):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-LEDGER = ".written_by_cil_lightning"
+REGISTER = ".written_by_cil_lightning"
 HEADER = "# format_version 1"
 
 
@@ -20,7 +20,7 @@ def recorded(folder: Path) -> dict[str, set[str]]:
     """By name, the checksum of all that we have written under it."""
     entries = defaultdict(set)
     with suppress(OSError):
-        for line in (folder / LEDGER).read_text("utf-8", "replace").splitlines():
+        for line in (folder / REGISTER).read_text("utf-8", "replace").splitlines():
             content, _, name = line.partition("  ")
             if name:
                 entries[unquote(name, errors="surrogateescape")].add(content)
@@ -31,10 +31,10 @@ def record(file: Path, content: str) -> None:
     """Entries are only appended, each in one write, so that no writer needs a lock or loses another's."""
     if content in recorded(file.parent).get(file.name, ()):
         return
-    ledger = file.with_name(LEDGER)
+    register = file.with_name(REGISTER)
     # In a shared folder it may be someone else's. Without an entry, a file is only treated with more care.
     with suppress(PermissionError):
-        if ledger.is_symlink():
-            ledger.unlink()
-        with ledger.open("a", encoding="utf-8") as stream:
+        if register.is_symlink():
+            register.unlink()
+        with register.open("a", encoding="utf-8") as stream:
             stream.write(f"{'' if stream.tell() else HEADER}\n{content}  {quote(os.fsencode(file.name))}")
