@@ -6,10 +6,11 @@ import sys
 from pathlib import Path
 
 from cil_lightning.data.listing import clean_name
-from cil_lightning.data.pictures import find_pictures
+from cil_lightning.data.pictures import pictures_to_predict
 from cil_lightning.errors import UserError, is_text, short_errors, some, suggest
 from cil_lightning.options import add_code_options
 from cil_lightning.reporting.summary import headline_lines
+from cil_lightning.reporting.text import visible
 from cil_lightning.store.run_folder import RunFolder
 
 
@@ -28,7 +29,7 @@ def main(arguments: list[str] | None = None) -> None:
     command = shlex.join([*parser.prog.split(), *(sys.argv[1:] if arguments is None else arguments)])
     with short_errors():
         if options.out:
-            print("\n".join(_edit(options, command)))
+            print("\n".join(map(visible, _edit(options, command))))
         elif options.drop or options.rename or options.forget:
             raise UserError("A change makes a new run. Name its folder by --out.")
         else:
@@ -76,7 +77,7 @@ def _edit(options: argparse.Namespace, command: str) -> list[str]:
 def _files(paths: list[Path]) -> list[Path]:
     if missing := [path for path in paths if not path.exists()]:
         raise UserError(f"These paths do not exist: {some(missing)}.")
-    files = [file for path in paths for file in (find_pictures(path) if path.is_dir() else [path])]
+    files = [file for path in paths for file in (pictures_to_predict(path) if path.is_dir() else [path])]
     if paths and not files:
         raise UserError(f"There are no pictures in {some(paths)}.")
     return files

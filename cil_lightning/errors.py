@@ -9,6 +9,8 @@ from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
 
+from cil_lightning.reporting.text import visible
+
 
 class UserError(Exception):
     """Something that the user can mend. The message gives the cause and the cure."""
@@ -45,12 +47,12 @@ def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known word, or else lists them."""
     known = sorted(known)
     if nearest := get_close_matches(word, known, n=1):
-        return f"Did you mean '{nearest[0]}'?"
+        return f"Did you mean '{visible(nearest[0])}'?"
     return f"Choose from: {some(known, 80)}." if known else ""
 
 
 def some(names: Iterable[object], most: int = 10) -> str:
-    texts = [str(name) for name in names]
+    texts = [visible(str(name)) for name in names]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from cil_lightning.data.pictures import describe_preprocessing
 from cil_lightning.errors import UserError, import_extra, short_errors
-from cil_lightning.options import add_code_options
+from cil_lightning.options import add_model_options, model_options
 from cil_lightning.reporting.output_file import OutputFile, add_force_option
 
 if TYPE_CHECKING:
@@ -23,11 +23,10 @@ LARGEST_GAP = 0.02
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m cil_lightning.export", description=__doc__)
-    parser.add_argument("run", type=Path, metavar="RUN")
+    parser.add_argument("run", type=Path, metavar="RUN", help="a run's folder, or its model.pt")
     parser.add_argument("file", type=Path, metavar="FILE.onnx")
-    parser.add_argument("--classifier", help="default: the run's headline")
     add_force_option(parser)
-    add_code_options(parser)
+    add_model_options(parser)
     options = parser.parse_args(arguments)
     with short_errors():
         if options.file.suffix.lower() != ".onnx":
@@ -53,7 +52,7 @@ def _export(options: argparse.Namespace, file: OutputFile) -> str:
     from cil_lightning.predictor import Outputs, load
 
     import_extra("onnxscript", "onnx")
-    predictor = load(options.run, options.classifier, options.trust_code, options.config_dir)
+    predictor = load(options.run, **model_options(options))
     if size_in_bytes(dict(predictor.state_dict())) >= LARGEST_FILE:
         raise UserError("The classifier is past the 2 GiB that one ONNX file can hold. Choose another --classifier.")
     size, outputs = predictor.image_size, Outputs(predictor).eval()
@@ -85,7 +84,12 @@ def _export(options: argparse.Namespace, file: OutputFile) -> str:
 
 def _metadata(predictor: "Predictor") -> dict[str, str]:
     size, settings = predictor.image_size, predictor.network.settings
-    run: dict[str, object] = {"id": None, "method": settings.method.name, "tasks": predictor.tasks, "warnings": []}
+    run = {
+        "id": predictor.run_id,
+        "method": settings.method.name,
+        "tasks": predictor.tasks,
+        "warnings": predictor.warnings,
+    }
     return {
         "format_version": str(ONNX_FORMAT_VERSIONS[predictor.calibrated]),
         "calibrated": json.dumps(predictor.calibrated),

@@ -39,6 +39,7 @@ READING = (
     "dataset.grey_range",
     "dataset.layout",
     "dataset.layout_version",
+    "dataset.near_copies",
     "dataset.new_classes",
     "dataset.skip_unplaced",
 )
@@ -78,3 +79,10 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
         for key in sorted(old.keys() | new.keys())
         if old.get(key, "absent") != new.get(key, "absent")
     ]
+
+
+def without_secret(override: str) -> str:
+    """A report's page shows the command. Hydra asks for a value that is given as ???."""
+    key, given, _ = override.partition("=")
+    secret = given and under(key.lstrip("+"), ("loggers", "callbacks")) and not key.endswith("._target_")
+    return f"{key}=???" if secret else override

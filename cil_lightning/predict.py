@@ -11,7 +11,7 @@ from cil_lightning.data.layouts.manifests import is_manifest_name
 from cil_lightning.data.own_outputs import has_form_of_predictions
 from cil_lightning.data.pictures import has_picture_content, is_picture
 from cil_lightning.errors import UserError, short_errors, some
-from cil_lightning.options import add_code_options
+from cil_lightning.options import add_model_options, model_options
 from cil_lightning.reporting.output_file import OutputFile, add_force_option
 from cil_lightning.reporting.text import csv_line, visible
 
@@ -21,16 +21,15 @@ if TYPE_CHECKING:
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m cil_lightning.predict", description=__doc__)
-    parser.add_argument("run", type=Path, metavar="RUN")
+    parser.add_argument("run", type=Path, metavar="RUN", help="a run's folder, or its model.pt")
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     parser.add_argument("--csv", type=Path, metavar="F", help="default: standard output")
-    parser.add_argument("--classifier", help="default: the run's headline")
     parser.add_argument("--top", type=int, default=1, metavar="K", help="add the runners-up, to K classes in all")
     parser.add_argument(
         "--reject", type=float, metavar="SHARE", help="mark images as unknown, at this false-alarm rate, such as 0.05"
     )
     add_force_option(parser)
-    add_code_options(parser)
+    add_model_options(parser)
     options = parser.parse_args(arguments)
     with short_errors():
         if missing := [path for path in options.paths if not path.exists()]:
@@ -59,7 +58,7 @@ def _write(options: argparse.Namespace, paths: list[Path], target: OutputFile | 
     from cil_lightning.predictor import load
 
     unreadable: list[str] = []
-    predictor = load(options.run, options.classifier, options.trust_code, options.config_dir)
+    predictor = load(options.run, **model_options(options))
     predictions = predictor.to(prediction_device()).predict(paths, unreadable, options.top, options.reject)
     rejecting = options.reject is not None
     # An earlier CSV is replaced only once there is something to put in it.

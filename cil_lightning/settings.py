@@ -97,6 +97,7 @@ class Dataset(Section):
     skip_unplaced: bool
     image_column: str | None
     label_column: str | None
+    near_copies: bool = True
     new_classes: Literal["all"] | list[str] = []
     # A stored run goes on finding and splitting its images, and ordering its classes, by the rules that it began with.
     layout_version: Annotated[int, Field(ge=1, le=LAYOUT_VERSION)] = LAYOUT_VERSION

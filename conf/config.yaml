@@ -55,6 +55,7 @@ dataset:
   layout: auto            # of format=folder; folders ignores lists of labels, and classes takes each folder for a class
   skip_unreadable: false  # go on without pictures that cannot be decoded
   skip_unplaced: false    # go on without images that are in no class or split
+  near_copies: true       # count resized or slightly moved copies as one picture; false: only equal pixels
   new_classes: []         # to learn although they were dropped, or are spelled much like another class; or all
   image_column: null      # of a table; default: img or image in Parquet, file_name or the like in CSV
   label_column: null      # of a table; default: fine_label, label, labels or class

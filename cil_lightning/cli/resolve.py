@@ -112,7 +112,7 @@ def _take_one_task(values: dict[str, Any], preset: dict[str, Any]) -> None:
     if not preset.get("one_task") or values["dataset"].get("benchmark") or not isinstance(split, dict):
         return
     if all(split.get(key) is None for key in ("base", "increment", "max_tasks", "shots", "first_shots")):
-        split["base"] = "all"
+        values["split"] = split | {"base": "all"}
 
 
 def _take_methods_backbone(values: dict[str, Any], preset: dict[str, Any], overridden: list[str]) -> None:

@@ -13,7 +13,7 @@ from cil_lightning.cli.resolve import resolve
 from cil_lightning.cli.stored import extended_settings, resumed_settings
 from cil_lightning.cli.sweep_folder import free_folder
 from cil_lightning.errors import UserError, notice
-from cil_lightning.keys import under
+from cil_lightning.keys import under, without_secret
 from cil_lightning.reporting.summary import run_summary
 from cil_lightning.settings import Settings
 from cil_lightning.startup import collector_paused
@@ -104,6 +104,8 @@ def _settings(values: dict[str, Any], overrides: list[str], about: Any, sweep_fo
     settings = resolve(values, keys, origin, arguments.inner_keys(overrides))
     if sweep_folder is None:
         return settings
+    if "method" in sweep.SweepCallback.outset.swept_keys and settings.split.base == "all" != values["split"]["base"]:
+        settings.split.base = None  # The methods' rows then share a table.
     if settings.sweep.share_first_task:
         settings.origin.shared_first_tasks = str(sweep_folder / ".first_tasks")
         Path(settings.origin.shared_first_tasks).mkdir(parents=True, exist_ok=True)
@@ -118,11 +120,4 @@ def _settings(values: dict[str, Any], overrides: list[str], about: Any, sweep_fo
 def _command(overrides: list[str], settings: Settings) -> str:
     """The command that repeats this one job."""
     added = [part for folder in settings.origin.code_dirs for part in ("--config-dir", folder)]
-    return shlex.join(["python", "-m", "cil_lightning", *added, *map(_without_secret, overrides)])
-
-
-def _without_secret(override: str) -> str:
-    """A report's page shows the command. Hydra asks for a value that is given as ???."""
-    key, given, _ = override.partition("=")
-    secret = given and under(key.lstrip("+"), ("loggers", "callbacks")) and not key.endswith("._target_")
-    return f"{key}=???" if secret else override
+    return shlex.join(["python", "-m", "cil_lightning", *added, *map(without_secret, overrides)])

@@ -45,7 +45,7 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
             f"{parent.path} is a trial run, by trainer.fast_dev_run. Extend it with that too, or not at all."
         )
     if "dataset" in overridden or "experiment" in overridden:
-        kept = {key: values["dataset"][key] for key in (*KEPT, "augment")}
+        kept = {key: values["dataset"][key] for key in (*KEPT, "augment", "near_copies")}
         values["dataset"] = asked.plain()["dataset"] | kept
     else:
         values["dataset"]["download"] = _asks_to_download(asked)

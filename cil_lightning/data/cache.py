@@ -21,7 +21,7 @@ from cil_lightning.data.pictures import decode_all
 from cil_lightning.errors import UserError
 from cil_lightning.settings import Dataset
 from cil_lightning.store.feature_shelf import remove_shelved
-from cil_lightning.store.files import atomic_file, digest, write_text
+from cil_lightning.store.files import UNDER_WAY, atomic_file, digest, remove_abandoned, write_text
 
 CACHE_VERSION = 2
 PRIVATE = 0o700
@@ -56,7 +56,7 @@ def decode_cached(listing: Listing, source: object, options: Dataset, folder: Pa
             for stale in folder.glob(f"{slot}-*"):
                 stale.unlink()
             index = _decode_to(pixel_file, listing, options)
-            write_text(index_file, json.dumps([index, _seal(index, pixel_file)]))
+            write_text(index_file, json.dumps([index, _seal(index, pixel_file)]), private=True)
         pixels = np.memmap(pixel_file, np.uint8, "r", shape=(len(listing.classes), size, size, 3))
     rows: dict[str, list[int]] = {name: [] for name in listing.classes}
     for row, name in enumerate(listing.classes):
@@ -75,6 +75,8 @@ def decode_cached(listing: Listing, source: object, options: Dataset, folder: Pa
 def remove_cached(folder: Path, checksums: np.ndarray, at_size: Callable[[int], np.ndarray]) -> int:
     """Deletes each file with the pixels or features of those images, and counts them. The rest can be made again."""
     removed, wanted = 0, [checksums]
+    for place in filter(Path.is_dir, [folder, *folder.glob("features/*")]):
+        remove_abandoned(place, UNDER_WAY)
     for pixel_file in folder.glob("*-*.u8"):
         index_file = pixel_file.with_suffix(".json")
         with suppress(OSError, ValueError, LookupError, TypeError, ZeroDivisionError):  # Then it is not ours to read.
@@ -118,7 +120,7 @@ def _decode_to(file: Path, listing: Listing, options: Dataset) -> dict[str, Any]
         )
     greys = GreyScale(options.grey_range, measuring=True)
     decoded = decode_all(listing.pictures(), size, options.resize, greys)
-    with atomic_file(file) as stream:
+    with atomic_file(file, private=True) as stream:
         for row, pixels in enumerate(
             tqdm(decoded, "Decoding images", len(listing.classes), leave=False, delay=2, disable=None)
         ):

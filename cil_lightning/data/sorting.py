@@ -90,6 +90,8 @@ class Sorting:
     def _group(self, old: OldImages) -> None:
         delivery, new, ledger = self.delivery, self.delivery.entries, self.ledger
         used = np.flatnonzero(delivery.roles != Role.UNUSED)
+        if not self.settings.dataset.near_copies:
+            self.past = self.past.with_copies(np.empty((0, 2), np.uint64))
         if self.past.copies is None:
             earlier, images = old.sketch(ledger), delivery.labelled(used)
             new["sketch"][used] = sketched(images)

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from cil_lightning.core.forgetting import forget
@@ -11,6 +12,7 @@ from cil_lightning.core.peers import Peers
 from cil_lightning.core.snapshots import restore
 from cil_lightning.data.curriculum import Curriculum, build_curriculum
 from cil_lightning.data.images import as_integers
+from cil_lightning.data.pictures import find_pictures
 from cil_lightning.engine.distributed.launch import run_workers
 from cil_lightning.engine.distributed.placement import Placement, external_placement
 from cil_lightning.engine.distributed.ranks import Ranks, join
@@ -225,8 +227,15 @@ def _claims_tasks(folder: RunFolder) -> bool:
 
 
 def _refuse_occupied(job: Job) -> None:
-    if not job.resume:
-        job.folder.refuse_occupied("Choose another output_dir, or go on with a run by resume=.")
+    if job.resume:
+        return
+    folder, root = job.folder.path, job.settings.dataset.root
+    job.folder.refuse_occupied("Choose another output_dir, or go on with a run by resume=.")
+    among_data = root and folder.is_dir() and folder.resolve().is_relative_to(Path(root).resolve())
+    if among_data and (picture := next(find_pictures(folder), None)):
+        raise UserError(
+            f"A run's folder is never read as data, but {folder} holds {picture}. Choose another output_dir."
+        )
 
 
 def _check_trainer(job: Job, settings: Settings, hardware: Hardware) -> None:

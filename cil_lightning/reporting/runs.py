@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cil_lightning.errors import UserError
-from cil_lightning.keys import under
+from cil_lightning.keys import under, without_secret
 from cil_lightning.ops.metrics import backward_transfer
 from cil_lightning.reporting.experiment import experiment, fill_unrecorded
 from cil_lightning.store.confusions import confusion_in
@@ -215,4 +216,6 @@ def _run(folder: RunFolder, measured: Measured) -> Run:
     overridden = origin.get("overridden")
     origin["overridden"] = [str(key) for key in overridden] if isinstance(overridden, list) else []
     command, fingerprint = (str(provenance.get(key, "")) for key in ("command", "data_fingerprint"))
+    with suppress(ValueError):  # Earlier releases recorded it whole.
+        command = shlex.join(map(without_secret, shlex.split(command)))
     return Run(folder.path, measured, settings, origin, command, fingerprint)

@@ -69,8 +69,9 @@ class FeatureShelf:
         content = np.array([(key, self._rows[key]) for key in keys], self._row).tobytes()
         self._files.add(file := self._folder / f"{key_of(content).hex()}-{uuid.uuid4().hex[:8]}.rows")
         try:
-            self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            with atomic_file(file) as stream:
+            for folder in (self._folder.parent, self._folder):
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+            with atomic_file(file, private=True) as stream:
                 stream.write(content)
         except OSError as error:
             self._writable = False

@@ -23,7 +23,7 @@ ABANDONED_AFTER_SECONDS = 3600
 def atomic_file(path: Path, private: bool = False) -> Iterator[BinaryIO]:
     """Of several writers, the last to finish wins. A `private` file is its owner's alone, from the first byte."""
     prefix = f"{UNDER_WAY}{digest(path.name)}-"
-    _remove_abandoned(path.parent, prefix)
+    remove_abandoned(path.parent, prefix)
     partial = path.with_name(f"{prefix}{uuid.uuid4().hex}.partial")
     with _holding(partial):
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
@@ -48,7 +48,7 @@ def _holding(partial: Path) -> Iterator[None]:
         lock.unlink(missing_ok=True)
 
 
-def _remove_abandoned(folder: Path, prefix: str) -> None:
+def remove_abandoned(folder: Path, prefix: str) -> None:
     """What killed writers left. Other targets' files wait, as some clusters' locks do not reach other machines."""
     for name in os.listdir(folder):
         if name.startswith(UNDER_WAY) and name.endswith(".partial"):

@@ -65,7 +65,6 @@ def upgrade(config: dict[str, Any]) -> dict[str, Any]:
             if config["format_version"] < 2:
                 dataset |= {"grey_range": "full", "layout": "auto", "skip_unplaced": False, "layout_version": 1}
             dataset.setdefault("benchmark", dataset.get("name") in RELEASED_BENCHMARKS)
-            dataset.setdefault("new_classes", [])
     for section, keys in LATER_KEYS.items():
         outer, _, name = section.rpartition(".")
         owner = config.get(outer) if outer else config

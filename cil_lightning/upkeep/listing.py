@@ -5,6 +5,7 @@ import numpy as np
 from cil_lightning.data.ledger import Role
 from cil_lightning.errors import some
 from cil_lightning.reporting.grids import Grid
+from cil_lightning.reporting.text import visible
 from cil_lightning.settings import Inherited
 from cil_lightning.store.ledgers import read_ledger
 from cil_lightning.store.lineage import inheritance
@@ -22,7 +23,7 @@ def listing(run: RunFolder) -> str:
     table = Grid.plain(
         title, ["Class", "Since task", "Learned images", "Test images"], list(map(list, zip(*columns, strict=True)))
     )
-    steps = [f"{number}. {_step(one)}" for number, one in enumerate(inheritance(run, settings), 1)]
+    steps = [visible(f"{number}. {_step(one)}") for number, one in enumerate(inheritance(run, settings), 1)]
     forgotten = int((ledger["role"] == Role.FORGOTTEN).sum())
     return "\n".join([table.terminal(), "", *steps, *[f"{forgotten:,} images stay forgotten."] * bool(forgotten)])
 

@@ -18,6 +18,8 @@ def learned_among(images: Images, ledger: Ledger, sources: list[Dataset], cache:
     if sources[-1].benchmark:  # Its published test set stays whole.
         tested = np.isin(checksums, ledger["checksum"][ledger["role"] == Role.SCORED])
         return np.isin(checksums, ledger["checksum"][trained]) & ~tested, checksums
+    if not sources[-1].near_copies:
+        return np.isin(checksums, ledger["checksum"][trained]), checksums
     both = Images.joined([images, OldImages(images, None, sources, cache).sketch(ledger)])
     past = Past(ledger, find_copies(both, sketched(both), ledger))
     groups = past.groups_of(checksums)

@@ -31,12 +31,22 @@ def test_the_published_class_orders():
     ],
 )
 def test_task_sizes(classes, overrides, sizes):
-    assert task_sizes(classes, settings_of("dataset=custom", *overrides).split, extending=False) == sizes
+    assert (
+        task_sizes(classes, settings_of("dataset=custom", "method=finetune", *overrides).split, extending=False)
+        == sizes
+    )
 
 
 def test_an_unsplit_folder_gets_one_stratified_split_for_every_seed(tmp_path):
     root = make_dataset(tmp_path, [10, 2, 1, 20], []) / "train"
-    options = ("dataset=custom", f"dataset.root={root}", "dataset.image_size=8", "split.base=4", "split.order=null")
+    options = (
+        "dataset=custom",
+        "method=finetune",
+        f"dataset.root={root}",
+        "dataset.image_size=8",
+        "split.base=4",
+        "split.order=null",
+    )
     one, other = (build_curriculum(settings_of(*options, f"seed={seed}")) for seed in (0, 1))
     assert (one.train[0].counts(4).tolist(), one.test[0].counts(4).tolist()) == ([8, 1, 1, 16], [2, 1, 0, 4])
     assert contents(one.test) == contents(other.test) and not contents(one.test) & contents(one.train)

@@ -20,7 +20,7 @@ from cil_lightning.data.layouts.parquet import read_parquet
 from cil_lightning.errors import UserError
 from tests.support import make_dataset, picture, settings_of
 
-CUSTOM = ("dataset=custom", "dataset.image_size=8")
+CUSTOM = ("dataset=custom", "method=finetune", "dataset.image_size=8")
 
 
 def load(root, *overrides):

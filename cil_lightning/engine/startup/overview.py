@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 from cil_lightning.data.curriculum import Curriculum
 from cil_lightning.errors import some
 from cil_lightning.parts import plugin_recipes
+from cil_lightning.reporting.text import visible
 from cil_lightning.settings import Settings
 
 MOST_CLASSES_SHOWN = 100
@@ -26,7 +27,7 @@ def data_lines(curriculum: Curriculum, every_class: bool = False) -> list[str]:
     return [
         *curriculum.overview,
         f"  {len(names)} classes (training+scored images): {shown}",
-        *curriculum.notices,
+        *map(visible, curriculum.notices),
         *(f"Warning: {message}" for message in curriculum.warnings.values()),
     ]
 
@@ -36,7 +37,9 @@ def dry_run_text(settings: Settings, curriculum: Curriculum) -> str:
     for task, (size, end) in enumerate(zip(sizes, accumulate(sizes), strict=True)):
         counts = f"{len(curriculum.train[task]):,} training and {len(curriculum.test[task]):,} scored images"
         more = [f"more of {name}" for name in curriculum.revisited if task == settings.inherited_tasks]
-        lines.append(f"Task {task + 1}, {counts}: {', '.join(curriculum.class_names[end - size : end] + more)}")
+        lines.append(
+            f"Task {task + 1}, {counts}: {some(curriculum.class_names[end - size : end] + more, len(curriculum.class_names))}"
+        )
     values = settings.plain()
     for name, recipe in plugin_recipes(settings).items():
         values["method"]["plugins"][name] |= to_jsonable_python(recipe.options, fallback=repr)
