@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+from functools import partial
 
 import pytest
 import torch
@@ -84,8 +85,9 @@ def test_a_damaged_run_folder(runs, tmp_path, seed):
     file = chance.choice(files)
     kind = damage(file, [*files, *[runs["other"] / file.name] * 4], chance)
     images = torch.rand(4, 3, 8, 8, generator=torch.Generator().manual_seed(seed))
-    if not refused(cil_lightning.load, folder):
-        torch.testing.assert_close(cil_lightning.load(folder)(images), cil_lightning.load(runs[state])(images))
+    load = partial(cil_lightning.load, unfinished=True)
+    if not refused(load, folder):
+        torch.testing.assert_close(load(folder)(images), load(runs[state])(images))
     refused(report.main, [str(folder), "--figures=0"])
     refused(command, f"extend={folder}", f"dataset.root={runs['new']}", "output_dir=more")
     # An edited configuration may be a valid one.

@@ -40,6 +40,7 @@ def make_folders():
         shutil.copytree(made / f"test/class{number}", Path("labelled", name))
     shutil.copytree("january", "photos")
     shutil.copytree("labelled/oak", "inbox")
+    shutil.copytree("january/rose", "withdrawn", ignore=shutil.ignore_patterns("00*"))
 
 
 def check_keys(arguments):
@@ -57,10 +58,14 @@ def check_keys(arguments):
         settings_of(*overrides, *["backbone=lenet"] * bool({"backbone=hf", "experiment=vit_short"} & {*overrides}))
 
 
+def takes_dinov2(line):
+    return "method=frozen" in line or ("dataset=custom" in line and not re.search("method=|extend=", line))
+
+
 def train(arguments):
     if DOWNLOADS.search(line := " ".join(arguments)):
         return check_keys(arguments)
-    stand_in = IN_PLACE_OF_DINOV2 * ("method=frozen" in arguments)
+    stand_in = IN_PLACE_OF_DINOV2 * takes_dinov2(line)
     command(*arguments, *stand_in, *BRIEFLY * ("resume=" not in line))
 
 

@@ -87,7 +87,7 @@ def test_force_replaces_a_file_in_a_folder_but_no_input_picture():
 
 def test_outputs_in_a_data_folder_change_nothing():
     data = make_dataset(Path("data"), [2, 2], []).absolute() / "train"
-    options = settings_of("dataset=custom", f"dataset.root={data}").dataset
+    options = settings_of("dataset=custom", "method=finetune", f"dataset.root={data}").dataset
     figure, pictures = (data / "class0/000.png").read_bytes(), sorted(data.rglob("*.png"))
     for place in ("evaluation", "reports/june", "class0", "class1/deep", "."):
         OutputFolder(data / place).write("mistakes.png", figure)

@@ -51,14 +51,13 @@ def refuse_class_as_split(layout: Layout, options: Dataset, known: Collection[st
     """Only a delivery can be a single class, whose folder may then pass for a split."""
     if layout.test or not layout.train.source.endswith("/") or all(name in known for name in new):
         return
-    folder, files = Path(layout.train.source), layout.train.files
-    name = folder.parts[0]
-    worded = any(token not in FILLERS and not split_words(token) for token in tokens(name))
-    if (worded or name in known) and files[0].is_relative_to(inner := Path(options.root or "", folder)):
-        raise UserError(
-            f"{name}/ could be one class, or a split with the classes {some(sorted(new))}. "
-            f"If it is a class, add dataset.layout=classes. If it is a split, set dataset.root={inner}."
-        )
+    folder = Path(layout.train.source)
+    for name in filter(split_words, folder.parts):
+        if name in known or any(token not in FILLERS and not split_words(token) for token in tokens(name)):
+            raise UserError(
+                f"{name}/ could be one class, or a split with the classes {some(sorted(new))}. If it is a class, add "
+                f"dataset.layout=classes. If it is a split, set dataset.root={Path(options.root or '', folder)}."
+            )
 
 
 def refuse_conflicts(delivery: Delivery) -> None:

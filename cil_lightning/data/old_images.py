@@ -17,9 +17,7 @@ from cil_lightning.data.ledger import Ledger, Role, places_in
 from cil_lightning.data.sources import decode_part
 from cil_lightning.errors import UserError
 from cil_lightning.settings import Dataset
-
-# Two data sets that agree in these are read as the same images.
-SOURCE = {"root", "format", "classes", "image_column"}
+from cil_lightning.store.files import digest
 
 
 class OldImages:
@@ -27,10 +25,10 @@ class OldImages:
 
     def __init__(self, at_hand: Images, present: Dataset | None, earlier: Iterable[Dataset], cache: Path) -> None:
         self._at_hand, self._cache = at_hand, cache
-        sources = {one.model_dump_json(include=SOURCE): one for one in earlier}
+        sources = {_source(one): one for one in earlier}
         self._has_own_images = not all(one.benchmark for one in sources.values())
         if present:
-            sources.pop(present.model_dump_json(include=SOURCE), None)
+            sources.pop(_source(present), None)
         self._earlier = list(sources.values())[::-1]
         self._decoded: dict[tuple[str, bool], tuple[Decoded, bool] | None] = {}
 
@@ -57,7 +55,7 @@ class OldImages:
 
     def read(self, options: Dataset, training: bool = False) -> tuple[Decoded, bool] | None:
         """Its test split if it has one, or else all its images; and which of the two. No fault costs the others."""
-        if (key := (options.model_dump_json(include=SOURCE), training)) not in self._decoded:
+        if (key := (_source(options), training)) not in self._decoded:
             self._decoded[key] = None
             options = options.model_copy(update={"download": False, "skip_unplaced": True})
             with suppress(UserError, OSError):
@@ -73,3 +71,8 @@ class OldImages:
                 yield whole(found[0])
             if training and (not found or found[1]) and (found := self.read(options, training=True)):
                 yield whole(found[0])
+
+
+def _source(options: Dataset) -> str:
+    """Data sets that agree in this are read as the same images."""
+    return digest([options.root, options.format, options.classes, options.image_column])

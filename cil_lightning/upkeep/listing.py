@@ -25,11 +25,18 @@ def listing(run: RunFolder) -> str:
     )
     steps = [visible(f"{number}. {_step(one)}") for number, one in enumerate(inheritance(run, settings), 1)]
     forgotten = int((ledger["role"] == Role.FORGOTTEN).sum())
-    return "\n".join([table.terminal(), "", *steps, *[f"{forgotten:,} images stay forgotten."] * bool(forgotten)])
+    return "\n".join(
+        [
+            table.terminal(),
+            "",
+            *steps,
+            *[f"Deliveries skip {forgotten:,} forgotten images, known by their checksums."] * bool(forgotten),
+        ]
+    )
 
 
 def _step(step: Inherited) -> str:
     if step.task_sizes:
         return f"Learned {some(step.class_names) or 'more images'} from {step.dataset.root or step.dataset.name}."
     changes = [f"dropped {old}" if new is None else f"renamed {old} to {new}" for old, new in step.renamed.items()]
-    return f"Edited: {', '.join(changes) or 'no class changed'}."
+    return f"Edited: {', '.join(changes) or 'the classes stayed as they were'}."

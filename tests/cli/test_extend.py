@@ -3,8 +3,10 @@ import shutil
 import pytest
 
 import cil_lightning
+from cil_lightning import evaluate, export, predict
 from cil_lightning.reporting.comparison import compare
 from tests.support import assert_same_run, command, make_dataset, probe, refusal, results
+from tests.tiers import thorough
 
 
 @pytest.fixture
@@ -33,17 +35,30 @@ def test_extending_equals_having_had_the_class_from_the_start(run, old_data, tmp
 
 
 def test_old_classes_whose_images_are_gone_are_not_scored(run, old_data, tmp_path, capsys):
-    parent = run("method=fcs_gaussian")
+    parent = run("method=replay")
     shutil.rmtree(old_data)
     second = extend(parent, make_dataset(tmp_path / "new", [5], [2], first=6))
     assert "not scored" in capsys.readouterr().out
     third = extend(second, make_dataset(tmp_path / "newer", [5, 4], [1, 2], first=7))
-    scores = results(third)["classifiers"]["gaussian"]
+    scores = results(third)["classifiers"]["nearest_mean"]
     assert (results(third)["test_counts"], scores["accuracy_matrix"][-1]) == ([0, 0, 0, 2, 3], [None] * 3 + [100, 100])
-    assert scores["forgetting"][-2:] == [None, 0]
+    assert scores["forgetting"][-2:] == scores["accuracy"][-2:] == [None, None]
     assert cil_lightning.load(third).class_names == [f"class{label}" for label in range(9)]
     table = compare([third]).tables[0]
     assert "task 1, 2, 3 not scored" in table.title and table.rows[0].label.endswith("(scored on 3 of 9 classes)")
+
+
+@pytest.mark.parametrize("devices", [1, thorough(2)])
+def test_a_backbone_that_no_longer_trains_scores_them_by_kept_features(run, old_data, tmp_path, devices):
+    parent, data = run("method=fcs_gaussian"), make_dataset(tmp_path / "new", [5], [2], first=6)
+    wanted = results(extend(parent, shutil.copytree(data, tmp_path / "copy")))["classifiers"]["gaussian"]
+    for file in list(old_data.glob("test/class[0-3]/*")):
+        file.unlink()
+    found = results(extend(parent, data, f"trainer.devices={devices}"))["classifiers"]["gaussian"]
+    assert (found["accuracy_matrix"], found["confusion_matrix"]) == (
+        wanted["accuracy_matrix"],
+        wanted["confusion_matrix"],
+    )
 
 
 def test_an_extension_can_be_resumed(run, tmp_path, monkeypatch):
@@ -52,6 +67,11 @@ def test_an_extension_can_be_resumed(run, tmp_path, monkeypatch):
     monkeypatch.setenv("STOP_AT_STEP", "13")
     with pytest.raises(SystemExit, match="143"):
         extend(parent, data, "trust_code=true")
+    for main, target in ((predict.main, data), (evaluate.main, data), (export.main, "run.onnx")):
+        assert "--unfinished" in refusal(main, ["new_run", str(target)])
+    with pytest.raises(cil_lightning.UserError, match="has not finished"):
+        cil_lightning.load(shutil.copy("new_run/model.pt", "alone.pt"))
+    assert cil_lightning.load("new_run", unfinished=True).class_names == results(parent)["class_names"]
     command("resume=new_run", "trust_code=true")
     assert_same_run(tmp_path / "new_run", unbroken)
 

@@ -1,5 +1,6 @@
 """The figures that need more than a confusion matrix, against a naive loop and torchmetrics."""
 
+import json
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,8 +13,9 @@ from torchmetrics.functional.classification import multiclass_calibration_error
 
 import cil_lightning
 from cil_lightning.core.peers import Peers
-from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
+from cil_lightning.engine.scoring.counting import _count
 from cil_lightning.ops.metrics import backward_transfer
+from cil_lightning.store.confusions import confusion_in, store_confusion
 from tests.support import Runner, make_dataset, results
 
 
@@ -56,8 +58,7 @@ def test_deterministic_scoring_takes_no_more_memory_than_the_scores():
     torch.use_deterministic_algorithms(True)
     try:
         with Largest() as largest:
-            matrix = AccuracyMatrix(scored, {"task_sizes": [classes]})
-            counts = matrix._count(learner, SimpleNamespace(score=lambda rows, _: rows[0]), scores[None])
+            counts = _count(learner, scored, [classes], SimpleNamespace(score=lambda rows, _: rows[0]), scores[None])
     finally:
         torch.use_deterministic_algorithms(earlier)
     assert counts.confusion == confusion_matrix(truth, scores.argmax(1), labels=range(classes)).tolist()
@@ -71,3 +72,12 @@ class Largest(TorchFunctionMode):
         if isinstance(result := func(*args, **kwargs or {}), torch.Tensor):
             self.numbers = max(self.numbers, result.numel())
         return result
+
+
+def test_a_large_confusion_matrix_is_stored_by_its_cells():
+    counts, scores = np.diag(np.arange(1000) % 7), {}
+    counts[3, 998] = 2
+    store_confusion(scores, counts.tolist())
+    assert len(text := json.dumps(scores)) < 15_000 and (confusion_in(json.loads(text)) == counts).all()
+    store_confusion(scores, counts[:200, :200].tolist())
+    assert scores == {"confusion_matrix": counts[:200, :200].tolist()}

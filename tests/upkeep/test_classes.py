@@ -44,7 +44,8 @@ def test_on_frozen_features_it_equals_a_run_on_the_relabelled_images(run, method
     assert ours.class_names == theirs.class_names == ["class0", "class2", "class3", "class6=b"]
     torch.testing.assert_close(ours(PROBES), theirs(PROBES), atol=1e-4, rtol=0)
     assert contents(source) == before and results(edited)["task_sizes"] == [2, 1, 1]
-    assert [one["last_accuracy"] for one in results(edited)["classifiers"].values()] == [None]
+    (scores,), (wanted,) = (results(one)["classifiers"].values() for one in (edited, run.last))
+    assert (scores["confusion_matrix"], scores["average_accuracy"]) == (wanted["confusion_matrix"], None)
     assert "editing" in compare([edited]).left_out[0][1]
 
 
@@ -57,7 +58,7 @@ def test_a_dropped_class_is_gone_the_others_keep_their_scores_and_the_run_goes_o
     if method != "il2m":
         torch.testing.assert_close(after, before[:, [0, 2, 3, 4]])
     assert not [key for key, one in stored_tensors(edited).items() if 6 in one.shape[:1] and "picks" not in key]
-    stored = (edited / "model.pt").read_bytes()
+    stored = (edited / "learning.pt").read_bytes()
     assert not any(picture(1, index).tobytes() in stored for index in range(9))
     if results(source)["stored"]["exemplars"]:
         assert any(picture(0, index).tobytes() in stored for index in range(12))
@@ -116,6 +117,15 @@ def test_a_plugin_of_ones_own_says_which_of_its_state_is_of_a_class(run, scripte
     assert state["attributes"]["values"]["sizes"] == [12, 14, 7, 11, 10]
 
 
+def test_without_a_change_it_lists_the_classes_and_where_they_came_from(run, capsys):
+    edited = edit(run("method=frozen"), "--drop", "class1")
+    capsys.readouterr()
+    classes.main([str(edited)])
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert {"class0 1 12 3", "class3 2 7 2", "2. Edited: dropped class1."} < set(lines)
+    assert str(run.data) in lines[-2] and not any(line.startswith("class1") for line in lines)
+
+
 def test_refusals_write_nothing(run):
     source = run("method=finetune", "train.epochs=1")
     for arguments, reason in (
@@ -123,6 +133,7 @@ def test_refusals_write_nothing(run):
         (["--rename", "class1"], "OLD=NEW"),
         (["--rename", "class1="], "--drop"),
         (["--drop", "class1", "--rename", "class1=a"], "named twice"),
+        (["--rename", "class1=caf\udce9"], "not UTF-8"),
         (["--rename", "class1=class1"], "Nothing would change"),
         ([f"--drop=class{label}" for label in range(5)], "fewer than two"),
         (["--rename", "class1=class2"], "keeps no exemplars"),

@@ -13,7 +13,8 @@ from PIL import Image
 import cil_lightning
 from cil_lightning import UserError, export, predict
 from cil_lightning.ops.confidence import Calibration, unknown_scores
-from tests.support import Runner, command, make_dataset, picture, refusal, results, stored_state
+from cil_lightning.reporting.comparison import compare
+from tests.support import Runner, assert_same_run, command, make_dataset, picture, refusal, results, stored_state
 
 FROZEN = ("method=frozen", "backbone=resnet8")
 HELD_OUT = ("confidence.calibration=held_out", "confidence.held_out=0.3", "train.epochs=1")
@@ -75,13 +76,22 @@ def test_test_images_have_no_part_in_it(run, overrides):
 def test_no_method_sees_a_held_out_image(noisy, tmp_path, scripted):
     seen, run = set(), Runner(noisy, tmp_path)
     spy = scripted(plan=lambda plugin, task, plan: seen.update(one.numpy().tobytes() for one in plan.images.pixels()))
-    folder = run("method=replay", "backbone=resnet8", "train.epochs=1", "train.batch_size=64", spy)
+    folder = run("method=replay", "backbone=resnet8", "train.epochs=1", "train.batch_size=64", spy, HELD_OUT[0])
     held = stored_state(folder)["records"]["kept"]["rows"]
     assert (len(held), len(seen)) == (44, 396) and not seen & {one.numpy().tobytes() for one in held}
     assert cil_lightning.load(folder).temperature == results(folder)["confidence"]["temperature"] != 1
 
 
-def test_small_data_and_benchmarks_lose_no_image_and_keep_their_scores(run):
+def test_by_default_no_run_loses_an_image_and_one_that_does_is_not_ranked_with_the_others(noisy, tmp_path):
+    run, brief = Runner(noisy, tmp_path), ("method=replay", "train.epochs=1", "train.batch_size=128")
+    folders = [run(*FROZEN), run(*brief), run(*brief, HELD_OUT[0])]
+    assert [stored_state(one)["images_seen"] for one in folders] == [440, 440, 396]
+    assert [len(table.rows) for table in compare(folders).tables] == [2, 1]
+    renamed = run(*FROZEN, "dataset.name=cifar100")
+    assert_same_run(renamed, folders[0])
+
+
+def test_an_uncalibrated_run_keeps_its_scores(run):
     command("method=finetune", "train.epochs=1", "split.max_tasks=1", "output_dir=digits")
     for folder in (run("method=replay", "train.epochs=1"), "digits"):
         predictor, images = cil_lightning.load(folder), torch.rand(3, 3, 8, 8)

@@ -1,7 +1,9 @@
 """Further images of known classes."""
 
+import re
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -9,6 +11,7 @@ from PIL import Image
 
 import cil_lightning
 from cil_lightning import classes
+from cil_lightning.data.layouts import survey
 from cil_lightning.reporting.comparison import compare
 from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
 from tests.support import command, picture, probe, refusal, results, stored_state
@@ -100,7 +103,7 @@ def test_no_scored_image_is_trained_on_when_a_folder_has_grown(run, capsys):
     parent = run(*FROZEN)
     grown = extend(parent, deliver("photos", {0: range(10, 17), 3: range(10)}))
     printed = capsys.readouterr().err
-    assert "6 images that earlier tasks are scored on" in printed and "already learned 24" in printed
+    assert "6 images that earlier tasks have set aside" in printed and "24 images that the run has already" in printed
     assert stored_state(grown)["classifiers"]["kernel_ridge"]["counts"].sum() == 39
     assert results(grown)["test_counts"] == [6, 2] and "duplicate_images" not in str(results(grown)["warnings"])
 
@@ -114,35 +117,115 @@ def test_old_tasks_stay_scored_when_test_images_are_added_and_a_dropped_class_is
     assert results(later)["test_counts"] == [8, 2]
     (first.data / "test/class1/100.png").unlink()
     last = extend(later, deliver("more", {0: [101, 30], 5: range(5)}, {5: [100], 1: [300, 301, 302]}))
-    assert results(last)["test_counts"] == [0, 2, 1]
+    assert results(last)["test_counts"] == [8, 2, 1]
     printed = capsys.readouterr().err
-    assert "gone or changed: class0, class1." in printed and "Not trained on: 1 images" in printed
+    assert "Skipped 1 images that earlier tasks have set aside" in printed
     assert "Not scored: 3 new test images of classes with no new training images: class1" in printed
 
 
-def test_a_grown_folder_with_former_names_does_not_undo_a_merge(run, capsys):
+def test_a_grown_folder_with_former_names_undoes_neither_a_merge_nor_a_drop(run, capsys):
     run.data = deliver("photos", dict.fromkeys(range(4), range(10)))
     edits = ["--rename", "class0=both", "--rename", "class1=both", "--drop", "class3"]
     classes.main([str(run(*FROZEN)), *edits, "--out", "edited"])
     grown = extend("edited", deliver("photos", {1: range(10, 15)}))
-    assert results(grown)["class_names"] == ["both", "class2", "class3"] and results(grown)["test_counts"] == [6, 0, 2]
+    assert results(grown)["class_names"] == ["both", "class2"] and results(grown)["test_counts"] == [6, 0, 0]
     centres = stored_state(grown)["classifiers"]["kernel_ridge"]
-    assert centres["labels"].bincount(centres["counts"].double()).tolist() == [21, 8, 8]
+    assert centres["labels"].bincount(centres["counts"].double()).tolist() == [21, 8]
     printed = capsys.readouterr().err
-    assert "class1 count as both" in printed and "dropped, and are learned anew as the data has them: class3" in printed
+    assert "class1 count as both" in printed and "Skipped the dropped classes class3" in printed
+    command(f"extend={grown}", "dataset.root=photos", "dataset.new_classes=[class3]", "output_dir=again")
+    assert results("again")["class_names"] == ["both", "class2", "class3"]
 
 
-def test_a_misspelt_class_and_a_changed_label_are_pointed_out(first, capsys):
-    data = deliver("more", {0: range(3), 1: range(20, 24)})
-    (data / "class0").rename(data / "class2")
+def test_a_class_that_may_be_a_known_one_or_a_split_is_refused_with_the_key_that_settles_it(first):
+    parent, data = first(*FROZEN), deliver("more", {1: range(20, 24)})
     (data / "class1").rename(data / "Class_1")
-    assert "3 training images were learned as another class" in str(results(extend(first(*FROZEN), data))["warnings"])
-    assert "Class_1 beside class1" in capsys.readouterr().err
+    message = refusal(extend, parent, data)
+    assert "Class_1 beside class1" in message
+    key = re.search("'(dataset.*)'", message)[1]
+    assert results(extend(parent, data, key))["class_names"][-1] == "Class_1"
+    deliver("shoes/training shoes", dict.fromkeys(range(5, 8), range(4)))
+    assert "dataset.layout=classes" in refusal(extend, parent, "shoes")
+    assert results(extend(parent, "shoes", "dataset.layout=classes"))["class_names"][3:] == ["training shoes"]
+    deliver("wrapped/archive/training_set", {5: range(4)})
+    assert results(extend(parent, "wrapped"))["class_names"][3:] == ["class5"]
 
 
-def test_an_earlier_training_image_among_the_new_test_images_is_a_warning(first):
-    folder = extend(first(*FROZEN), deliver("more", {0: range(20, 24)}, {0: [3, 200]}))
-    assert "1 of the new scored images were training images" in str(results(folder)["warnings"])
+def test_a_moved_file_counts_under_its_newest_label_alone(first):
+    first.data = data = shutil.copytree(first.data, Path("growing"))
+    latest = first(*FROZEN)
+    (data / "train/class0/3.png").rename(data / "train/class2/mended.png")
+    (data / "test/class0/100.png").rename(data / "test/class1/mended.png")
+    latest, once = extend(latest, data), first(*FROZEN)
+    torch.testing.assert_close(cil_lightning.load(latest)(PROBES), cil_lightning.load(once)(PROBES), atol=1e-4, rtol=0)
+    (data / "test/class2/100.png").rename(data / "test/class1/too.png")
+    command(f"extend={latest}", "dataset.root=growing", "output_dir=tested")
+    ours, theirs = (results(one)["classifiers"]["kernel_ridge"] for one in ("tested", first(*FROZEN)))
+    assert ours["confusion_matrix"] == theirs["confusion_matrix"]
+    assert list(map(sum, ours["confusion_matrix"])) == [3, 6, 3]
+
+
+@pytest.mark.parametrize("method", ["replay", "derpp"])
+def test_no_exemplar_keeps_an_outdated_label(first, method):
+    parent, data = first(f"method={method}", "train.epochs=1", "memory.size=60"), deliver("more", {0: [3]})
+    (data / "class0").rename(data / "class2")
+
+    def labels_in(run):
+        state = stored_state(run)
+        held = state.get("reservoir", state["memory"]["_extra_state"])
+        return held["labels"][(held["pixels"] == torch.tensor(picture(0, 3, noise=90))).flatten(1).all(1)].tolist()
+
+    assert (labels_in(parent), labels_in(extend(parent, data))) == ([0], [2])
+
+
+def test_a_class_whose_folder_was_renamed_is_not_emptied(first):
+    data = shutil.copytree(first.data / "train", Path("more"))
+    (data / "class1").rename(data / "mug")
+    assert "Every image of class1 now has another label" in refusal(extend, first(*FROZEN), data)
+
+
+def test_an_earlier_training_image_among_the_new_test_images_is_not_scored(first):
+    assert results(extend(first(*FROZEN), deliver("more", {0: range(20, 24)}, {0: [3, 200]})))["test_counts"] == [12, 1]
+
+
+def test_frozen_features_score_every_class_without_the_old_images(first):
+    parent, data = first(*FROZEN), deliver("more", {3: range(9)}, {3: range(100, 104)})
+    with_images = results(extend(parent, shutil.copytree(data, "copy")))["classifiers"]
+    deliver(first.data, {3: range(9)}, {3: range(100, 104)})
+    once = results(first(*FROZEN, "split.base=4"))["classifiers"]["kernel_ridge"]
+    shutil.rmtree(first.data)
+    latest = extend(parent, data)
+    assert results(latest)["classifiers"] == with_images
+    assert with_images["kernel_ridge"]["confusion_matrix"] == once["confusion_matrix"]
+    shutil.rmtree(data)
+    assert results(extend(latest, deliver("newer", {4: range(5)})))["test_counts"] == [12, 4, 1]
+
+
+def test_a_missing_image_costs_that_image_and_a_missing_class_every_figure_for_the_whole(first):
+    parent, data = first("method=replay", "train.epochs=1"), deliver("more", {3: range(10)})
+    (first.data / "test/class0/100.png").unlink()
+    (first.data / "test/class1/100.png").write_text("damaged")
+    partly = results(extend(parent, shutil.copytree(data, "copy")))
+    assert partly["test_counts"] == [10, 2] and partly["missing"] == {"images": 2, "classes": []}
+    assert partly["classifiers"]["head"]["last_accuracy"] is not None
+    shutil.rmtree(first.data / "test/class2")
+    scores = results(extend(parent, data))["classifiers"]["head"]
+    assert {
+        key
+        for key, one in scores.items()
+        if "matrix" not in key and (one[-1] if isinstance(one, list) else one) is not None
+    } == {"new_accuracy"}
+    assert [one is None for one in scores["accuracy_matrix"][-1]] == [True, False]
+
+
+def test_a_growing_folder_is_read_once_however_many_deliveries_it_has_been(run):
+    run.data = deliver("photos", dict.fromkeys(range(3), range(5)))
+    latest = run("method=replay", "train.epochs=1")
+    for label in (3, 4):
+        deliver("photos", {label: range(5)})
+        with mock.patch.object(survey, "_find", wraps=survey._find) as reading:
+            command(f"extend={latest}", "dataset.root=photos", f"output_dir={(latest := f'run_{label}')}")
+        assert reading.call_count == 1 and results(latest)["missing"] is None
 
 
 def test_refusals_give_the_reason_and_write_nothing(first):

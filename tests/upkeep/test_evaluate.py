@@ -68,8 +68,12 @@ def test_every_layout_of_the_test_images_gives_the_runs_own_figure(run, undrawn,
     ):
         found = evaluated(folder, *place)
         assert (found["images"], found["accuracy"], found["trained_on"]) == (12, wanted, 0)
-    evaluated(folder, run.data / "train")
-    assert "Warning: 63 of the images were training images" in capsys.readouterr().out
+    assert "has learned all 63" in refusal(evaluated, folder, run.data / "train")
+    shutil.copytree(run.data / "train/class0", "alone/test/class1/learned")
+    found = evaluated(folder, "alone")
+    assert (found["images"], found["accuracy"], found["trained_on"]) == (12, wanted, 12)
+    assert evaluated(shutil.copy(folder / "model.pt", "handed_on.pt"), "alone")["trained_on"] is None
+    assert "No record of the run's training images" in capsys.readouterr().out
 
 
 def test_the_change_from_a_parent_that_moved_with_it_and_had_other_classes(run, undrawn, capsys):
@@ -123,6 +127,9 @@ def test_an_evaluation_replaces_an_earlier_one_but_no_file_of_the_users(run, und
     Path("evaluation").mkdir()
     Path("evaluation/images.csv").write_text("My labels")
     folder = run(*FROZEN)
-    assert [evaluated(folder, run.data / split)["images"] for split in ("test", "train")] == [12, 63]
+    assert [
+        evaluated(folder, run.data / split)["images"]
+        for split in ("test", make_dataset(Path("more").absolute(), [], [5] * 6))
+    ] == [12, 30]
     assert Path("evaluation/images.csv").read_text() == "My labels"
-    assert len(Path("evaluation/images-2.csv").read_text().splitlines()) == 1 + 63
+    assert len(Path("evaluation/images-2.csv").read_text().splitlines()) == 1 + 30

@@ -2,11 +2,12 @@
 
 from itertools import accumulate
 
-import torch
+import numpy as np
 import yaml
 from pydantic_core import to_jsonable_python
 
 from cil_lightning.data.curriculum import Curriculum
+from cil_lightning.data.images import Images
 from cil_lightning.errors import some
 from cil_lightning.parts import plugin_recipes
 from cil_lightning.reporting.text import visible
@@ -18,10 +19,8 @@ SHOWN = ("method", "backbone", "head", "memory", "train", "classifiers", "headli
 
 def data_lines(curriculum: Curriculum, every_class: bool = False) -> list[str]:
     names = curriculum.class_names
-    train, test = (
-        torch.cat([images.labels for images in tasks]).bincount(minlength=len(names)).tolist()
-        for tasks in (curriculum.train, curriculum.test)
-    )
+    scored = curriculum.scored["label"][curriculum.at_hand | curriculum.scored["has_features"]]
+    train, test = (np.bincount(one, minlength=len(names)) for one in (Images.joined(curriculum.train).labels, scored))
     counted = [f"{name} ({train[label]}+{test[label]})" for label, name in enumerate(names)]
     shown = some(counted, len(names) if every_class else MOST_CLASSES_SHOWN)
     return [
@@ -37,9 +36,8 @@ def dry_run_text(settings: Settings, curriculum: Curriculum) -> str:
     for task, (size, end) in enumerate(zip(sizes, accumulate(sizes), strict=True)):
         counts = f"{len(curriculum.train[task]):,} training and {len(curriculum.test[task]):,} scored images"
         more = [f"more of {name}" for name in curriculum.revisited if task == settings.inherited_tasks]
-        lines.append(
-            f"Task {task + 1}, {counts}: {some(curriculum.class_names[end - size : end] + more, len(curriculum.class_names))}"
-        )
+        names = curriculum.class_names[end - size : end] + more
+        lines.append(f"Task {task + 1}, {counts}: {some(names, len(names))}")
     values = settings.plain()
     for name, recipe in plugin_recipes(settings).items():
         values["method"]["plugins"][name] |= to_jsonable_python(recipe.options, fallback=repr)

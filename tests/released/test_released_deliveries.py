@@ -1,0 +1,71 @@
+"""A kept classifier's folders, as 0dda5e5 wrote them. The archive comes from write_deliveries.py."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+import torch
+
+import cil_lightning
+from cil_lightning import UserError, classes
+from tests.released.test_released_runs import CLOSE
+from tests.support import command, picture, results, stored_state, stored_tensors
+from tests.upkeep.test_evaluate import evaluated, undrawn  # noqa: F401
+
+METHODS = ("frozen", "replay", "derpp")
+
+
+@pytest.fixture(autouse=True)
+def _unpacked(_private_working_folder):
+    with tarfile.open(Path(__file__).with_name("0dda5e5.tar.xz")) as archive:
+        archive.extractall(filter="data")
+    for file in Path().glob("*/*/config.yaml"):  # The data lay there when they were written.
+        file.write_text(file.read_text().replace("/tmp/released", str(Path.cwd())))
+
+
+def assert_predicts_as(run, released):
+    expected = json.loads(Path("expected.json").read_text())
+    found = cil_lightning.load(run)(torch.tensor(expected["images"]))
+    torch.testing.assert_close(found, torch.tensor(expected["probabilities"][released]), **CLOSE)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_one_predicts_and_is_written_anew_with_a_model_that_holds_no_picture(method):
+    for name in ("january", "february", "edited"):
+        assert_predicts_as(f"{method}/{name}/model.pt", f"{method}/{name}")
+    classes.main([f"{method}/edited", "--out", "anew"])
+    assert_predicts_as(model := shutil.copy("anew/model.pt", "alone.pt"), f"{method}/edited")
+    assert not any(picture(0, number).tobytes() in Path(model).read_bytes() for number in range(25))
+    before, after = (stored_tensors(Path(one)) for one in (f"{method}/edited", "anew"))
+    torch.testing.assert_close(after, before, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_one_extends_as_the_release_extended_it(method):
+    command(f"extend={method}/january", "dataset.root=february", "output_dir=run")
+    assert results("run")["test_counts"] == results(f"{method}/february")["test_counts"] == [9, 6, 3]
+    assert_predicts_as("run", f"{method}/february")
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_a_stopped_extension_is_not_served_and_ends_as_the_release_ended_it(method):
+    Path(method, "stopped/results.json").rename("results.json")
+    with pytest.raises(UserError, match="has not finished"):
+        cil_lightning.load(f"{method}/stopped")
+    Path("results.json").rename(f"{method}/stopped/results.json")
+    command(f"resume={method}/stopped")
+    assert_predicts_as(f"{method}/stopped", f"{method}/february")
+
+
+def test_an_edited_one_knows_its_images_and_goes_on(undrawn):  # noqa: F811
+    shutil.copytree("february", "january", dirs_exist_ok=True)
+    found = evaluated("frozen/edited", "january")
+    assert (found["images"], found["trained_on"]) == (15, 4 * 12 + 10 + 12)
+    Path("january/class0/0.png").rename("january/class3/mended.png")
+    command("extend=frozen/edited", "dataset.root=january", "output_dir=run")
+    assert results("run")["class_names"] == ["class0", "two", "class3", "class4", "class5"]
+    assert sum(results("run")["test_counts"]) == 15 and len(stored_state("run")["records"]["kept"]["labels"]) == 70
+    classes.main(["run", "--forget", "february", "--out", "forgot"])
+    assert len(stored_state("forgot")["records"]["kept"]["labels"]) == 48
