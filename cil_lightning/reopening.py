@@ -6,7 +6,7 @@ from typing import Any
 from cil_lightning.core.learner import Learner
 from cil_lightning.core.peers import Peers
 from cil_lightning.core.snapshots import restore
-from cil_lightning.errors import NotTheSameNetwork, UserError, notice, some
+from cil_lightning.errors import NotTheSameNetwork, UserError, some
 from cil_lightning.parts import build_learner
 from cil_lightning.seeds import streams_kept
 from cil_lightning.settings import Settings, targets_in
@@ -59,8 +59,8 @@ def reopen(settings: Settings, stored: dict[str, Any], classifier: str, trust_co
             f"The run's network needs code that it names: without {plugins}, {error.sign}. {ADVICE}"
         ) from None
     if "probes" not in state and any(state["plugins"][name]["tensors"] for name in left_out):
-        notice(
-            f"Warning: this run is too old to show whether {plugins} changed its forward pass, and that code holds "
-            f"weights. If it did, these predictions are wrong without it. {ADVICE}"
+        raise UserError(
+            f"The run's network may need code that it names: {plugins} holds weights, and the run is too old to show "
+            f"whether they take part in its answers. {ADVICE}"
         )
     return learner

@@ -130,7 +130,7 @@ confidence:
   # auto is the first where it can be, and otherwise none.
   calibration: auto
   held_out: 0.1         # the share of each class that held_out takes, up to 50 images
-  kept_features: 25000  # the most images whose features cross_validation keeps
+  kept_features: 1000000  # the most images whose features cross_validation keeps
 
 # Lightning callbacks, each under a name of your choice, as +callbacks.NAME._target_=...; further keys are arguments.
 callbacks: {}

@@ -6,7 +6,7 @@
 # Paper: None; docs/frozen.md gives the rule
 # Stores: centres of each class's features
 # Short-table: above; docs/results.md#pretrained-transformers
-# Note: It is the method to start with on your own images.
+# Note: It is the default method on your own images.
 method:
   name: frozen
   plugins:

@@ -17,7 +17,7 @@ from cil_lightning.store.ledgers import past_of_extension
 from cil_lightning.store.run_folder import RunFolder
 
 # The data's fingerprint covers how it is read.
-IMMATERIAL = (*OPERATIONAL, *HARDWARE, *READING, "dataset.format", "confidence.calibration")
+IMMATERIAL = (*OPERATIONAL, *HARDWARE, *READING, "dataset.format", "confidence.calibration", "confidence.kept_features")
 
 
 class Wanted:

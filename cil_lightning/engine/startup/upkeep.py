@@ -11,6 +11,8 @@ from cil_lightning.parts import build_classifiers, build_plugins
 from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 
+LARGE_BENCHMARK = 25_000  # training images
+
 
 def trains_backbone(plugins: Iterable[Plugin], settings: Settings, task_sizes: list[int], from_task: int = 0) -> bool:
     asked = demands(plugins, task_sizes)[from_task:]
@@ -31,7 +33,7 @@ def before_the_data(settings: Settings, first_task: RunFolder | None) -> Setting
 
 
 def with_calibration(settings: Settings, curriculum: Curriculum) -> Settings:
-    """Settles `auto`, which never costs a run an image, and stores no more than a small sample of a benchmark."""
+    """Settles `auto`, which never costs a run an image, and keeps nothing of a large benchmark."""
     options, plugins = settings.confidence, build_plugins(settings).values()
     refits = (
         build_classifiers(settings)[settings.headline].refits
@@ -40,7 +42,9 @@ def with_calibration(settings: Settings, curriculum: Curriculum) -> Settings:
     )
     if options.calibration == "auto":
         study = settings.split.validation or settings.trainer.fast_dev_run or "experiment" in settings.origin.choices
-        large = settings.dataset.benchmark and sum(map(len, curriculum.train)) > options.kept_features
+        large = settings.dataset.benchmark and sum(map(len, curriculum.train)) > min(
+            options.kept_features, LARGE_BENCHMARK
+        )
         return _calibrated(settings, "cross_validation" if refits and not (study or large) else "none")
     if options.calibration != "cross_validation" or refits:
         return settings
