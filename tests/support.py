@@ -41,6 +41,7 @@ SMALL = {
     "dataset": "custom",
     "method": "fcs",
     "dataset.image_size": 8,
+    "dataset.near_copies": "false",  # The search would take a twentieth of each run, to find none.
     "backbone": "lenet",
     "split.base": 3,
     "split.increment": 2,

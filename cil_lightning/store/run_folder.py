@@ -83,8 +83,7 @@ class RunFolder:
 
     def read_config(self) -> dict[str, Any]:
         """Read as plain data: `${...}` and `_target_` in a stored run are only text."""
-        # The faster loader in C refuses the escapes of a path that is not UTF-8.
-        return upgrade(self._read(self.config_file, yaml.safe_load, CONFIG_VERSION))
+        return upgrade(self._read(self.config_file, _parse_yaml, CONFIG_VERSION))
 
     def read_settings(self) -> Settings:
         values = {key: value for key, value in self.read_config().items() if key != "format_version"}
@@ -138,6 +137,11 @@ class RunFolder:
         except (ValueError, yaml.YAMLError) as error:
             raise UserError(f"{file} is damaged: {' '.join(str(error).split())}") from None
         return check_version(content, file, version)
+
+
+def _parse_yaml(text: str) -> Any:
+    # The loader in C is ten times as fast, but refuses the escapes of a path that is not UTF-8.
+    return yaml.load(text, yaml.SafeLoader if "\\uDC" in text else getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def _results_mark(results: Results) -> str:

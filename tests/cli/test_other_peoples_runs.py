@@ -65,10 +65,7 @@ def test_a_link_in_the_folder_is_not_written_through(run, tmp_path):
     assert (victim.read_text(), results(folder)["status"]) == ("mine", "finished")
 
 
-@pytest.mark.parametrize("marked", [True, False])
-def test_a_model_from_another_run_is_refused(run, monkeypatch, marked):
-    if not marked:
-        monkeypatch.setattr("cil_lightning.engine.saving.checkpoints.mark", lambda *_: {})
+def test_a_model_from_another_run_is_refused(run):
     finished, unfinished, other = run("method=wa"), stopped(run, "method=wa"), run("method=wa", "seed=1")
     for folder in (finished, unfinished):
         shutil.copy(other / "model.pt", folder)

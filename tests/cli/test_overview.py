@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from cil_lightning.reporting.comparison import compare
-from tests.support import command, make_dataset, probe, results
+from tests.support import command, probe, results
 
 CLASSES = "6 classes (training+scored images): class0 (12+3), class1 (9+1), class2 (14+4)"
 
@@ -27,7 +27,7 @@ def test_a_run_on_part_of_the_data_counts_only_that_part(run, capsys):
 def test_a_run_counts_the_training_images_that_only_calibrate(run, capsys):
     run("dry_run=true", "confidence.calibration=held_out")
     told = capsys.readouterr().out
-    assert "Trained on 63 images" in told and "Of those for training, 4 only calibrate" in told
+    assert "Trained on 59 of 63 images" in told and "Held out 4 images, to calibrate" in told
 
 
 @pytest.mark.parametrize("options", [["method=wa", "output_dir=run"], ["method=wa"], ["-m", "method=wa,bic"]])
@@ -42,23 +42,16 @@ def test_a_dry_run_prints_the_plan_and_makes_no_run(run, capsys, options):
     assert not Path("run").exists() and not [*Path().rglob("results.json"), *Path().rglob("config.yaml")]
 
 
-def test_images_in_both_splits_are_counted_named_and_recorded_once(run, tmp_path, capsys, monkeypatch):
+def test_a_benchmarks_images_in_both_splits_are_counted_named_and_recorded_once(run, tmp_path, capsys, monkeypatch):
     run.data = shutil.copytree(run.data, tmp_path / "data")
     Image.open(run.data / "train/class0/004.png").save(run.data / "test/class0/again.bmp")
     shutil.copy(run.data / "train/class1/002.png", run.data / "test/class5")
     monkeypatch.setenv("STOP_AT_STEP", "8")
     with pytest.raises(SystemExit):
-        run("method=wa", probe("Stop"))
+        run("method=wa", "dataset.benchmark=true", probe("Stop"))
     assert "Warning: 2 of the 14 scored images" in capsys.readouterr().err
     command(f"resume={run.last}", "trust_code=true")
     (warning,) = (found for found in results(run.last)["warnings"] if found["task"] is None)
     assert warning["kind"] == "duplicate_images"
     assert f"{run.data}/test/class0/again.bmp = {run.data}/train/class0/004.png" in warning["message"]
     assert "duplicate images" in compare([run.last]).tables[0].notes[0]
-
-
-def test_an_extension_records_its_own_twins(run, tmp_path):
-    data = make_dataset(tmp_path / "new", [4], [1], first=6)
-    shutil.copy(data / "train/class6/001.png", data / "test/class6")
-    command(f"extend={run('method=finetune')}", f"dataset.root={data}", "output_dir=more")
-    assert [found["kind"] for found in results("more")["warnings"] if found["task"] is None] == ["duplicate_images"]

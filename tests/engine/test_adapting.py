@@ -102,7 +102,7 @@ def test_ewcs_penalty_holds_the_weights_that_matter_on_a_task_fitted_perfectly(t
             "method=ewc", "split.max_tasks=2", f"method.plugins.fisher_penalty.weight={weight}", f"output_dir={folder}"
         )
         assert results(folder)["classifiers"]["head"]["accuracy"][0] > 97
-        first, last = stored_state(folder / "first_task.pt"), load_checkpoint(folder)
+        first, last = load_checkpoint(folder / "first_task.pt"), stored_state(folder)
         return torch.dist(*(one["network"]["backbones.0.0.weight"] for one in (first, last)))
 
     assert moved(2500) < 0.8 * moved(0)

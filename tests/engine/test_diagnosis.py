@@ -70,9 +70,9 @@ def test_warnings_survive_a_resume_and_a_run_stored_without_them_goes_on(run, mo
             patch.setenv("STOP_AT_STEP", "40")
             run(*options)
         if released:
-            stored, scored = load_checkpoint(run.last / "model.pt"), results(run.last)
+            stored, scored = load_checkpoint(run.last / "learning.pt"), results(run.last)
             del stored["measured"]["warnings"], scored["warnings"]
-            torch.save(stored, run.last / "model.pt")
+            torch.save(stored, run.last / "learning.pt")
             (run.last / "results.json").write_text(json.dumps(scored))
         command(f"resume={run.last}", "trust_code=true")
         assert kinds(run.last) == [found for found in unbroken if found[0] > released] != []

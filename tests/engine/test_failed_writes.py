@@ -10,6 +10,7 @@ import pytest
 
 from cil_lightning import classes
 from tests.support import assert_same_run, command, make_dataset, refusal, results
+from tests.tiers import thorough
 
 
 def failing_at(turn, folder):
@@ -24,12 +25,13 @@ def failing_at(turn, folder):
     return mock.patch("os.replace", failing)
 
 
-def test_of_an_extension(run):
-    parent = run("method=replay", "train.epochs=1", "backbone=resnet8", "split.max_tasks=1")
+@pytest.mark.parametrize("turns", [(4, 9, 10), thorough((1, 2, 3, 5, 6, 7, 8, 11))])
+def test_of_an_extension(run, turns):
+    parent = run("method=replay", "train.epochs=1", "split.max_tasks=1")
     arguments = (f"extend={parent}", f"dataset.root={make_dataset(Path('new'), [6], [2], first=6)}")
     command(*arguments, "output_dir=unbroken")
     ways = []
-    for turn in (2, 4, 6, 7, 8, 9, 10, 11):
+    for turn in turns:
         with failing_at(turn, folder := f"run_{turn}"):
             assert "No space" in refusal(command, *arguments, f"output_dir={folder}")
         ways.append(began := (Path(folder) / "results.json").exists())

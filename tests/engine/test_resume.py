@@ -52,7 +52,7 @@ def test_runs_killed_at_random_moments_end_like_unbroken_ones(run, tmp_path, dev
             assert shlex.split(output.partition("To go on: python -m cil_lightning")[2]) == arguments
     command(*arguments)
     assert_same_run(folder, unbroken)
-    assert sorted(file.name for file in folder.glob("*.p*t*")) == ["first_task.pt", "model.pt"]
+    assert sorted(file.name for file in folder.glob("*.p*t*")) == ["first_task.pt", "learning.pt", "model.pt"]
 
 
 def test_a_run_and_its_data_may_both_move(run, interrupted, tmp_path):

@@ -136,3 +136,19 @@ def test_their_report_has_the_figures_that_the_release_gave(released):
         [cell.replace("fecam", "fecam head.kind=linear") for cell in row] for row in figures(released / "report")
     ]
     assert figures(Path("report")) == renamed and len(renamed) == len(METHODS)
+
+
+def test_a_model_from_another_run_is_refused_though_it_has_no_id(released):
+    shutil.copytree(released / "finished/der", "run")
+    shutil.copy(released / "interrupted/der/model.pt", "run")
+    with pytest.raises(cil_lightning.UserError, match="belongs to another run"):
+        cil_lightning.load("run")
+
+
+def test_ones_own_plugin_with_weights_is_not_left_out_on_a_guess(released):
+    shutil.copytree(released / "finished/anchor", "run")
+    stored = torch.load("run/model.pt")
+    stored["learner"]["plugins"]["anchor"]["tensors"] = {"weight": torch.ones(2)}
+    torch.save(stored, "run/model.pt")
+    with pytest.raises(cil_lightning.UserError, match=r"too old to show.*--trust-code"):
+        cil_lightning.load("run")

@@ -5,6 +5,7 @@ import json
 import platform
 import subprocess
 from datetime import UTC, datetime
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,7 @@ def _code_of(kind: object) -> str:
     return code_digest(module) if module else "unknown"
 
 
+@cache
 def _version(package: str) -> str | None:
     try:
         return metadata.version(package)
