@@ -118,7 +118,7 @@ def _decode_to(file: Path, listing: Listing, options: Dataset) -> dict[str, Any]
             f"The decoded images take {needed / 1e9:.1f} GB, for which {file.parent} has no room. "
             "Set cache_dir, or lower dataset.image_size."
         )
-    greys = GreyScale(options.grey_range, measuring=True)
+    greys = GreyScale(options.grey_range, measuring=True, checking=options.is_vetted)
     decoded = decode_all(listing.pictures(), size, options.resize, greys)
     with atomic_file(file, private=True) as stream:
         for row, pixels in enumerate(
@@ -129,4 +129,5 @@ def _decode_to(file: Path, listing: Listing, options: Dataset) -> dict[str, Any]
             content = bytes(size * size * 3) if isinstance(pixels, str) else pixels.tobytes()
             checksums.append(checksum(content))
             stream.write(content)
+        greys.refuse_darkness()
     return {"faults": faults, "checksums": checksums, "levels": sorted(greys.seen)}

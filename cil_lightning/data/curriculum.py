@@ -10,7 +10,7 @@ from cil_lightning.data.cache import cache_folder
 from cil_lightning.data.delivery import Delivery
 from cil_lightning.data.fingerprinted import with_fingerprinted_tasks
 from cil_lightning.data.images import Images
-from cil_lightning.data.ledger import Ledger, Past, Role, entries
+from cil_lightning.data.ledger import Ledger, Past, Role, entries, having
 from cil_lightning.data.old_images import OldImages
 from cil_lightning.data.renaming import Renaming
 from cil_lightning.data.sorting import Sorting
@@ -51,19 +51,19 @@ class Curriculum:
     def as_ledger(self, features_kept: bool) -> Ledger:
         """As the finished run will have it."""
         ledger = self.ledger.copy()
-        ledger["has_features"][ledger["role"] == Role.SCORED] = features_kept & (
+        ledger["has_features"][having(ledger, Role.SCORED)] = features_kept & (
             self.at_hand | self.scored["has_features"]
         )
         return ledger
 
     @property
     def scored(self) -> Ledger:
-        return self.ledger[self.ledger["role"] == Role.SCORED]
+        return self.ledger[having(self.ledger, Role.SCORED)]
 
     @property
     def training_counts(self) -> list[int]:
         """Of each class, over all deliveries."""
-        labels = self.ledger["label"][self.ledger["role"] == Role.TRAINED]
+        labels = self.ledger["label"][having(self.ledger, Role.TRAINED)]
         return np.bincount(labels, minlength=len(self.class_names)).tolist()
 
 
@@ -145,7 +145,7 @@ def _add_classes(curriculum: Curriculum, settings: Settings, delivery: Delivery)
 
 
 def _add_old_images(curriculum: Curriculum, settings: Settings, ledger: Ledger, old: OldImages) -> None:
-    scored = ledger[ledger["role"] == Role.SCORED]
+    scored = ledger[having(ledger, Role.SCORED)]
     needed = ~scored["has_features"] | (settings.confidence.calibration != "cross_validation")
     images, found = old.find(scored, needed)
     curriculum.ledger, curriculum.at_hand = ledger, found

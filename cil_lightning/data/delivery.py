@@ -1,6 +1,6 @@
 """The images that one command brings, with the class and the role of each."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import torch
@@ -53,10 +53,11 @@ class Delivery:
             self.rows[names.get(name, name)] = np.append(self.rows.get(names.get(name, name), NO_ROWS), rows)
         self.trainable = {names.get(name, name) for name in self.trainable}
 
-    def leave_out(self, names: Iterable[str]) -> None:
-        for name in names:
-            self.roles[self.rows.pop(name)] = Role.UNUSED
-            self.trainable.discard(name)
+    def leave_out(self, names: Collection[str]) -> np.ndarray:
+        """Returns the checksums of the pictures that only those classes had."""
+        rows = np.concatenate([self.rows.pop(name) for name in names])
+        self.roles[rows], self.trainable = Role.UNUSED, self.trainable - set(names)
+        return np.setdiff1d(self.entries["checksum"][rows], self.entries["checksum"][self.roles != Role.UNUSED])
 
     def number_classes(self, names: list[str]) -> None:
         """Classes beside those are numbered on from them."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from cil_lightning.errors import UserError
 from cil_lightning.settings import GreyRange
 
 # A scale that leaves a data set fewer of the 256 levels than this is replaced by one fitted to it.
@@ -25,9 +26,11 @@ class Levels(NamedTuple):
 class GreyScale:
     """`full` is all of 16 bits, or 0 to 1 for floats. So is `auto`, which also notes each picture's levels."""
 
-    def __init__(self, scale: GreyRange = "auto", measuring: bool = False) -> None:
-        self.scale, self.measuring = scale, measuring
+    def __init__(self, scale: GreyRange = "auto", measuring: bool = False, checking: bool = True) -> None:
+        """`checking` refuses pictures that were made for another scale than the given one."""
+        self.scale, self.measuring, self.checking = scale, measuring, checking
         self.seen: list[Levels] = []
+        self._peaks: list[float] = []  # of 256
 
     def to_8_bits(self, image: Image.Image) -> Image.Image:
         # Pillow's own conversion clips instead of scaling.
@@ -47,7 +50,20 @@ class GreyScale:
         else:
             black, white = self.scale
             values = np.floor((values - black) * 256 / (white - black))
+            self._peaks.append(values.max())
+            if self.checking and np.median(values) > 2 * 256:
+                raise ValueError(
+                    f"most of its levels are far above the run's white of {white:g}; save it on that scale"
+                )
         return Image.fromarray(values.clip(0, 255).astype(np.uint8))
+
+    def refuse_darkness(self) -> None:
+        """One dark picture may be meant so, but not all of them."""
+        if self.checking and self._peaks and max(self._peaks) < FEWEST_LEVELS / 2:
+            raise UserError(
+                f"On the run's scale, dataset.grey_range={list(self.scale)}, all these deep grey images would be "
+                "nearly black. Save them on that scale."
+            )
 
     def refuse_dark_colour(self, image: Image.Image) -> None:
         """Of a colour picture's 16 bits Pillow reads the upper 8, so no scale can be applied."""

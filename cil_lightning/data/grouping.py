@@ -1,4 +1,6 @@
-"""Joins each class's pictures into groups of copies and near copies, with those of earlier deliveries."""
+"""Joins pictures into groups of copies and near copies, with those of earlier deliveries."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,12 +22,25 @@ def find_copies(images: Images, sketches: np.ndarray, ledger: Ledger) -> np.ndar
     checksums, labels = np.append(own, ledger["checksum"]), np.append(images.labels.numpy(), ledger["label"])
     sketches, links = np.vstack([sketches, ledger["sketch"]]), [np.column_stack([ledger["checksum"], ledger["group"]])]
     reach, order = reach_of(sketches, labels), labels.argsort(kind="stable")
-    for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
+
+    def pairs_among(members: np.ndarray) -> Iterator[np.ndarray]:
         asking = members[members < len(own)]
         for pixels, rows, places in images[asking].by_array():
             ours, theirs = near_pairs(pixels, rows, sketches[members], reach).T
-            links.append(np.column_stack([own[asking[places[ours]]], checksums[members[theirs]]]))
+            yield np.column_stack([asking[places[ours]], members[theirs]])
+
+    # Only its own class shows whether a picture's likeness to another of that class stands out.
+    classes = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    links += [checksums[pairs] for members in classes for pairs in pairs_among(members)]
+    links += [checksums[pairs[labels[pairs[:, 0]] != labels[pairs[:, 1]]]] for pairs in pairs_among(order)]
     return _groups(np.vstack(links))
+
+
+def groups_of_several_classes(ledger: Ledger) -> np.ndarray:
+    groups, classes = np.unique(
+        np.unique(ledger[ledger["label"] >= 0][["group", "label"]])["group"], return_counts=True
+    )
+    return groups[classes > 1]
 
 
 def copies_in(ledger: Ledger, pixels: np.ndarray, checksums: np.ndarray) -> np.ndarray:

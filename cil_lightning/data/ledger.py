@@ -23,7 +23,7 @@ class Role(IntEnum):
 ENTRY = np.dtype(
     [
         ("checksum", "<u8"),
-        ("label", "<i4"),
+        ("label", "<i4"),  # -1 once its class was dropped
         ("role", "i1"),
         ("task", "<i4"),  # with which it came; -1 if that is not known
         ("group", "<u8"),  # the lowest checksum among it and its near copies
@@ -46,10 +46,17 @@ def entries(checksums: Any = (), **columns: Any) -> Ledger:
     return rows
 
 
+def having(ledger: Ledger, role: Role) -> np.ndarray:
+    """Which entries have that role in one of the run's classes."""
+    return (ledger["role"] == role) & (ledger["label"] >= 0)
+
+
 def regrouped(ledger: Ledger, change: Renaming) -> Ledger:
-    ledger, forgotten = ledger.copy(), ledger["role"] == Role.FORGOTTEN
-    ledger["label"][~forgotten] = change.labels.numpy()[ledger["label"][~forgotten]]
-    return ledger[forgotten | (ledger["label"] >= 0)]
+    """A dropped class's entries stay, since the weights may have learned those images."""
+    ledger, present = ledger.copy(), ledger["label"] >= 0
+    ledger["label"][present] = change.labels.numpy()[ledger["label"][present]]
+    ledger["sketch"][ledger["label"] < 0] = 0
+    return ledger
 
 
 def independence(groups: np.ndarray) -> float:

@@ -48,9 +48,10 @@ class OldImages:
 
     def sketch(self, ledger: Ledger) -> Images:
         """Gives a ledger from before sketches were kept those that can still be made. Returns their images."""
-        wanted = ledger if self._has_own_images and not ledger["sketch"].any() else ledger[:0]
-        images, found = self.find(wanted, np.ones(len(wanted), bool))
-        wanted["sketch"][found] = sketched(images)
+        lacking = self._has_own_images and not ledger["sketch"].any()
+        wanted = np.flatnonzero((ledger["label"] >= 0) & lacking)
+        images, found = self.find(ledger[wanted], np.ones(len(wanted), bool))
+        ledger["sketch"][wanted[found]] = sketched(images)
         return images
 
     def read(self, options: Dataset, training: bool = False) -> tuple[Decoded, bool] | None:

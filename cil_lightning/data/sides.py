@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cil_lightning.data.delivery import Delivery
-from cil_lightning.data.ledger import Ledger, Role, places_in
+from cil_lightning.data.ledger import Ledger, Role, having, places_in
 from cil_lightning.seeds import derive_seed
 
 MOST_HELD_OUT = 50  # of a class, for calibration
@@ -43,8 +43,10 @@ def separate_copies(delivery: Delivery, ledger: Ledger) -> tuple[np.ndarray, lis
     def shares_group(rows: Ledger, others: Ledger, *roles: Role) -> np.ndarray:
         return np.isin(rows["group"], others["group"][np.isin(others["role"], roles)])
 
-    leaked = (ledger["role"] == Role.SCORED) & shares_group(ledger, ledger, Role.TRAINED)
-    aside = (new["role"] == Role.TRAINED) & shares_group(new, ledger[~leaked], Role.SCORED, Role.HELD_OUT)
+    leaked = having(ledger, Role.SCORED) & shares_group(ledger, ledger, Role.TRAINED)
+    aside = (new["role"] == Role.TRAINED) & shares_group(
+        new, ledger[~leaked & (ledger["label"] >= 0)], Role.SCORED, Role.HELD_OUT
+    )
     delivery.roles[aside] = Role.UNUSED
     seen = shares_group(new, ledger, Role.TRAINED, Role.HELD_OUT) | shares_group(new, new, Role.TRAINED)
     delivery.roles[flattering := seen & (new["role"] == Role.SCORED)] = Role.UNUSED

@@ -6,10 +6,10 @@ import numpy as np
 
 from cil_lightning.data import class_names, former_names, sides
 from cil_lightning.data.delivery import Delivery
-from cil_lightning.data.grouping import find_copies, sketched
+from cil_lightning.data.grouping import find_copies, groups_of_several_classes, sketched
 from cil_lightning.data.images import Images
 from cil_lightning.data.layouts.survey import Layout
-from cil_lightning.data.ledger import Ledger, Past, Role
+from cil_lightning.data.ledger import Ledger, Past, Role, having
 from cil_lightning.data.old_images import OldImages
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Settings
@@ -28,6 +28,7 @@ class Sorting:
 
     def __post_init__(self) -> None:
         self.withdrawn = self.ledger["checksum"][:0]  # of images that were kept under another label
+        self._retired = self.withdrawn  # of images that come in dropped classes
         self.relabelled = np.zeros(len(self.delivery.entries), bool)
         self.free = ~self.relabelled  # to be held out
 
@@ -43,7 +44,7 @@ class Sorting:
             class_names.refuse_undecodable(delivery)
             new = [name for name in delivery.rows if name not in self.known]
             if dropped := [name for name in new if name in fates and not class_names.is_meant_as_new(name, options)]:
-                delivery.leave_out(dropped)
+                self._retired = delivery.leave_out(dropped)
                 self.notices.append(
                     f"Skipped the dropped classes {some(dropped)}. To learn one anew, name it in dataset.new_classes."
                 )
@@ -77,10 +78,12 @@ class Sorting:
     def _recognise(self) -> None:
         self.relabelled, notices = sides.recognise(self.delivery, self.ledger)
         outdated = np.isin(self.ledger["checksum"], self.delivery.entries["checksum"][self.relabelled])
-        before = self.ledger[self.ledger["role"] == Role.TRAINED]
-        self.withdrawn, self.ledger = self.ledger["checksum"][outdated], self.ledger[~outdated]
-        self.notices += notices
-        labels = [rows["label"][rows["role"] == Role.TRAINED] for rows in (self.ledger, self.delivery.entries)]
+        retired = np.isin(self.ledger["checksum"], self._retired) & (self.ledger["label"] >= 0)
+        before = self.ledger[having(self.ledger, Role.TRAINED)]
+        self.ledger["label"][retired] = -1
+        self.withdrawn, self.ledger = self.ledger["checksum"][outdated | retired], self.ledger[~outdated]
+        self.notices += notices + [f"{retired.sum():,} known images are now in a dropped class."] * bool(retired.any())
+        labels = [rows["label"][having(rows, Role.TRAINED)] for rows in (self.ledger, self.delivery.entries)]
         if emptied := [self.known[label] for label in np.setdiff1d(before["label"], np.concatenate(labels))]:
             raise UserError(
                 f"Every image of {some(emptied)} now has another label. To rename, merge or drop a class, first use "
@@ -105,9 +108,15 @@ class Sorting:
                 f"{repeats:,} of {len(groups):,} images are copies or near copies of others. Each picture stays on "
                 "one side of the split."
             )
+        mixed = groups_of_several_classes(np.append(new[used], ledger))
+        if len(rows := used[np.isin(groups, mixed)]):
+            self.notices.append(
+                f"{len(rows):,} images have a near copy in another class, so check their labels: "
+                f"{some(delivery.paths[row] for row in rows[new['group'][rows].argsort(kind='stable')])}."
+            )
         leaked, notices = sides.separate_copies(delivery, ledger)
         self.ledger, self.notices = ledger[~leaked], self.notices + notices
-        self.free &= ~np.isin(new["group"], np.append(ledger["group"], new["group"][self.relabelled]))
+        self.free &= ~np.isin(new["group"], np.concatenate([ledger["group"], new["group"][self.relabelled], mixed]))
 
     def _skip_idle_test_images(self) -> None:
         delivery, idle = self.delivery, {}

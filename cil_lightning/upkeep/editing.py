@@ -15,7 +15,7 @@ from cil_lightning.core.peers import Peers
 from cil_lightning.core.regrouping import regroup
 from cil_lightning.core.snapshots import finished_state, restore
 from cil_lightning.data.images import as_integers, as_unsigned
-from cil_lightning.data.ledger import Past, Role, regrouped
+from cil_lightning.data.ledger import Past, Role, having, regrouped
 from cil_lightning.data.renaming import Renaming
 from cil_lightning.engine.scoring.counting import score_task
 from cil_lightning.engine.scoring.scored_images import ScoredImages
@@ -57,7 +57,7 @@ class Edit:
             raise UserError(f"The run has no record of these {len(files):,} images, so no run was written.{cleared}")
         self.exact = learner.refits_exactly
         self.ledger = forgetting.ledger(learner.records if self.exact else None)
-        trained = (one["label"][one["role"] == Role.TRAINED] for one in (before, self.ledger))
+        trained = (one["label"][having(one, Role.TRAINED)] for one in (before, self.ledger))
         emptied = [names[label] for label in np.setdiff1d(*trained)]
         forget(learner, as_integers(forgetting.checksums), names, [*dropped, *emptied])
         return forgetting, emptied
@@ -118,6 +118,6 @@ class Edit:
         if answers_change:
             self.results = without_figures(self.results)
         if answers_change and learner.records.scored:
-            self.results, entries = without_last_task(self.results), self.ledger[self.ledger["role"] == Role.SCORED]
+            self.results, entries = without_last_task(self.results), self.ledger[having(self.ledger, Role.SCORED)]
             no_images = [learner.memory.images[:0]] * len(change.task_sizes)
             score_task(learner, ScoredImages(learner, no_images, entries, np.zeros(len(entries), bool)), self.results)

@@ -169,6 +169,7 @@ def comparison(scored: Scored, parent: Predictor, theirs: Background, history: l
     truth, right = [scored.truth[row] for row in rows], scored.right
     before = [translate(parent.class_names[label]) == name for label, name in zip(answers, truth, strict=True)]
     now, hits = [right[row] for row in rows], Counter(name for name, hit in zip(truth, before, strict=True) if hit)
+    hits_now = Counter(name for name, hit in zip(truth, now, strict=True) if hit)
     return {
         "images": len(rows),
         "accuracy": percent(sum(before), len(rows)),
@@ -176,6 +177,7 @@ def comparison(scored: Scored, parent: Predictor, theirs: Background, history: l
         "mended": sum(is_right > was for was, is_right in zip(before, now, strict=True)),
         "broken": sum(is_right < was for was, is_right in zip(before, now, strict=True)),
         "classes": {name: percent(hits[name], count) for name, count in Counter(truth).items()},
+        "classes_now": {name: percent(hits_now[name], count) for name, count in Counter(truth).items()},
     }
 
 

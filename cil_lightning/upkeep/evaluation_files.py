@@ -53,7 +53,7 @@ def summary_lines(found: Figures, scored: Scored) -> list[str]:
     if found["trained_on"] is None:
         lines.append("No record of the run's training images is at hand, so the figures hold only if these are others.")
     elif found["trained_on"]:
-        lines.append(f"Not in those figures: {found['trained_on']:,} images that the run has learned, or near copies.")
+        lines.append(f"Not in those figures: {found['trained_on']:,} learned or forgotten images, or near copies.")
     return lines + found["warnings"]
 
 
@@ -93,7 +93,7 @@ def _class_rows(found: Figures) -> tuple[list[str], list[list[Any]]]:
         rows.append(list(one.values()))
         if parent:
             before = parent["classes"].get(one["name"])
-            rows[-1] += [before, None if before is None else one["accuracy"] - before]
+            rows[-1] += [before, None if before is None else parent["classes_now"][one["name"]] - before]
     return ["class", "images", "accuracy", "precision", *["parent_accuracy", "change"] * bool(parent)], rows
 
 

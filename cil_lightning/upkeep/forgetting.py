@@ -12,7 +12,7 @@ from cil_lightning.data.cache import cache_folder, remove_cached
 from cil_lightning.data.greys import GreyScale
 from cil_lightning.data.grouping import copies_in
 from cil_lightning.data.images import as_integers, as_unsigned, checksum
-from cil_lightning.data.ledger import Ledger, Role, entries, places_in
+from cil_lightning.data.ledger import Ledger, Role, entries, having, places_in
 from cil_lightning.data.pictures import chunks, decode_all
 from cil_lightning.data.sides import drawn
 from cil_lightning.errors import UserError
@@ -74,7 +74,7 @@ def _drawn_anew(ledger: Ledger, gone: Ledger, records: Records) -> Ledger:
     )
 
     def of(role: Role) -> Examples:
-        rows = staying & (places >= 0) & (ledger["role"] == role)
+        rows = staying & (places >= 0) & having(ledger, role)
         labels = torch.tensor(ledger["label"][rows], dtype=torch.long)
         return Examples(as_integers(ledger["checksum"][rows]), labels, features.rows[places[rows]])
 

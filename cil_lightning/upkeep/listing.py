@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cil_lightning.data.ledger import Role
+from cil_lightning.data.ledger import Role, having
 from cil_lightning.errors import some
 from cil_lightning.reporting.grids import Grid
 from cil_lightning.reporting.text import visible
@@ -17,7 +17,7 @@ def listing(run: RunFolder) -> str:
     ledger, names = read_ledger(run, settings), results["class_names"]
     columns = [names, np.repeat(np.arange(len(results["task_sizes"])) + 1, results["task_sizes"]).tolist()]
     for role in (Role.TRAINED, Role.SCORED):
-        counts = np.bincount(ledger["label"][ledger["role"] == role], minlength=len(names))
+        counts = np.bincount(ledger["label"][having(ledger, role)], minlength=len(names))
         columns.append(counts.tolist() if counts.any() else ["not recorded"] * len(names))
     title = f"{run.path}: {results['method']}, {len(names)} classes"
     table = Grid.plain(
@@ -39,4 +39,4 @@ def _step(step: Inherited) -> str:
     if step.task_sizes:
         return f"Learned {some(step.class_names) or 'more images'} from {step.dataset.root or step.dataset.name}."
     changes = [f"dropped {old}" if new is None else f"renamed {old} to {new}" for old, new in step.renamed.items()]
-    return f"Edited: {', '.join(changes) or 'the classes stayed as they were'}."
+    return f"Edited: {', '.join(changes)}." if changes else "Forgot images, or was written anew."

@@ -14,7 +14,7 @@ from cil_lightning.settings import Dataset
 def learned_among(images: Images, ledger: Ledger, sources: list[Dataset], cache: Path) -> tuple[np.ndarray, np.ndarray]:
     """Whether each was learned, and its group of copies. `sources` are the run's data sets, the newest last."""
     checksums, ledger = images.unsigned_checksums(), ledger.copy()
-    trained = ledger["role"] == Role.TRAINED
+    trained = np.isin(ledger["role"], [Role.TRAINED, Role.FORGOTTEN])  # The weights may remember those.
     if sources[-1].benchmark:  # Its published test set stays whole.
         tested = np.isin(checksums, ledger["checksum"][ledger["role"] == Role.SCORED])
         return np.isin(checksums, ledger["checksum"][trained]) & ~tested, checksums

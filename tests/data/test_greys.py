@@ -9,6 +9,7 @@ from PIL import Image
 
 import cil_lightning
 from cil_lightning.data.curriculum import build_curriculum
+from cil_lightning.data.greys import GreyScale
 from cil_lightning.data.pictures import decode_all
 from cil_lightning.errors import UserError
 from tests.support import picture, results, settings_of
@@ -97,3 +98,14 @@ def test_16_bit_colour_that_would_turn_black_is_refused():
 
     dark, bright = decode_all([png(220), png(220 * 257)], 1, "crop")
     assert "would turn black" in dark and bright.tolist() == [[[220] * 3]]
+
+
+def test_pictures_of_another_depth_than_the_scales_are_refused():
+    levels = np.random.default_rng(0).integers(0, 4096, (8, 8)).astype("u2")
+    with pytest.raises(ValueError, match="far above the run's white of 4096"):
+        GreyScale((0, 4096)).to_8_bits(Image.fromarray(levels * 16))
+    (greys := GreyScale((0, 65536))).to_8_bits(Image.fromarray(levels))
+    with pytest.raises(UserError, match="nearly black"):
+        greys.refuse_darkness()
+    greys.to_8_bits(Image.fromarray(levels * 16))
+    greys.refuse_darkness()

@@ -105,3 +105,12 @@ def test_by_default_own_images_are_one_task_of_frozen_with_a_count_and_an_interv
     assert "% on 5 images (95% interval: " in printed and "orgetting" not in printed and "F_t" not in printed
     command("-m", *OPTIONS, "dataset.root=photos", "method=frozen,simplecil", "output_dir=sweep")
     assert [results(f"sweep/{job}")["task_sizes"] for job in range(2)] == [[2, 1]] * 2
+
+
+def test_a_near_copy_in_another_class_is_named_and_keeps_its_group_out_of_the_test_images():
+    save("photos", range(40))
+    for number in range(0, 20, 2):
+        Image.fromarray(scene(number)).resize((50, 50)).save(f"photos/class1/misfiled{number}.png")
+    found = curriculum_of("photos")
+    assert not set(scenes_in(found.test[0])) & set(range(0, 20, 2)) and len(found.test[0]) == 2 + 4
+    assert "20 images have a near copy in another class" in " ".join(found.notices)

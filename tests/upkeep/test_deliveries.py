@@ -178,6 +178,12 @@ def test_no_exemplar_keeps_an_outdated_label(first, method):
     assert (labels_in(parent), labels_in(extend(parent, data))) == ([0], [2])
 
 
+def test_an_image_that_moves_into_a_dropped_class_leaves_its_old_one(first):
+    classes.main([str(first(*FROZEN)), "--drop", "class2", "--out", "edited"])
+    (first.data / "train/class0/3.png").rename(first.data / "train/class2/mended.png")
+    assert stored_state(extend("edited", first.data))["records"]["kept"]["labels"].bincount().tolist() == [8, 9]
+
+
 def test_a_class_whose_folder_was_renamed_is_not_emptied(first):
     data = shutil.copytree(first.data / "train", Path("more"))
     (data / "class1").rename(data / "mug")

@@ -1,10 +1,12 @@
 """What a run hands on, what it caches, and what it forgets."""
 
+import csv
 import os
 import shutil
 import stat
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from PIL import Image
@@ -120,3 +122,25 @@ def test_caches_are_private_follow_the_run_and_forget(run, tmp_path, monkeypatch
     assert all(one in contents("cache") for one in traces)
     forget("named", "photos/class0/1.png", "check")
     assert not any(one in contents("cache") for one in traces)
+
+
+def test_what_the_weights_have_learned_is_never_scored_though_it_was_forgotten_or_dropped(run, undrawn):  # noqa: F811
+    run.data = deliver("photos", dict.fromkeys(range(3), range(10)))
+    classes.main([str(run("method=replay", "train.epochs=1")), "--drop", "class2", "--out", "dropped"])
+    folder = forget("dropped", deliver("customer", {0: range(3), 2: range(3)}))
+    found = evaluated(folder, "photos")
+    assert found["images"] <= 4 and found["unknown"]["images"] <= 2
+    before = np.load("dropped/images.npz")["ledger"]
+    after = np.load(extend("dropped", "photos", "dataset.new_classes=[class2]") / "images.npz")["ledger"]
+    assert sorted(before[["checksum", "role"]].tolist()) == sorted(after[["checksum", "role"]].tolist())
+
+
+def test_each_classs_change_from_the_parent_is_on_the_same_images(run, undrawn):  # noqa: F811
+    run.data = deliver("photos", dict.fromkeys(range(3), range(20)))
+    found = evaluated(
+        forget(run(*FROZEN), deliver("customer", {0: [0], 1: [0]})), deliver("photos", {0: range(30, 33)})
+    )
+    parent, rows = found["parent"], list(csv.DictReader(Path("evaluation/classes.csv").read_text().splitlines()))
+    assert parent["images"] < found["images"] and parent["classes_now"]["class2"] == found["classes"][2]["accuracy"]
+    for row in (row for row in rows if row["change"]):
+        assert float(row["change"]) == parent["classes_now"][row["class"]] - parent["classes"][row["class"]]
