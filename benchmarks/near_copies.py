@@ -14,11 +14,15 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+import torch
 from PIL import Image, ImageEnhance
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from tabulate import tabulate
 
+from cil_lightning.data.grouping import find_copies, groups_of_several_classes
+from cil_lightning.data.images import Images
+from cil_lightning.data.ledger import Past, entries
 from cil_lightning.data.near_copies import near_pairs, reach_of, sketches_of
 from cil_lightning.data.pictures import decode
 
@@ -106,22 +110,24 @@ def share_whole(classes, change, frames=5):
     return np.mean([np.ptp(groups_in(pictures, reach).reshape(-1, frames), axis=1) == 0 for pictures in bursts])
 
 
+def groups_of_a_run(pictures, labels):
+    images = Images.of(pictures, torch.tensor(labels))
+    return Past(entries(), find_copies(images, sketched(pictures), entries())).groups_of(images.unsigned_checksums())
+
+
 def false_groups(classes):
-    """The reach, the share of pictures in a group, that share in the worst class, and the largest group."""
-    reach, shares, largest = reach_in(classes), [], 1
-    for pictures in classes:
-        groups = groups_in(pictures, reach)
-        sizes = np.bincount(groups)
-        shares.append(np.mean(sizes[groups] > 1))
-        largest = max(largest, sizes.max())
-    return [reach, 100 * np.mean(shares), 100 * max(shares), largest]
+    """The share of pictures in a group, in a group of several classes, and in the worst class; the largest group."""
+    labels = np.repeat(np.arange(len(classes)), classes.shape[1])
+    groups = groups_of_a_run(np.concatenate(classes), labels)
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    shares = (sizes[members] > 1).reshape(len(classes), -1).mean(1)
+    mixed = np.isin(groups, groups_of_several_classes(entries(groups, label=labels)))
+    return [100 * shares.mean(), 100 * mixed.mean(), 100 * shares.max(), sizes.max()]
 
 
 def seconds(pictures):
     started = time.process_time()
-    rows = np.arange(len(pictures))
-    sketches = sketches_of(pictures, rows)
-    near_pairs(pictures, rows, sketches, reach_of(sketches, np.zeros_like(rows)))
+    groups_of_a_run(pictures, np.arange(len(pictures)) % 2)
     return time.process_time() - started
 
 
@@ -166,10 +172,12 @@ def main():
         for name, classes in sets.items()
         for count in (30, classes.shape[1])
     ]
-    headers = ["distinct pictures", "a class", "reach", "% grouped", "% in the worst class", "largest group"]
+    every_class = np.array([cifar[labels == label][:30] for label in range(100)])
+    grouped.append(["CIFAR-100, every class", 30, *false_groups(every_class)])
+    headers = ["distinct pictures", "a class", "% grouped", "% across classes", "% in the worst class", "largest group"]
     print(tabulate(grouped, headers, floatfmt=".2f"), end="\n\n")
     times = [[count, seconds(cifar[:count])] for count in (5_000, 50_000)]
-    print(tabulate(times, ["pictures in one class", "CPU seconds"], floatfmt=".1f"))
+    print(tabulate(times, ["pictures in two classes", "CPU seconds"], floatfmt=".1f"))
 
 
 if __name__ == "__main__":
