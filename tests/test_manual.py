@@ -16,6 +16,8 @@ from tests.tiers import thorough
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 DOWNLOADS = re.compile(r"experiment=|dataset=(cifar|tiny)|backbone=(hf|timm)|mlflow")
 BRIEFLY = ["train.epochs=1", "trainer.limit_train_batches=2", "trainer.precision=32-true"]
+# Their commands are slow, and other tests make such runs: on several ranks, in sweeps, and of every method.
+REPEATED_ELSEWHERE = ("several-gpus", "sweeps", "methods", "gaussian")
 IN_PLACE_OF_DINOV2 = ["backbone=resnet8", "dataset.image_size=8"]
 
 
@@ -101,8 +103,7 @@ def check_own_method():
 
 @pytest.mark.parametrize(
     "page",
-    # Each of that page's commands starts several ranks, as tests/engine does too.
-    [thorough(one) if one.stem == "several-gpus" else one for one in PAGES if "```sh" in one.read_text()],
+    [thorough(one) if one.stem in REPEATED_ELSEWHERE else one for one in PAGES if "```sh" in one.read_text()],
     ids=lambda page: page.stem,
 )
 def test_a_pages_commands_work_in_their_order(page):
