@@ -121,7 +121,7 @@ def test_the_manuals_onnx_example_gives_what_predict_gives(run, tmp_path, resize
     oblong.convert("CMYK").save("inbox/print.jpg")
     oblong.quantize(4).save("inbox/palette.png", transparency=1)
     Image.fromarray(np.dstack([oblong, picture(2, 0, 30)[:, :13, 0]])).save("inbox/clear.png")
-    Image.fromarray(np.asarray(oblong, "u2")[..., 0] * 90).save("inbox/deep.png")
+    Image.fromarray(np.asarray(oblong, "u2")[..., 0] * 25).save("inbox/deep.png")
     Image.fromarray(np.asarray(oblong, "f4")[..., 0] / 301).save("inbox/float.tif")
     program = re.search(r"```python\n(import json.*?)```", (ROOT / "docs/serving.md").read_text("utf-8"), re.DOTALL)
     exec(program[1], example := {})
