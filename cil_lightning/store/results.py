@@ -37,10 +37,10 @@ class Counts(NamedTuple):
 class Coverage(NamedTuple):
     """How far the scored images stand for all that the tasks so far have had."""
 
-    missing_images: int = 0
-    lost_classes: Sequence[int] = ()  # which had test images, and now have none
-    partial_tasks: Sequence[int] = ()  # which have lost all of some class's
-    independence: float = 1  # the worth of an image, where some are near copies
+    missing_images: int
+    lost_classes: Sequence[int]  # which had test images, and now have none
+    partial_tasks: Sequence[int]  # which have lost all of some class's
+    independence: float  # the worth of an image, where some are near copies
 
 
 def new_results(settings: Settings, class_order: list[int], class_names: list[str], task_sizes: list[int]) -> Results:

@@ -11,7 +11,7 @@ from PIL import Image
 
 from cil_lightning.data.curriculum import build_curriculum
 from cil_lightning.data.layouts.imagenet64 import WNIDS
-from cil_lightning.data.layouts.survey import survey, survey_test_split
+from cil_lightning.data.layouts.survey import survey, survey_for_scoring
 from cil_lightning.errors import UserError
 from tests.support import settings_of
 
@@ -71,7 +71,9 @@ def test_every_pixel_of_the_chosen_classes_is_in_its_place(edition, place):
 
 def test_labels_count_from_1_in_the_order_of_the_authors_map():
     save(ROOT / "Imagenet64_val/val_data", data=None, labels=list(range(1, 1001)))
-    classes = survey_test_split(settings_of("dataset=imagenet1000", "dataset.image_size=64").dataset).listing.classes
+    classes = survey_for_scoring(settings_of("dataset=imagenet1000", "dataset.image_size=64").dataset)[
+        0
+    ].listing.classes
     assert (len(set(classes)), {wnid: classes.index(wnid) + 1 for wnid in LABELS}) == (1000, LABELS)
 
 
@@ -105,7 +107,7 @@ def test_the_test_images_outlive_the_training_batches():
     for file in write_batches("")[:10]:
         file.unlink()
     options = settings_of(*TWO).dataset
-    assert sorted(survey_test_split(options).listing.classes) == options.classes
+    assert sorted(survey_for_scoring(options)[0].listing.classes) == options.classes
     with pytest.raises(UserError, match="train_data_batch_1, train_data_batch_2"):
         survey(options)
 

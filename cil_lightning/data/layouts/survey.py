@@ -69,11 +69,6 @@ def survey(options: Dataset) -> Layout:
     return Layout(train, test, skipped + _skipped_outputs(found))
 
 
-def survey_test_split(options: Dataset) -> Part | None:
-    """With no checks on the rest, since the test images may outlive the training images."""
-    return _preferred(_find(options, training=False).parts, SCORING)
-
-
 def survey_for_scoring(options: Dataset) -> tuple[Part, list[str]]:
     """The test split if there is one, and otherwise all the labelled images; and what that skips."""
     found = _find(options, training=False)
