@@ -385,13 +385,6 @@ class Settings(Section):
         return sum(len(earlier.task_sizes) for earlier in self.inherited)
 
     @property
-    def inherited_classes(self) -> int:
-        names: list[str | None] = []
-        for earlier in self.inherited:
-            names = [earlier.renamed.get(name, name) for name in [*names, *earlier.class_names] if name is not None]
-        return len(set(names) - {None})
-
-    @property
     def targets(self) -> list[str]:
         """All code that the run names."""
         return [*self.learner_targets, *targets_in([self.callbacks, self.loggers])]

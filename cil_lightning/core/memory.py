@@ -82,19 +82,17 @@ class Memory(nn.Module):
         self.picks = [self.picks[label] for label in change.firsts if self.picks]
         self._keep(self.images.with_labels(labels), places[labels >= 0], self.quota(len(change.names)))
 
-    def keep_only(self, staying: Tensor) -> None:
-        self.images = Images.of(self.images[staying].pixels(), self.images.labels[staying]).with_ids(
-            self.images.ids[staying]
-        )
-        self.values = {name: rows[staying] for name, rows in self.values.items()}
+    def keep_only(self, rows: Tensor) -> None:
+        chosen = self.images[rows]
+        self.images = Images.of(chosen.pixels(), chosen.labels).with_ids(chosen.ids)
+        self.values = {name: one[rows] for name, one in self.values.items()}
 
     def _keep(self, images: Images, ranks: Tensor, quota: int) -> None:
         """Each class's of the lowest ranks. `values` have a row for each of the images."""
         order = ranks.argsort(stable=True)
         order = order[images.labels[order].argsort(stable=True)]
-        order = order[images[order].places_in_class() < quota]
-        self.images = Images.of(images[order].pixels(), images.labels[order]).with_ids(images.ids[order])
-        self.values = {name: rows[order] for name, rows in self.values.items()}
+        self.images = images
+        self.keep_only(order[images[order].places_in_class() < quota])
 
     def get_extra_state(self) -> dict[str, Any]:
         images = {"pixels": self.images.pixels(), "labels": self.images.labels, "ids": self.images.ids}

@@ -7,16 +7,16 @@ import torch
 
 from cil_lightning.data import findings, sides, splits
 from cil_lightning.data.cache import cache_folder
-from cil_lightning.data.delivery import Delivery
+from cil_lightning.data.delivery import Delivery, fingerprint_of
 from cil_lightning.data.fingerprinted import with_fingerprinted_tasks
+from cil_lightning.data.former_names import classes_after
 from cil_lightning.data.images import Images
-from cil_lightning.data.ledger import Ledger, Past, Role, entries, having
+from cil_lightning.data.ledger import Ledger, Past, Role, class_counts, entries, having
 from cil_lightning.data.old_images import OldImages
-from cil_lightning.data.renaming import Renaming
 from cil_lightning.data.sorting import Sorting
 from cil_lightning.data.sources import load_splits
 from cil_lightning.errors import UserError, some
-from cil_lightning.settings import GreyRange, Inherited, Settings
+from cil_lightning.settings import GreyRange, Settings
 from cil_lightning.store.files import digest
 
 TRIAL_IMAGES = 5  # of a class, under trainer.fast_dev_run
@@ -63,14 +63,13 @@ class Curriculum:
     @property
     def training_counts(self) -> list[int]:
         """Of each class, over all deliveries."""
-        labels = self.ledger["label"][having(self.ledger, Role.TRAINED)]
-        return np.bincount(labels, minlength=len(self.class_names)).tolist()
+        return class_counts(self.ledger, Role.TRAINED, len(self.class_names))
 
 
 def build_curriculum(settings: Settings, past: Past | None = None) -> Curriculum:
     cache, split, history = cache_folder(settings.cache_dir), settings.split, settings.inherited
     curriculum, found = Curriculum(past or Past(entries())), load_splits(settings.dataset, cache)
-    _inherit(curriculum, history)
+    curriculum.class_names, curriculum.class_order, curriculum.task_sizes = classes_after(history)
     known, delivery = list(curriculum.class_names), Delivery(found.train, found.test)
     old = OldImages(delivery.images, settings.dataset, (one.dataset for one in history), cache)
     ledger = with_fingerprinted_tasks(curriculum.past.ledger, history, known, delivery, old)
@@ -90,7 +89,7 @@ def build_curriculum(settings: Settings, past: Past | None = None) -> Curriculum
     for names, shots in ((first, split.first_shots), ([name for task in later for name in task], split.shots)):
         if shots:
             sides.keep_shots(delivery, [name for name in names if name in delivery.rows], shots, settings.seed)
-    curriculum.first_task_fingerprint = delivery.fingerprint_of(tasks[0], Role.TRAINED)
+    curriculum.first_task_fingerprint = fingerprint_of(delivery.checksums_of(tasks[0], Role.TRAINED))
     if settings.confidence.calibration == "held_out":
         sides.hold_out_for_calibration(delivery, settings.confidence.held_out, sorting.free)
         curriculum.first_task_fingerprint = digest([curriculum.first_task_fingerprint, settings.confidence.held_out])
@@ -109,14 +108,6 @@ def build_curriculum(settings: Settings, past: Past | None = None) -> Curriculum
     if curriculum.held_out is not None:
         curriculum.overview.append(f"  Held out {len(curriculum.held_out):,} images, to calibrate the confidence")
     return curriculum
-
-
-def _inherit(curriculum: Curriculum, history: list[Inherited]) -> None:
-    for inherited in history:
-        names, order = curriculum.class_names + inherited.class_names, curriculum.class_order + inherited.class_order
-        change = Renaming(names, curriculum.task_sizes + inherited.task_sizes, inherited.renamed)
-        curriculum.class_names, curriculum.task_sizes = change.names, change.task_sizes
-        curriculum.class_order = [order[label] for label in change.firsts]
 
 
 def _add_classes(curriculum: Curriculum, settings: Settings, delivery: Delivery) -> list[list[str]]:

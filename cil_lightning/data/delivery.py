@@ -1,6 +1,6 @@
 """The images that one command brings, with the class and the role of each."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import torch
@@ -17,6 +17,11 @@ def whole(data: Decoded) -> Images:
     images = Images.of(data.pixels, torch.zeros(len(data.pixels)))
     images.known_checksums = as_integers(data.checksums)
     return images
+
+
+def fingerprint_of(checksums: Mapping[str, np.ndarray]) -> str:
+    """Of each class's images, in the given order. Runs store it."""
+    return digest([[name, own.tolist()] for name, own in checksums.items()])
 
 
 class Delivery:
@@ -71,8 +76,8 @@ class Delivery:
     def of_classes(self, names: list[str], role: Role) -> np.ndarray:
         return np.concatenate([NO_ROWS, *(self.of(name, role) for name in names)])
 
-    def fingerprint_of(self, names: list[str], role: Role) -> str:
-        return digest([[name, self.entries["checksum"][self.of(name, role)].tolist()] for name in names])
+    def checksums_of(self, names: Iterable[str], role: Role) -> dict[str, np.ndarray]:
+        return {name: self.entries["checksum"][self.of(name, role)] for name in names}
 
     def fingerprint(self, vetted: bool) -> str:
         """Of the pixels and class names as they were found, and of which are for testing."""
@@ -82,7 +87,7 @@ class Delivery:
             scored |= roles == Role.SCORED
         trained = sorted(name for name, own in rows.items() if (roles[own] != Role.SCORED).any())
         sides = (
-            digest([[name, self.entries["checksum"][rows[name][side[rows[name]]]].tolist()] for name in names])
+            fingerprint_of({name: self.entries["checksum"][rows[name][side[rows[name]]]] for name in names})
             for names, side in ((trained, ~scored), (sorted(tested), scored))
         )
         return digest(list(sides))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cil_lightning.data.delivery import NO_ROWS, Delivery
+from cil_lightning.data.delivery import NO_ROWS, Delivery, fingerprint_of
 from cil_lightning.data.former_names import present_name
 from cil_lightning.data.ledger import Ledger, Role, entries
 from cil_lightning.data.old_images import OldImages
@@ -12,7 +12,6 @@ from cil_lightning.data.sides import drawn
 from cil_lightning.data.splits import cut
 from cil_lightning.seeds import derive_seed
 from cil_lightning.settings import Dataset, Inherited
-from cil_lightning.store.files import digest
 
 # Stands for a class's test images while they are not found.
 UNKNOWN_CHECKSUM = 0
@@ -32,7 +31,7 @@ def with_fingerprinted_tasks(
             for split in _test_splits(delivery, inherited.dataset, old):
                 each = {name: split.get(name, NO_ROWS) for name in more + names}
                 each |= {name: each[name][~np.isin(each[name], scored["checksum"])] for name in more}
-                if digest([[name, one.tolist()] for name, one in each.items()]) == inherited.test_fingerprints[index]:
+                if fingerprint_of(each) == inherited.test_fingerprints[index]:
                     found = each
                     break
             forgotten = ledger["checksum"][ledger["role"] == Role.FORGOTTEN]
@@ -45,7 +44,7 @@ def with_fingerprinted_tasks(
 
 def _test_splits(delivery: Delivery, options: Dataset, old: OldImages) -> Iterator[dict[str, np.ndarray]]:
     """The checksums of each class."""
-    yield {name: delivery.entries["checksum"][delivery.of(name, Role.SCORED)] for name in delivery.rows}
+    yield delivery.checksums_of(delivery.rows, Role.SCORED)
     if found := old.read(options):
         data, is_test = found
         yield {

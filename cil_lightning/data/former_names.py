@@ -2,8 +2,19 @@
 
 from collections.abc import Collection, Iterable
 
+from cil_lightning.data.renaming import Renaming
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Inherited
+
+
+def classes_after(history: list[Inherited]) -> tuple[list[str], list[int], list[int]]:
+    """The names, the class order and the task sizes that it leaves."""
+    names, order, sizes = list[str](), list[int](), list[int]()
+    for inherited in history:
+        change = Renaming(names + inherited.class_names, sizes + inherited.task_sizes, inherited.renamed)
+        order += inherited.class_order
+        names, order, sizes = change.names, [order[label] for label in change.firsts], change.task_sizes
+    return names, order, sizes
 
 
 def present_name(name: str, history: list[Inherited]) -> str | None:

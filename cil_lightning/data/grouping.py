@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cil_lightning.data.images import Images
-from cil_lightning.data.ledger import Ledger, Role, places_in
+from cil_lightning.data.ledger import Ledger, Role
 from cil_lightning.data.near_copies import SKETCH_BYTES, near_pairs, reach_of, sketches_of
 
 
@@ -47,7 +47,7 @@ def copies_in(ledger: Ledger, pixels: np.ndarray, checksums: np.ndarray) -> np.n
     """Which entries are one of those pictures, or a near copy of one, in whatever class."""
     found = np.isin(ledger["checksum"], checksums)
     # The ledger's own have been grouped already.
-    strangers = np.flatnonzero(places_in(ledger["checksum"], checksums) < 0)
+    strangers = np.flatnonzero(~np.isin(checksums, ledger["checksum"]))
     found[near_pairs(pixels, strangers, ledger["sketch"], reach_of(ledger["sketch"], ledger["label"]))[:, 1]] = True
     return np.isin(ledger["group"], ledger["group"][found])
 

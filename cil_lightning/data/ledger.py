@@ -51,6 +51,10 @@ def having(ledger: Ledger, role: Role) -> np.ndarray:
     return (ledger["role"] == role) & (ledger["label"] >= 0)
 
 
+def class_counts(ledger: Ledger, role: Role, classes: int) -> list[int]:
+    return np.bincount(ledger["label"][having(ledger, role)], minlength=classes).tolist()
+
+
 def regrouped(ledger: Ledger, change: Renaming) -> Ledger:
     """A dropped class's entries stay, since the weights may have learned those images."""
     ledger, present = ledger.copy(), ledger["label"] >= 0

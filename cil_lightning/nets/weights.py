@@ -1,6 +1,5 @@
 """A backbone's starting weights from a local checkpoint."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,14 +8,14 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from cil_lightning.errors import UserError, some
+from cil_lightning.store.written import checksum
 
 # Training scripts keep the weights under one of these, beside the optimiser.
 CONTAINERS = ("state_dict", "model_state_dict", "model")
 
 
 def file_digest(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
+    return checksum(file)[:16]
 
 
 def read_weights(file: Path) -> dict[str, Tensor]:

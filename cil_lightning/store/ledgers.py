@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cil_lightning.data.former_names import present_name
+from cil_lightning.data.former_names import classes_after, present_name
 from cil_lightning.data.ledger import ENTRY, Ledger, Past, Role, entries
 from cil_lightning.errors import UserError
 from cil_lightning.settings import Inherited, Settings
@@ -51,7 +51,7 @@ def read_past(folder: RunFolder, settings: Settings) -> Past:
     if not settings.inherited:
         return Past(entries())
     ledger = _before_ledgers(folder, settings.inherited)
-    return Past(ledger[ledger["label"] < settings.inherited_classes])
+    return Past(ledger[ledger["label"] < len(classes_after(settings.inherited)[0])])
 
 
 def _read(folder: RunFolder) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cil_lightning.data.ledger import Role, having
+from cil_lightning.data.ledger import Role, class_counts
 from cil_lightning.errors import some
 from cil_lightning.reporting.grids import Grid
 from cil_lightning.reporting.text import visible
@@ -17,8 +17,8 @@ def listing(run: RunFolder) -> str:
     ledger, names = read_ledger(run, settings), results["class_names"]
     columns = [names, np.repeat(np.arange(len(results["task_sizes"])) + 1, results["task_sizes"]).tolist()]
     for role in (Role.TRAINED, Role.SCORED):
-        counts = np.bincount(ledger["label"][having(ledger, role)], minlength=len(names))
-        columns.append(counts.tolist() if counts.any() else ["not recorded"] * len(names))
+        counts = class_counts(ledger, role, len(names))
+        columns.append(counts if any(counts) else ["not recorded"] * len(names))
     title = f"{run.path}: {results['method']}, {len(names)} classes"
     table = Grid.plain(
         title, ["Class", "Since task", "Learned images", "Test images"], list(map(list, zip(*columns, strict=True)))
