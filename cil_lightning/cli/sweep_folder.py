@@ -24,18 +24,13 @@ def take_turn(folder: Path, config: DictConfig, held: ExitStack) -> list[Path]:
     """Wait until no other sweep runs in the folder, and return its runs. All ranks get the first one's list."""
     if not (placement := external_placement()):
         return _enter(folder, held)
-    from cil_lightning.engine.distributed.ranks import join
+    from cil_lightning.engine.distributed.ranks import join, on_first_rank
     from cil_lightning.gpus import usable_gpus
 
     ranks = join(placement, config.trainer.accelerator != "cpu" and usable_gpus()[0] > 0)
-    try:
-        earlier, refusal = _enter(folder, held) if ranks.rank == 0 else [], ""
-    except (UserError, OSError) as error:
-        earlier, refusal = [], str(error)
-    earlier, refusal = ranks.broadcast((earlier, refusal))
-    if refusal:
-        raise UserError(refusal)
-    return earlier
+    with on_first_rank(ranks):
+        earlier = _enter(folder, held) if ranks.rank == 0 else []
+    return ranks.broadcast(earlier)
 
 
 def _enter(folder: Path, held: ExitStack) -> list[Path]:

@@ -1,8 +1,7 @@
 """One run from start to end: check everything, claim the folder, train here or in workers, and record how it ended."""
 
 import uuid
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from cil_lightning.data.images import as_integers
 from cil_lightning.data.pictures import find_pictures
 from cil_lightning.engine.distributed.launch import run_workers
 from cil_lightning.engine.distributed.placement import Placement, external_placement
-from cil_lightning.engine.distributed.ranks import Ranks, join
+from cil_lightning.engine.distributed.ranks import Ranks, join, on_first_rank
 from cil_lightning.engine.hardware import Hardware, choose_hardware
 from cil_lightning.engine.saving import first_task
 from cil_lightning.engine.saving.interrupts import OUT_OF_TIME, Interrupted, Interrupts
@@ -77,7 +76,7 @@ def rehearse(job: Job) -> str:
 
 def _carry_out(job: Job, settings: Settings, hardware: Hardware, ranks: Ranks, interrupts: Interrupts) -> None:
     with ExitStack() as stack:
-        with _on_first_rank(ranks):
+        with on_first_rank(ranks):
             if ranks.rank == 0:
                 curriculum = _open(job, settings, hardware, stack)
         job.folder = RunFolder(ranks.broadcast(str(job.folder.path)))
@@ -111,18 +110,6 @@ def _fit_launcher(settings: Settings, placement: Placement | None) -> Settings:
             f"trainer.num_nodes={trainer.num_nodes}. Make their product match."
         )
     return settings.model_copy(update={"trainer": trainer})
-
-
-@contextmanager
-def _on_first_rank(ranks: Ranks) -> Iterator[None]:
-    """The first rank's refusal is every rank's."""
-    try:
-        yield
-    except (UserError, OSError) as error:
-        ranks.broadcast(str(error))
-        raise
-    if refusal := ranks.broadcast(""):
-        raise UserError(refusal)
 
 
 def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) -> Curriculum:

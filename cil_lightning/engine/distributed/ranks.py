@@ -1,6 +1,8 @@
 """The processes of a distributed run: joining the others, and talking to them."""
 
 import atexit
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, ClassVar, TypeVar
 
@@ -12,6 +14,7 @@ from cil_lightning.core.peers import Peers
 from cil_lightning.engine.distributed.lifeline import Lifeline
 from cil_lightning.engine.distributed.placement import Placement
 from cil_lightning.engine.distributed.rendezvous import meet
+from cil_lightning.errors import UserError
 
 T = TypeVar("T")
 # A rank may wait while another job trains a shared first task. A dead rank is noticed at once regardless.
@@ -87,3 +90,15 @@ def join(placement: Placement | None, on_gpus: bool) -> Ranks:
         DistributedRanks.hosts = dist.new_group(timeout=PATIENCE, backend="gloo")
         atexit.register(dist.destroy_process_group)
     return DistributedRanks(placement)
+
+
+@contextmanager
+def on_first_rank(ranks: Ranks) -> Iterator[None]:
+    """The first rank's refusal is every rank's."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        ranks.broadcast(str(error))
+        raise
+    if refusal := ranks.broadcast(""):
+        raise UserError(refusal)
