@@ -30,7 +30,7 @@ class GreyScale:
         """`checking` refuses pictures that were made for another scale than the given one."""
         self.scale, self.measuring, self.checking = scale, measuring, checking
         self.seen: list[Levels] = []
-        self._peaks: list[float] = []  # of 256
+        self._dark: set[bool] = set()  # whether each picture was
 
     def to_8_bits(self, image: Image.Image) -> Image.Image:
         # Pillow's own conversion clips instead of scaling.
@@ -50,7 +50,7 @@ class GreyScale:
         else:
             black, white = self.scale
             values = np.floor((values - black) * 256 / (white - black))
-            self._peaks.append(values.max())
+            self._dark.add(bool(values.max() < FEWEST_LEVELS / 2))
             if self.checking and np.median(values) > 2 * 256:
                 raise ValueError(
                     f"most of its levels are far above the run's white of {white:g}; save it on that scale"
@@ -59,7 +59,7 @@ class GreyScale:
 
     def refuse_darkness(self) -> None:
         """One dark picture may be meant so, but not all of them."""
-        if self.checking and self._peaks and max(self._peaks) < FEWEST_LEVELS / 2:
+        if self.checking and self._dark == {True}:
             raise UserError(
                 f"On the run's scale, dataset.grey_range={list(self.scale)}, all these deep grey images would be "
                 "nearly black. Save them on that scale."

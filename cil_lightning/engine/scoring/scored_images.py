@@ -1,5 +1,7 @@
 """The test images of the tasks so far, and their features."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -24,23 +26,23 @@ class ScoredImages:
     @property
     def labels(self) -> Tensor:
         """Of this process's share."""
-        return self._share_of([*(images.labels for images in self._groups), self._column(self._kept()[0], "label")])
+        return self._share_of([*(images.labels for images in self._groups), self._column(self._kept[0], "label")])
 
     @property
     def tasks(self) -> Tensor:
         """With which each image of this process's share came."""
         whole = torch.repeat_interleave(torch.tensor([len(images) for images in self._tasks]))
         parts = whole.split([len(images) for images in self._groups])
-        return self._share_of([*parts, self._column(self._kept()[0], "task")])
+        return self._share_of([*parts, self._column(self._kept[0], "task")])
 
     def features(self, turns: int = 0) -> Tensor:
         """Of this process's share."""
-        found, rows = self._learner.reader.shards(self._groups, turns), self._kept()[1]
+        found, rows = self._learner.reader.shards(self._groups, turns), self._kept[1]
         return torch.cat([*found, self._share_of([rows[:, turns]])] if len(rows) else found)
 
     def coverage(self) -> Coverage:
         entries = self._entries
-        scored = self._at_hand | self._kept()[0]
+        scored = self._at_hand | self._kept[0]
         cells = entries["task"].astype(np.int64) << 32 | entries["label"]
         return Coverage(
             int((~scored).sum()),
@@ -51,7 +53,7 @@ class ScoredImages:
 
     def keep_features(self) -> None:
         """For later deliveries, which may no longer have the pixels."""
-        learner, (chosen, rows) = self._learner, self._kept()
+        learner, (chosen, rows) = self._learner, self._kept
         shards = [learner.reader.shards(self._groups, turns) for turns in range(learner.turns)]
         kept = None
         for images, *turns in zip(self._groups, *shards, strict=True):
@@ -67,7 +69,7 @@ class ScoredImages:
         peers = self._learner.peers
         if peers.size == 1:
             return values
-        counts = [*map(len, self._groups), len(self._kept()[1])]
+        counts = [*map(len, self._groups), len(self._kept[1])]
         parts = values.split([len(range(count)[peers.share()]) for count in counts])
         return torch.cat([peers.assemble(part, count) for part, count in zip(parts, counts, strict=True)])
 
@@ -75,8 +77,9 @@ class ScoredImages:
     def _groups(self) -> list[Images]:
         return [self._joined] if self._learner.task.features_changed and len(self._tasks) > 1 else self._tasks
 
+    @cached_property
     def _kept(self) -> tuple[np.ndarray, Tensor]:
-        """Which entries are scored by kept features, and those."""
+        """Which entries are scored by kept features, and those. Like `_groups`, it is known once the task has ended."""
         if (kept := self._learner.records.scored) is None or self._at_hand.all():
             return np.zeros_like(self._at_hand), torch.empty(0)
         places = places_in(as_unsigned(kept.checksums), self._entries["checksum"])
