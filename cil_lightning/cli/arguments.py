@@ -1,5 +1,6 @@
 """The command line before Hydra reads it, and Hydra's complaints about it afterwards."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +21,10 @@ _PACKAGE = Path(__file__).parents[1]
 # Inside the package once installed; beside it in a checkout.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf" / "config.yaml").exists() else _PACKAGE.parent / "conf"
 GROUPS = ("method", "dataset", "backbone", "trainer", "logger", "experiment", "class_order")
-PATH_KEYS = ("dataset.root", "output_dir", "resume", "extend", "first_task", "cache_dir", "hydra.sweep.dir")
+PATH_KEYS = (
+    *("dataset.root", "output_dir", "resume", "extend", "first_task", "cache_dir"),
+    *("backbone.name", "backbone.weights", "hydra.run.dir", "hydra.sweep.dir"),
+)
 
 
 def prepare(arguments: list[str]) -> list[str]:
@@ -35,19 +39,28 @@ def prepare(arguments: list[str]) -> list[str]:
     prepared: list[str] = []
     for override in with_seeds_averaged(overrides) if sweeping else overrides:
         key, _, value = override.partition("=")
-        if key in PATH_KEYS and _is_plain_path(value, sweeping):
-            key = "hydra.sweep.dir" if sweeping and key == "output_dir" else key
-            override = f"{key}={as_text(str(Path(value).expanduser()))}"
+        if paths := _paths_in(key, value, sweeping):
+            key = "hydra.sweep.dir" if sweeping and key == "output_dir" and len(paths) == 1 else key
+            override = f"{key}={','.join(as_text(os.path.expanduser(path)) for path in paths)}"
         if key in ("output_dir", "resume") and value != "null" and not sweeping:
             prepared.insert(0, "hydra.run.dir=.")  # or Hydra would leave an empty folder of its own
         prepared.append(override)
     return [*flags, *dict.fromkeys(prepared)]
 
 
-def _is_plain_path(value: str, sweeping: bool) -> bool:
-    if value in ("", "null") or value[0] in "'\"" or "${" in value:
-        return False
-    return not sweeping or "," not in value or Path(value).exists()
+def _paths_in(key: str, value: str, sweeping: bool) -> list[str]:
+    """What must be quoted: the value of a key for paths, and in any key a path that Hydra cannot read."""
+    if value in ("", "null") or value[0] in "'\"":
+        return []
+    exists = os.path.exists(os.path.expanduser(value))
+    paths = value.split(",") if sweeping and not exists else [value]
+    if key.lstrip("+") in PATH_KEYS and len(paths) == 1 and "${" not in value:
+        return [str(Path(value))]
+    try:
+        misread = OverridesParser.create().parse_overrides([f"key={value}"])[0].is_sweep_override() and exists
+    except HydraException:
+        misread = exists or (value[0] not in "[{" and all("/" in path or os.path.exists(path) for path in paths))
+    return paths if misread else []
 
 
 def as_text(path: str) -> str:
