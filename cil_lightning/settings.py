@@ -152,6 +152,7 @@ class Backbone(Part):
     projection_shortcuts: bool = False
     revision: str | None = None
     weights: str | None = None
+    weights_prefix: str | None = None
     weights_digest: str | None = None
     hf_architecture: Architecture | None = None
 

@@ -63,10 +63,11 @@ dataset:
 # For your own, add +backbone._target_=module.callable; further keys are its arguments.
 backbone:
   kind: ???               # the architecture, which backbone= sets
-  name: null              # of timm's or Hugging Face's model
+  name: null              # of timm's or Hugging Face's model, or its folder
   revision: null          # of that model on the Hub: a commit, tag or branch; a run stores the commit
   pretrained: false       # start from that model's weights
-  weights: null           # start from this checkpoint file
+  weights: null           # start from this checkpoint, or from a downloaded model's folder
+  weights_prefix: null    # of the network to take from a checkpoint that holds several, such as teacher
   last_relu: true         # the features pass a last ReLU; not timm or hf
   two_cils_layers: false  # batch-norm momentum, and ResNet-32's shortcuts and biases, as in that paper
   projection_shortcuts: false  # ResNet-32's shortcuts are a 1×1 convolution and batch norm, as LUCIR's, not zero padding

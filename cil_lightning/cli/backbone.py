@@ -20,12 +20,16 @@ def fit_backbone(backbone: Section, dataset: Section, overridden: list[str]) -> 
         raise UserError(
             "backbone.name and backbone.pretrained belong to backbone=timm and backbone=hf. Add one, or drop them."
         )
+    saved = _open_folder(backbone, overridden)
     if backbone["weights"] is not None:
         _find_weights(backbone)
+    elif backbone.get("weights_prefix") is not None:
+        raise UserError("backbone.weights_prefix chooses a network in backbone.weights. Set that too, or drop it.")
+    kind = backbone["kind"]
     if kind != "custom":
         _pin_commit(backbone)
     if kind in ("timm", "hf"):
-        own = _of_timm(backbone["name"], dataset) if kind == "timm" else _of_hub(backbone)
+        own = _of_timm(backbone["name"], saved, dataset) if kind == "timm" else _of_hub(backbone)
         dataset["image_size"] = dataset["image_size"] or own["image_size"]
         if not dataset["image_size"]:
             raise UserError(f"{backbone['name']} takes oblong images, but a run's are square. Set dataset.image_size.")
@@ -34,14 +38,43 @@ def fit_backbone(backbone: Section, dataset: Section, overridden: list[str]) -> 
         dataset |= {key: own[key] for key in keys if f"dataset.{key}" not in overridden}
 
 
+def _open_folder(backbone: Section, overridden: list[str]) -> Section:
+    """A downloaded model's folder says which library's model it is. Returns what timm saved of its preprocessing."""
+    named, weights = (_folder(backbone[key]) for key in ("name", "weights"))
+    if backbone["kind"] not in ("timm", "hf") or not (named or weights):
+        return {}
+    from cil_lightning.nets.hub import read_json, weights_of
+    from cil_lightning.nets.timm_models import saved_model
+
+    folder = named or (None if "backbone.name" in overridden else weights)
+    config = read_json(folder, "config.json", None) if folder else {}
+    if not folder or not config:
+        return {}
+    if "architecture" not in config:
+        backbone |= {"kind": "hf", "name": folder}
+        return {}
+    backbone["kind"], (backbone["name"], saved) = "timm", saved_model(config, Path(folder))
+    if backbone["pretrained"] and backbone["weights"] is None:
+        backbone["weights"] = str(weights_of(folder))
+    return saved
+
+
+def _folder(value: object) -> str | None:
+    path = Path(str(value)).expanduser().absolute()
+    return str(path) if value and path.is_dir() else None
+
+
 def _find_weights(backbone: Section) -> None:
+    from cil_lightning.nets.hub import weights_of
     from cil_lightning.nets.weights import file_digest
 
-    file, backbone["pretrained"] = Path(str(backbone["weights"])).expanduser().absolute(), True
+    folder, backbone["pretrained"] = _folder(backbone["weights"]), True
+    file = Path(str(backbone["weights"])).expanduser().absolute()
+    file = weights_of(folder) if folder and TARGET not in backbone else file
     if file.is_file():
         backbone |= {"weights": str(file), "weights_digest": file_digest(file)}
     elif TARGET not in backbone:  # A user's callable may take a name, as torchvision's do.
-        raise UserError(f"backbone.weights={backbone['weights']} is not a file. A model's folder is a backbone.name.")
+        raise UserError(f"backbone.weights={backbone['weights']} is not a file or a folder.")
 
 
 def _pin_commit(backbone: Section) -> None:
@@ -61,24 +94,24 @@ def _pin_commit(backbone: Section) -> None:
 
 def _repository(backbone: Section) -> str | None:
     if backbone["kind"] == "timm" and backbone["pretrained"] and not backbone["weights"]:
-        from cil_lightning.nets.pretrained import timm_description
+        from cil_lightning.nets.timm_models import registry_entry
 
-        repository = timm_description(backbone["name"]).hf_hub_id
+        repository = registry_entry(backbone["name"]).hf_hub_id
     else:
         repository = backbone["name"] if backbone["kind"] == "hf" else None
-    return str(repository) if repository and not Path(str(repository)).expanduser().is_dir() else None
+    return str(repository) if repository and not _folder(repository) else None
 
 
-def _of_timm(name: str | None, dataset: Section) -> Section:
-    from cil_lightning.nets.pretrained import timm_description
+def _of_timm(name: str | None, saved: Section, dataset: Section) -> Section:
+    from cil_lightning.nets.timm_models import registry_entry
 
-    model = timm_description(name)
+    model = vars(registry_entry(name)) | {key: value for key, value in saved.items() if value is not None}
     return {
-        "image_size": model.input_size[-1],
-        "mean": list(model.mean),
-        "std": list(model.std),
-        "crop_fraction": min(model.crop_pct, 1),
-        "resize": "stretch" if model.crop_mode == "squash" else dataset["resize"],
+        "image_size": model["input_size"][-1],
+        "mean": list(model["mean"]),
+        "std": list(model["std"]),
+        "crop_fraction": min(model["crop_pct"], 1),
+        "resize": "stretch" if model["crop_mode"] == "squash" else dataset["resize"],
     }
 
 
@@ -87,7 +120,5 @@ def _of_hub(backbone: Section) -> Section:
 
     if not backbone["name"]:
         raise UserError("backbone=hf needs a model, such as backbone.name=facebook/dinov2-small.")
-    if (folder := Path(str(backbone["name"])).expanduser()).is_dir():
-        backbone["name"] = str(folder.absolute())
     backbone["hf_architecture"], preprocessing = describe(str(backbone["name"]), backbone.get("revision"))
     return preprocessing

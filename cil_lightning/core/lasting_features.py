@@ -19,7 +19,7 @@ def open_shelf(folder: Path, network: Network, turns: int) -> FeatureShelf | Non
     if network.extensions or len(network.backbones) > 1 or is_hooked(network.backbones):
         return None
     settings = network.settings
-    backbone = settings.backbone.model_dump(mode="json", exclude={"weights", "weights_digest"})
+    backbone = settings.backbone.model_dump(mode="json", exclude={"weights", "weights_prefix", "weights_digest"})
     facts = [
         SHELF_VERSION,
         backbone | ({"name": None} if settings.backbone.kind == "hf" else {}),  # Its folder may move.

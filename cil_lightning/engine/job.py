@@ -67,8 +67,10 @@ def run_job(job: Job) -> RunFolder:
 
 def rehearse(job: Job) -> str:
     """Make a run's checks, and say what it would do."""
-    hardware = choose_hardware(job.settings)
-    settings, curriculum = _prepare(job, job.settings, hardware, needs_weights=False)
+    hardware, backbone = choose_hardware(job.settings), job.settings.backbone
+    # It checks the user's own weights, but downloads none.
+    local = bool(backbone.weights_digest) or (backbone.kind == "hf" and Path(str(backbone.name)).is_dir())
+    settings, curriculum = _prepare(job, job.settings, hardware, local and _needs_weights(job))
     if job.parent:
         _check_restorable(load_model(job.parent, job.parent.read_settings()), settings, curriculum)
     return overview.dry_run_text(settings, curriculum)
@@ -118,7 +120,7 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
     if job.resume:
         stack.enter_context(folder.locked())
     _refuse_occupied(job)
-    settings, curriculum = _prepare(job, settings, hardware, not (job.parent or folder.model_file.exists()))
+    settings, curriculum = _prepare(job, settings, hardware, _needs_weights(job))
     session = provenance.session(job.command, settings, hardware)
     results = new_results(settings, curriculum.class_order, curriculum.class_names, curriculum.task_sizes)
     if job.resume:
@@ -166,6 +168,10 @@ def _open(job: Job, settings: Settings, hardware: Hardware, stack: ExitStack) ->
     for line in filter(None, [hardware.notice, *overview.data_lines(curriculum), f"Run folder: {folder.path}"]):
         notice(line)
     return curriculum
+
+
+def _needs_weights(job: Job) -> bool:
+    return not (job.parent or (job.resume and job.folder.model_file.exists()))
 
 
 def _prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: bool) -> tuple[Settings, Curriculum]:

@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from cil_lightning.errors import UserError
 from cil_lightning.nets import resnets, small
-from cil_lightning.nets.pretrained import hub_backbone, timm_backbone
-from cil_lightning.nets.weights import file_digest, load_weights_into, read_weights
+from cil_lightning.nets.hub import hub_backbone
+from cil_lightning.nets.timm_models import timm_backbone
+from cil_lightning.nets.weights import WeightsFile, file_digest
 from cil_lightning.recipes import find, instantiate, parameters
 from cil_lightning.settings import TARGET, Backbone, Settings
 
@@ -44,7 +45,7 @@ def build_backbone(settings: Settings, load_weights: bool) -> nn.Module:
         backbone = kind(**options).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         file = None if "file" in options else file
     if file:
-        load_weights_into(backbone, read_weights(file), file)
+        file.load_into(backbone)
     return backbone
 
 
@@ -65,12 +66,12 @@ def _users(chosen: Backbone, kind: Callable, offered: dict[str, Any], code_dirs:
     return backbone
 
 
-def _weights_file(chosen: Backbone) -> Path | None:
+def _weights_file(chosen: Backbone) -> WeightsFile | None:
     if not (chosen.weights and chosen.weights_digest):
         return None
     if not (file := Path(chosen.weights)).is_file() or file_digest(file) != chosen.weights_digest:
         raise UserError(f"backbone.weights={file} is gone, or has changed since the run began. Put it back.")
-    return file
+    return WeightsFile(file, chosen.weights_prefix)
 
 
 def as_features(output: Any) -> Tensor:

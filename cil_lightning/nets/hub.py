@@ -1,10 +1,14 @@
 """A Hugging Face model's files, from the Hub or a folder, and what they say of its shape and preprocessing."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from torch import nn
+
 from cil_lightning.errors import UserError
+from cil_lightning.nets.weights import WeightsFile
 from cil_lightning.settings import Architecture
 
 FAMILIES = {
@@ -27,6 +31,31 @@ NORMALISATIONS = {
     "dinov2": ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225]),
     "clip": ([0.48145466, 0.4578275, 0.40821073], [0.26862954, 0.26130258, 0.27577711]),
 }
+
+
+def hub_backbone(
+    image_size: int,
+    pretrained: bool,
+    name: str,
+    revision: str | None = None,
+    hf_architecture: Architecture | None = None,
+    file: WeightsFile | None = None,
+) -> nn.Module:
+    from cil_lightning.nets import hub_models  # It imports timm, which takes seconds.
+
+    if hf_architecture is None:
+        raise UserError("The run's config.yaml is damaged: it lacks backbone.hf_architecture.")
+    model = hub_models.build(hf_architecture, image_size)
+    if pretrained:
+        file = file or WeightsFile(weights_of(name, revision))
+        file.load_into(model, partial(hub_models.in_timms_layout, model))
+    return model
+
+
+def weights_of(name: str, revision: str | None = None) -> Path:
+    if file := model_file(name, "model.safetensors", revision) or model_file(name, "pytorch_model.bin", revision):
+        return file
+    raise UserError(f"{name} has no model.safetensors or pytorch_model.bin. Give a file as backbone.weights.")
 
 
 def model_file(name: str, file: str, revision: str | None) -> Path | None:
@@ -64,10 +93,15 @@ def commit_of(name: str, revision: str | None) -> str | None:
 
 def describe(name: str, revision: str | None) -> tuple[Architecture, dict[str, Any]]:
     """With the model's own values for the keys of `dataset`. Its `image_size` is None if it takes no squares."""
-    config = _read(name, "config.json", revision)
+    config = read_json(name, "config.json", revision)
     if (family := FAMILIES.get(kind := str(config.get("model_type")))) is None:
+        if "architecture" in config:
+            raise UserError(f"{name} is timm's model. Use backbone=timm backbone.name={name.rpartition('/')[2]}.")
         found = f"a '{kind}' model" if config else "without a config.json"
-        raise UserError(f"backbone.name={name} is {found}. backbone=hf takes ViT, DINOv2 and CLIP; try backbone=timm.")
+        raise UserError(
+            f"backbone.name={name} is {found}, and backbone=hf takes ViT, DINOv2 and CLIP. For another network, use "
+            "a name in timm's registry, or +backbone._target_."
+        )
     config = (
         DEFAULTS | FAMILY_DEFAULTS[family] | (config.get("vision_config_dict") or config.get("vision_config", config))
     )
@@ -87,7 +121,7 @@ def describe(name: str, revision: str | None) -> tuple[Architecture, dict[str, A
         qkv_bias=config.get("qkv_bias", True),
         registers=config.get("num_register_tokens", 4) if kind == "dinov2_with_registers" else 0,
     )
-    processor = _read(name, "preprocessor_config.json", revision)
+    processor = read_json(name, "preprocessor_config.json", revision)
     return architecture, _preprocessing(family, processor, config.get("image_size", 224))
 
 
@@ -113,7 +147,7 @@ def _side(size: int | dict[str, int]) -> int:
     return size if isinstance(size, int) else size.get("shortest_edge") or size["height"]
 
 
-def _read(name: str, file: str, revision: str | None) -> dict[str, Any]:
+def read_json(name: str, file: str, revision: str | None) -> dict[str, Any]:
     if (path := model_file(name, file, revision)) is None:
         return {}
     try:

@@ -3,7 +3,6 @@
 import math
 import re
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,17 +12,16 @@ from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 
 from cil_lightning.errors import UserError
-from cil_lightning.nets.hub import model_file
 from cil_lightning.nets.transformer import Transformer
-from cil_lightning.nets.weights import load_weights_into, read_weights
+from cil_lightning.nets.weights import Weights
 from cil_lightning.settings import Architecture
 
 # From the names in the three families' files to timm's, in turn.
 RENAMES = {
-    r"^(.*\.)?embeddings\.": "",
-    r"^(.*\.)?encoder\.layers?\.": "blocks.",
-    r"^(.*\.)?(post_)?layernorm\.": "norm.",
-    r"^(.*\.)?pre_layrnorm\.": "norm_pre.",
+    r"^embeddings\.": "",
+    r"^encoder\.layers?\.": "blocks.",
+    r"^(post_)?layernorm\.": "norm.",
+    r"^pre_layrnorm\.": "norm_pre.",
     r"^patch_embeddings?(\.projection)?": "patch_embed.proj",
     r"^position_embedding(s|\.weight)": "pos_embed",
     r"^class_embedding": "cls_token",
@@ -66,24 +64,20 @@ def build(shape: Architecture, image_size: int) -> HubModel:
     )
 
 
-def load(model: HubModel, name: str, revision: str | None, file: Path | None) -> None:
-    """From `file`, or else from the model's own."""
-    file = file or model_file(name, "model.safetensors", revision) or model_file(name, "pytorch_model.bin", revision)
-    if file is None:
-        raise UserError(f"backbone.name={name} has no model.safetensors or pytorch_model.bin. Set backbone.weights.")
+def in_timms_layout(model: HubModel, theirs: Weights) -> Weights:
     weights = {}
-    for key, value in read_weights(file).items():
-        if not key.startswith("text_model."):
-            for pattern, replacement in RENAMES.items():
-                key = re.sub(pattern, replacement, key)
-            weights[key] = value.float()
+    for key, value in theirs.items():
+        for pattern, replacement in RENAMES.items():
+            key = re.sub(pattern, replacement, key)
+        weights[key] = value
     for key in [key for key in weights if ".attn.q." in key]:
         parts = [weights.pop(key.replace(".q.", f".{letter}."), torch.empty(0)) for letter in "qkv"]
         weights[key.replace(".q.", ".qkv.")] = torch.cat(parts)
     if {"cls_token", "pos_embed"} <= weights.keys():
         weights["cls_token"] = weights["cls_token"].reshape(1, 1, -1)
-        weights["pos_embed"] = _positions(weights["pos_embed"], model.patch_embed.grid_size[0], model.num_reg_tokens)
-    load_weights_into(model, weights, file)
+        side, registers = model.patch_embed.grid_size[0], model.num_reg_tokens
+        weights["pos_embed"] = _positions(weights["pos_embed"].float(), side, registers)
+    return weights
 
 
 def _positions(stored: Tensor, side: int, registers: int) -> Tensor:

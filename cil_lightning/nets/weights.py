@@ -1,66 +1,90 @@
-"""A backbone's starting weights from a local checkpoint."""
+"""Finds a backbone's weights among the tensors of a file. All of them are loaded, or the file is refused."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from cil_lightning.errors import UserError, some
+from cil_lightning.nets.weight_files import read_tensors
 from cil_lightning.store.written import checksum
 
-# Training scripts keep the weights under one of these, beside the optimiser.
-CONTAINERS = ("state_dict", "model_state_dict", "model")
+Weights = dict[str, Tensor]
+# From the names and shapes in a library's files to those of the network that we build.
+Translation = Callable[[Weights], Weights]
 
 
 def file_digest(file: Path) -> str:
     return checksum(file)[:16]
 
 
-def read_weights(file: Path) -> dict[str, Tensor]:
-    """Without running any code in the file."""
-    try:
-        found = load_file(file) if file.suffix == ".safetensors" else torch.load(file, "cpu", weights_only=True)
-    except Exception as error:
-        raise UserError(
-            f"{file} is damaged, or holds more than tensors and plain data. Save the model's state_dict() alone."
-        ) from error
-    if isinstance(found, Mapping):
-        found = next((found[key] for key in CONTAINERS if isinstance(found.get(key), Mapping)), found)
-    if not isinstance(found, Mapping) or not any(isinstance(one, Tensor) for one in found.values()):
-        raise UserError(f"{file} holds no state_dict, at its top or under {some(CONTAINERS)}.")
-    return {str(key): one for key, one in found.items() if isinstance(one, Tensor)}
+@dataclass(frozen=True)
+class WeightsFile:
+    """`prefix` is how the names of the wanted network start, in a file that holds several."""
+
+    path: Path
+    prefix: str | None = None
+
+    def load_into(self, backbone: nn.Module, translate: Translation = dict, tensors: Weights | None = None) -> None:
+        own = {name: one for name, one in backbone.state_dict().items() if isinstance(one, Tensor) and _is_weight(name)}
+        if not own:
+            raise UserError("The backbone has no weights. Drop backbone.weights.")
+        tensors = read_tensors(self.path) if tensors is None else tensors
+        networks = {prefix: translate(weights) for prefix, weights in self._networks(tensors, len(own))}
+        faults = {prefix: _fault(backbone, own, weights) for prefix, weights in networks.items()}
+        fitting = [prefix for prefix in networks if not faults[prefix]]
+        if not fitting:
+            nearest = max(networks, key=lambda prefix: len(own.keys() & networks[prefix].keys()))
+            raise UserError(f"{self.path} {faults[nearest]}")
+        if self.prefix and self._start in fitting:
+            fitting = [self._start]
+        first, *others = (networks[prefix] for prefix in fitting)
+        if not all(torch.equal(first[name], other[name].to(first[name])) for other in others for name in own):
+            named = [prefix.removesuffix(".") or "." for prefix in fitting]
+            raise UserError(
+                f"{self.path} holds several such backbones, under {some(named)}. "
+                f"Choose one, as with backbone.weights_prefix={named[-1]}."
+            )
+        backbone.load_state_dict({name: first[name] for name in own}, strict=False)
+
+    @property
+    def _start(self) -> str:
+        return f"{(self.prefix or '').strip('.')}.".lstrip(".")
+
+    def _networks(self, tensors: Weights, size: int) -> Iterator[tuple[str, Weights]]:
+        """Whatever lies under one prefix and is large enough to be the network."""
+        counts = Counter(name[:end] for name in tensors for end in range(len(name)) if not end or name[end - 1] == ".")
+        if self._start not in counts:
+            raise UserError(f"No name in {self.path} starts with backbone.weights_prefix={self.prefix}.")
+        for prefix, count in counts.items():
+            if prefix.startswith(self._start) and 2 * count >= min(size, counts[self._start]):
+                yield prefix, {name.removeprefix(prefix): tensors[name] for name in tensors if name.startswith(prefix)}
 
 
-def common_prefix(weights: Mapping[str, Tensor], wanted: list[str], file: Path) -> str:
-    """What a wrapper, such as DDP or a LightningModule, has put before the `wanted` names."""
-    prefixes = [key.removesuffix(wanted[0]) for key in weights if f".{key}".endswith(f".{wanted[0]}")]
-    whole = [prefix for prefix in prefixes if all(prefix + name in weights for name in wanted)]
-    if len(whole) > 1:
-        raise UserError(f"{file} holds several such backbones, under {some(map(repr, whole))}. Save one alone.")
-    if not whole:
-        missing = [name for name in wanted if next(iter(prefixes), "") + name not in weights]
-        raise UserError(
-            f"{file} lacks the backbone's {some(missing, 3)}. It has {some(weights, 3)}. Is backbone= its network?"
+def _is_weight(name: str) -> bool:
+    return not name.endswith("num_batches_tracked")
+
+
+def _fault(backbone: nn.Module, own: Weights, weights: Weights) -> str | None:
+    if missing := [name for name in own if name not in weights]:
+        return (
+            f"lacks {len(missing)} of the backbone's {len(own)} weights: {some(missing, 5)}. "
+            f"It has {some(weights, 3)}. Is backbone= its network?"
         )
-    return whole[0]
-
-
-def load_weights_into(backbone: nn.Module, weights: Mapping[str, Tensor], file: Path) -> None:
-    """Every weight must come from the file. Of the rest, only a classification layer's may be left over."""
-    own = {name: one for name, one in backbone.state_dict().items() if not name.endswith("num_batches_tracked")}
-    if not own:
-        raise UserError("The backbone has no weights. Drop backbone.weights.")
-    prefix = common_prefix(weights, list(own), file)
-    if odd := [name for name in own if weights[prefix + name].shape != own[name].shape]:
-        raise UserError(
-            f"In {file}, {odd[0]} is {tuple(weights[prefix + odd[0]].shape)}, but the backbone's is "
-            f"{tuple(own[odd[0]].shape)}. Check the backbone and dataset.image_size."
+    if odd := next((name for name in own if weights[name].shape != own[name].shape), None):
+        return (
+            f"has {odd} as {tuple(weights[odd].shape)}, but the backbone's is {tuple(own[odd].shape)}. "
+            "Check the backbone and dataset.image_size."
         )
-    # A deeper network of the same family has all of a shallower one's names.
-    parts = {name.partition(".")[0] for name in own}
-    inner = (key.removeprefix(prefix) for key in weights if key.startswith(prefix) and "num_batches" not in key)
-    if extra := [name for name in inner if name not in own and name.partition(".")[0] in parts]:
-        raise UserError(f"{file} is of a larger network: the backbone has no {some(extra, 3)}.")
-    backbone.load_state_dict({name: weights[prefix + name] for name in own}, strict=False)
+    # A deeper network of the same family has all of a shallower one's names. A classification layer may be left over.
+    parts, known = {name.partition(".")[0] for name in own}, {*own, *dict(backbone.named_buffers())}
+    if extra := [
+        name for name in weights if name not in known and _is_weight(name) and name.partition(".")[0] in parts
+    ]:
+        return f"is of a larger network: the backbone has no {some(extra, 3)}."
+    if broken := [name for name in own if not weights[name].isfinite().all() and own[name].isfinite().all()]:
+        return f"has no finite values for {some(broken, 3)}. Take an earlier checkpoint."
+    return None

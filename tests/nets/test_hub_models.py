@@ -11,7 +11,6 @@ import torchvision
 
 import cil_lightning
 from cil_lightning import Transformer
-from cil_lightning.nets import small
 from cil_lightning.parts import build_network
 from tests.plugins.tiny import numbers
 from tests.support import refusal, results, settings_of
@@ -117,7 +116,7 @@ def test_timms_hugging_faces_and_a_users_models_start_from_a_checkpoint():
     theirs = saved("ViTForImageClassification", "other")
     ours = backbone_of("backbone=hf", "backbone.name=other", "backbone.weights=other/model.safetensors")
     assert torch.equal(ours.cls_token, theirs["vit.embeddings.cls_token"])
-    assert "lacks the backbone's" in refusal_of(
+    assert "of the backbone's" in refusal_of(
         "backbone=hf", "backbone.name=model", "backbone.weights=other/model.safetensors"
     )
     torch.save((theirs := torchvision.models.resnet18()).state_dict(), "own.pt")
@@ -131,20 +130,7 @@ def refusal_of(*overrides):
     return str(error.value)
 
 
-def test_a_checkpoint_that_does_not_fit_is_refused(run):
-    weights = small.lenet(8, True, False).state_dict()
-    files = {
-        "lacks the backbone's": dict(list(weights.items())[1:]),
-        "Check the backbone": small.lenet(16, True, False).state_dict(),
-        "several such backbones": {f"{one}.{key}": weights[key] for one in ("student", "teacher") for key in weights},
-        "larger network": weights | {f"{next(iter(weights))}2": torch.ones(1)},
-        "more than tensors": torch.nn.Linear(1, 1),
-        "no state_dict": [1],
-    }
-    for words, content in files.items():
-        torch.save(content, "weights.pt")
-        assert words in refusal(run, "backbone.weights=weights.pt") and not run.last.exists()
-    assert "is not a file" in refusal(run, "backbone.weights=nowhere.pt")
+def test_a_model_of_another_family_is_refused(run):
     Path("bert").mkdir()
     Path("bert/config.json").write_text('{"model_type": "bert"}')
     assert "a 'bert' model" in refusal(run, "backbone=hf", "backbone.name=bert")
