@@ -15,6 +15,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import open_dict
 
 from cil_lightning.cli import arguments
+from cil_lightning.cli.config_files import package_lines_read
 from cil_lightning.cli.start import start
 from cil_lightning.engine.saving.interrupts import Interrupted
 from cil_lightning.errors import UserError
@@ -54,7 +55,7 @@ def run(*overrides: str, config_dir: str | os.PathLike[str] | None = None) -> Ru
     given = _with_config_dir(overrides, config_dir)
     threads = torch.get_num_threads()
     try:
-        with arguments.explained(given), _own_hydra(), streams_kept():
+        with arguments.explained(given), package_lines_read(), _own_hydra(), streams_kept():
             config = compose("config", given, return_hydra_config=True)
             own_folder = Path(config.hydra.run.dir).absolute()
             config.hydra.runtime.output_dir, config.hydra.job.num = str(own_folder), 0

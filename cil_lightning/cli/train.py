@@ -13,6 +13,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from cil_lightning.cli import arguments, requeue, search, sweep
+from cil_lightning.cli.config_files import package_lines_read
 from cil_lightning.cli.start import start
 from cil_lightning.engine.saving.interrupts import Interrupted
 from cil_lightning.errors import UserError, notice, short_errors
@@ -35,7 +36,7 @@ def main() -> None:
 def _run_hydra() -> None:
     ended = False
     try:
-        with arguments.explained(sys.argv[1:]):
+        with arguments.explained(sys.argv[1:]), package_lines_read():
             sys.argv[1:] = arguments.prepare(sys.argv[1:])
             hydra.main(str(arguments.CONF), "config", version_base="1.3")(_hydra_job)()
         ended = True
