@@ -24,7 +24,7 @@ from cil_lightning.data.grouping import find_copies, groups_of_several_classes
 from cil_lightning.data.images import Images
 from cil_lightning.data.ledger import Past, entries
 from cil_lightning.data.near_copies import near_pairs, reach_of, sketches_of
-from cil_lightning.data.pictures import decode
+from cil_lightning.data.pictures import Decoder
 
 # The constants were chosen on other classes. These include the plain ones orange, mountain, road, pear and lamp.
 CIFAR_CLASSES = [53, 49, 68, 57, 40, 5, 17, 35, 76, 88]
@@ -79,7 +79,7 @@ KINDS = {
 
 
 def changed(pictures, change):
-    return np.array([decode(change(Image.fromarray(picture)), len(picture), "crop") for picture in pictures])
+    return np.array([Decoder(len(picture)).decode(change(Image.fromarray(picture))) for picture in pictures])
 
 
 def sketched(pictures):
@@ -133,14 +133,14 @@ def seconds(pictures):
 
 def read_cifar(folder):
     table = pq.read_table(sorted(folder.glob("train-*.parquet")))
-    pictures = np.array([decode(cell["bytes"], 32, "crop") for cell in table["img"].to_pylist()])
+    pictures = np.array([Decoder(32).decode(cell["bytes"]) for cell in table["img"].to_pylist()])
     return pictures, table["fine_label"].to_numpy()
 
 
 def read_tiny_imagenet(file, classes=20):
     with zipfile.ZipFile(file) as archive:
         names = sorted(name for name in archive.namelist() if "/train/" in name and name.endswith(".JPEG"))
-        pictures = np.array([decode(archive.read(name), 64, "crop") for name in names])
+        pictures = np.array([Decoder(64).decode(archive.read(name)) for name in names])
     return pictures.reshape(200, -1, 64, 64, 3)[:: 200 // classes]
 
 
@@ -148,7 +148,7 @@ def read_mnist(folder):
     digits = np.frombuffer(gzip.decompress((folder / "train-images-idx3-ubyte.gz").read_bytes()), "u1", offset=16)
     labels = np.frombuffer(gzip.decompress((folder / "train-labels-idx1-ubyte.gz").read_bytes()), "u1", offset=8)
     digits = digits.reshape(-1, 28, 28)
-    return np.array([[decode(digit, 32, "crop") for digit in digits[labels == label][:500]] for label in range(10)])
+    return np.array([[Decoder(32).decode(digit) for digit in digits[labels == label][:500]] for label in range(10)])
 
 
 def main():

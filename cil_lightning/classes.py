@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from cil_lightning.data.listing import clean_name
-from cil_lightning.data.pictures import pictures_to_predict
+from cil_lightning.data.picture_files import pictures_to_predict
 from cil_lightning.errors import UserError, is_text, short_errors, some, suggest
 from cil_lightning.options import add_code_options
 from cil_lightning.reporting.summary import headline_lines

@@ -17,6 +17,7 @@ from cil_lightning.settings import LAYOUT_VERSION, Dataset, explain
 from cil_lightning.store.lineage import find_parent
 from cil_lightning.store.run_folder import RunFolder
 
+LOOKS = ("size", "resize", "background")
 READING = {
     "layout": "auto",
     "classes": None,
@@ -46,6 +47,9 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _evaluate(options: argparse.Namespace, out: OutputFolder, scratch: Path) -> None:
+    import numpy as np
+
+    from cil_lightning.data.class_names import respellings
     from cil_lightning.data.layouts.survey import survey_for_scoring
     from cil_lightning.data.sources import decode_part, refuse_unreadable
     from cil_lightning.gpus import prediction_device
@@ -62,14 +66,19 @@ def _evaluate(options: argparse.Namespace, out: OutputFolder, scratch: Path) -> 
     refuse_unreadable(data.unreadable, dataset)
     if data.levels:
         raise UserError("These images have deep greys, which the run's had not. Set dataset.grey_range=[black,white].")
+    if dataset.label_column and (dataset.format, dataset.layout) == ("folder", "auto") and not part.is_typed:
+        raise UserError(f"No table in {dataset.root} lists its pictures with a column '{dataset.label_column}'.")
+    for old, new in respellings(data.rows, predictor.class_names, dataset).items() if part.is_typed else ():
+        notice(visible(f"The label {old} is taken for {new}."))
+        data.rows[new] = np.union1d(data.rows.get(new, data.rows[old]), data.rows.pop(old))
     scored = evaluation.score(predictor, data, background)
     found = evaluation.figures(scored, predictor)
     found |= {"run": str(options.run.absolute()), "data": dataset.root, "source": part.source}
     found |= {"skipped": skipped + [f"unreadable: {line}" for line in data.unreadable], "parent": None}
     if parent := _parent(run, options.parent, bool(background.history)):
         earlier = load(parent.path, **model_options(options)).to(device)
-        if (earlier.image_size, earlier.resize) != (predictor.image_size, predictor.resize):
-            raise UserError(f"{parent.path} takes images of another size or shape. Evaluate it by itself.")
+        if any(getattr(earlier.decoder, key) != getattr(predictor.decoder, key) for key in LOOKS):
+            raise UserError(f"{parent.path} takes images of another size, shape or background. Evaluate it by itself.")
         theirs = replace(evaluation.Background.of(parent, earlier, scratch), cache=background.cache)
         change = evaluation.comparison(scored, earlier, theirs, background.history)
         found["parent"] = {"run": str(parent.path), **change}

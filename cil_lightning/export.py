@@ -7,7 +7,6 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cil_lightning.data.pictures import describe_preprocessing
 from cil_lightning.errors import UserError, import_extra, short_errors
 from cil_lightning.options import add_model_options, model_options
 from cil_lightning.reporting.output_file import OutputFile, add_force_option
@@ -98,7 +97,7 @@ def _metadata(predictor: "Predictor") -> dict[str, str]:
         "input": f"float32 batch×3×{size}×{size}, RGB in [0, 1]",
         "resize": predictor.resize,
         "resample": "PIL bicubic",
-        "preprocessing": json.dumps(describe_preprocessing(size, predictor.resize, settings.dataset.grey_range)),
+        "preprocessing": json.dumps(predictor.decoder.describe()),
         "run": json.dumps(run),
     }
 

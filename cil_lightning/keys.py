@@ -33,10 +33,12 @@ OPERATIONAL = (
     "trainer.strategy",
     "trainer.val_check_interval",
 )
+# Of `dataset`: how a file becomes pixels.
+DECODING = ("background", "grey_range", "jpeg_draft")
 # These act only through which pixels are read, which a run's fingerprints cover.
 READING = (
+    *(f"dataset.{key}" for key in DECODING),
     "dataset.benchmark",
-    "dataset.grey_range",
     "dataset.layout",
     "dataset.layout_version",
     "dataset.near_copies",

@@ -7,9 +7,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cil_lightning.data.layouts.manifests import is_manifest_name
+from cil_lightning.data.layouts.table_choice import is_manifest_name
 from cil_lightning.data.own_outputs import has_form_of_predictions
-from cil_lightning.data.pictures import has_picture_content, is_picture
+from cil_lightning.data.picture_files import has_picture_content, is_picture
 from cil_lightning.errors import UserError, short_errors, some
 from cil_lightning.options import add_model_options, model_options
 from cil_lightning.reporting.output_file import OutputFile, add_force_option

@@ -14,9 +14,9 @@ from torch import Tensor, nn
 
 from cil_lightning.core.features import inference_batch_size
 from cil_lightning.data.arrays import pictures_of
-from cil_lightning.data.greys import GreyScale
 from cil_lightning.data.images import to_unit_range
-from cil_lightning.data.pictures import Picture, chunks, decode_all, pictures_to_predict
+from cil_lightning.data.picture_files import pictures_to_predict
+from cil_lightning.data.pictures import Decoder, Picture, chunks
 from cil_lightning.errors import UserError, notice, suggest
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.ops.confidence import unknown_scores
@@ -51,7 +51,7 @@ class Predictor(nn.Module):
         super().__init__()
         self.class_names: list[str] = stored["class_names"]
         self.image_size, self.resize = settings.dataset.stored_size, settings.dataset.resize
-        self._greys = GreyScale(settings.dataset.grey_range)
+        self.decoder = Decoder.of(settings.dataset)
         learner = reopen(settings, stored, classifier, trust_code)
         self.classifier_name, self.network, self.classifier = (
             classifier,
@@ -136,7 +136,7 @@ class Predictor(nn.Module):
         self, found: Iterable[Picture], unreadable: list[str] | None, top: int, reject: float | None
     ) -> Iterator[Prediction]:
         pictures, to_decode = tee(found)
-        decoded = zip(pictures, decode_all(to_decode, self.image_size, self.resize, self._greys), strict=True)
+        decoded = zip(pictures, self.decoder.decode_all(to_decode), strict=True)
         device = self.network.mean.device
         for chunk in chunks(decoded, inference_batch_size(self.network.size, device)):
             for fault in (f"{picture!s}: {pixels}" for picture, pixels in chunk if isinstance(pixels, str)):

@@ -92,7 +92,9 @@ class Dataset(Section):
     augment: Augment
     test_fraction: Annotated[float, Field(gt=0, lt=1)]
     grey_range: GreyRange
-    layout: Literal["auto", "folders", "classes"]
+    background: Literal["white", "grey", "black"] = "white"
+    jpeg_draft: bool = False
+    layout: Literal["auto", "folders", "subfolders", "classes"]
     skip_unreadable: bool
     skip_unplaced: bool
     image_column: str | None

@@ -52,7 +52,9 @@ dataset:
     auto_augment: false   # true is AutoAugment's CIFAR policy, and trivial is TrivialAugment
   test_fraction: 0.2      # held out where the data has no test split
   grey_range: auto        # [black, white] levels of grey images with more than 8 bits; full is 16 bits, or 0 to 1
-  layout: auto            # of format=folder; folders ignores lists of labels, and classes takes each folder for a class
+  background: white       # behind what is transparent: white, grey or black
+  jpeg_draft: false       # decode a large JPEG at a half, a quarter or an eighth of its size, which is faster
+  layout: auto            # of format=folder; folders, subfolders and classes ignore tables, and say which folders are classes
   skip_unreadable: false  # go on without pictures that cannot be decoded
   skip_unplaced: false    # go on without images that are in no class or split
   near_copies: true       # count resized or slightly moved copies as one picture; false: only equal pixels

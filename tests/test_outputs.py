@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cil_lightning.data.layouts.survey import survey, survey_for_scoring
-from cil_lightning.data.pictures import pictures_to_predict
+from cil_lightning.data.picture_files import pictures_to_predict
 from cil_lightning.errors import UserError
 from cil_lightning.reporting.output_file import OutputFile
 from cil_lightning.reporting.output_folder import OutputFolder

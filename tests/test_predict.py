@@ -18,7 +18,7 @@ from PIL import Image
 import cil_lightning
 from cil_lightning import export, predict
 from cil_lightning.data.greys import GreyScale
-from cil_lightning.data.pictures import decode
+from cil_lightning.data.pictures import Decoder
 from tests.support import ROOT, picture, refusal
 
 
@@ -116,7 +116,7 @@ def test_the_manuals_onnx_example_gives_what_predict_gives(run, tmp_path, resize
     Path("inbox").mkdir()
     for turn in range(1, 9):
         (exif := Image.Exif())[0x0112] = turn
-        Image.fromarray(picture(turn, 0, 40)[:25]).save(f"inbox/{turn}.jpg", exif=exif)
+        Image.fromarray(picture(turn, 0, 60)[:35]).save(f"inbox/{turn}.jpg", exif=exif)
     oblong = Image.fromarray(picture(1, 0, 30)[:, :13])
     oblong.convert("CMYK").save("inbox/print.jpg")
     oblong.quantize(4).save("inbox/palette.png", transparency=1)
@@ -129,7 +129,7 @@ def test_the_manuals_onnx_example_gives_what_predict_gives(run, tmp_path, resize
     example["session"] = SimpleNamespace(run=lambda names, inputs: given.append(inputs) or session.run(names, inputs))
     for path, label, confidence in cil_lightning.load(folder).predict("inbox"):
         assert example["classify"](path) == (label, pytest.approx(confidence, abs=1e-4))
-        wanted = decode(path, 8, resize, GreyScale(yaml.safe_load(greys)))
+        wanted = Decoder(8, resize, GreyScale(yaml.safe_load(greys)), jpeg_draft=True).decode(path)
         np.testing.assert_array_equal((given[-1]["images"][0].transpose(1, 2, 0) * 255).round(), wanted)
     described, content = json.loads(example["metadata"]["run"]), Path("photos.onnx").read_bytes()
     assert (len(given), described["method"], described["tasks"]) == (13, "simplecil", 3)

@@ -6,14 +6,14 @@ from cil_lightning.cli.arguments import GROUPS
 from cil_lightning.cli.resolve import COMMAND_KEYS
 from cil_lightning.cli.trainer_keys import REFUSED
 from cil_lightning.errors import UserError
-from cil_lightning.keys import HARDWARE, OPERATIONAL, PREPROCESSING, RATE_FACTORS, differences, under
+from cil_lightning.keys import DECODING, HARDWARE, OPERATIONAL, PREPROCESSING, RATE_FACTORS, differences, under
 from cil_lightning.settings import Settings
 from cil_lightning.store.lineage import inheritance
 from cil_lightning.store.ownership import confined
 from cil_lightning.store.run_folder import RunFolder
 
 # What an extension takes from its parent, whatever the new data set's own defaults are.
-KEPT = (*PREPROCESSING, "grey_range")
+KEPT = (*PREPROCESSING, *DECODING)
 BUDGETS = ("memory.size", "memory.per_class")
 # The multipliers that a parent chose itself to suit each of these keys.
 OUTDATES = {"train.lr": RATE_FACTORS, "train.optimizer": ("train.head_rate",)}

@@ -1,5 +1,6 @@
 """Lets a sweep go on in a folder that holds an earlier one's runs, whatever numbers its jobs now have."""
 
+from cil_lightning.keys import DECODING
 from cil_lightning.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 
@@ -18,7 +19,7 @@ def same_job(
 def going_on(folder: RunFolder, asked: Settings) -> Settings:
     """The present command's devices and paths, with what the run's start-up settled."""
     stored = folder.read_settings()
-    reading = {key: getattr(stored.dataset, key) for key in ("grey_range", "layout_version")}
+    reading = {key: getattr(stored.dataset, key) for key in (*DECODING, "layout_version")}
     settled = {key: getattr(stored, key) for key in ("memory", "classifiers", "confidence", "train", "head")}
     settled["trainer"] = asked.trainer.model_copy(update={"gradient_clip_val": stored.trainer.gradient_clip_val})
     return asked.model_copy(update=settled | {"dataset": asked.dataset.model_copy(update=reading)})

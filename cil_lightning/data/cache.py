@@ -14,10 +14,11 @@ import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
-from cil_lightning.data.greys import GreyScale, Levels
+from cil_lightning.data.greys import Levels
 from cil_lightning.data.images import checksum
+from cil_lightning.data.layouts import version2
 from cil_lightning.data.listing import Listing
-from cil_lightning.data.pictures import decode_all
+from cil_lightning.data.pictures import Decoder
 from cil_lightning.errors import UserError
 from cil_lightning.settings import Dataset
 from cil_lightning.store.feature_shelf import remove_shelved
@@ -44,7 +45,10 @@ def cache_folder(chosen: str | None) -> Path:
 def decode_cached(listing: Listing, source: object, options: Dataset, folder: Path) -> Decoded:
     """`source` identifies the data set and split. Its entry is made anew if it is stale or damaged."""
     size = options.stored_size
-    slot = digest([CACHE_VERSION, source, size, options.resize, options.grey_range])
+    # An entry's name leaves out what is as the schema's default, so that a new key renames none.
+    decoding = options.model_dump(include={"background", "jpeg_draft"}, exclude_defaults=True).items()
+    earlier = ["version 2"] * version2.skips_as_then(options)
+    slot = digest([CACHE_VERSION, source, size, options.resize, options.grey_range, *decoding, *earlier])
     stem = folder / f"{slot}-{digest([listing.classes, [_stamp(file) for file in listing.files]])}"
     pixel_file, index_file = stem.with_suffix(".u8"), stem.with_suffix(".json")
     folder.mkdir(PRIVATE, parents=True, exist_ok=True)
@@ -52,7 +56,9 @@ def decode_cached(listing: Listing, source: object, options: Dataset, folder: Pa
         with suppress(OSError):
             folder.chmod(PRIVATE)
     with FileLock(folder / f"{slot}.lock"):
-        if (index := _read_index(index_file, pixel_file)) is None:
+        index = _read_index(index_file, pixel_file)
+        # A run is never refused from memory: a newer library may read the picture.
+        if index is None or (index["faults"] and not options.skip_unreadable):
             for stale in folder.glob(f"{slot}-*"):
                 stale.unlink()
             index = _decode_to(pixel_file, listing, options)
@@ -118,8 +124,8 @@ def _decode_to(file: Path, listing: Listing, options: Dataset) -> dict[str, Any]
             f"The decoded images take {needed / 1e9:.1f} GB, for which {file.parent} has no room. "
             "Set cache_dir, or lower dataset.image_size."
         )
-    greys = GreyScale(options.grey_range, measuring=True, checking=options.is_vetted)
-    decoded = decode_all(listing.pictures(), size, options.resize, greys)
+    decoder = Decoder.of(options, measuring=True, checking=options.is_vetted)
+    decoded = decoder.decode_all(version2.readable_then(listing.pictures(), options))
     with atomic_file(file, private=True) as stream:
         for row, pixels in enumerate(
             tqdm(decoded, "Decoding images", len(listing.classes), leave=False, delay=2, disable=None)
@@ -129,5 +135,5 @@ def _decode_to(file: Path, listing: Listing, options: Dataset) -> dict[str, Any]
             content = bytes(size * size * 3) if isinstance(pixels, str) else pixels.tobytes()
             checksums.append(checksum(content))
             stream.write(content)
-        greys.refuse_darkness()
-    return {"faults": faults, "checksums": checksums, "levels": sorted(greys.seen)}
+        decoder.greys.refuse_darkness()
+    return {"faults": faults, "checksums": checksums, "levels": sorted(decoder.greys.seen)}

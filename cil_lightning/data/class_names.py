@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sized
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from cil_lightning.data.layouts.split_names import split_words, tokens
 from cil_lightning.data.layouts.survey import Layout
 from cil_lightning.data.ledger import Role, places_in
 from cil_lightning.errors import UserError, is_text, some
-from cil_lightning.settings import Dataset
+from cil_lightning.settings import Dataset, Settings
 
 # What a split's name may hold besides its word.
 FILLERS = {"set", "sets", "split", "data", "dataset", "image", "images", "img", "imgs"}
@@ -25,6 +25,21 @@ def is_meant_as_new(name: str, options: Dataset) -> bool:
 def refuse_undecodable(delivery: Delivery) -> None:
     if paths := [ascii(delivery.paths[rows[0]]) for name, rows in delivery.rows.items() if not is_text(name)]:
         raise UserError(f"The class folders of these images have names that are not UTF-8: {some(paths)}. Rename them.")
+
+
+def respellings(rows: Mapping[str, Sized], known: Collection[str], options: Dataset) -> dict[str, str]:
+    """A word that a table has in two cases is one class: the known one, or else as most rows spell it."""
+    spellings = defaultdict(list)
+    for name in dict.fromkeys([*known, *sorted(rows, key=lambda name: (-len(rows[name]), name.swapcase()))]):
+        # A and a, or Cm and CM, are as likely to be two.
+        if sum(map(str.isalpha, name)) >= 3 and (name in known or not is_meant_as_new(name, options)):
+            spellings[name.casefold()].append(name)
+    return {
+        name: first
+        for first, *others in spellings.values()
+        if not any(other in known for other in others)
+        for name in others
+    }
 
 
 def refuse_lookalikes(names: Collection[str], known: Collection[str], options: Dataset) -> None:
@@ -44,6 +59,18 @@ def refuse_lookalikes(names: Collection[str], known: Collection[str], options: D
         raise UserError(
             f"These classes differ only in case or spacing: {some(f'{a} beside {b}' for a, b in alike.items())}. "
             f"If they are one class, spell them alike. If not, add 'dataset.new_classes={listed}'."
+        )
+
+
+def refuse_missing_table(layout: Layout, settings: Settings) -> None:
+    """An extension inherits its parent's columns, and may come in class folders all the same."""
+    options = settings.dataset
+    asked = not settings.inherited or "dataset.label_column" in settings.origin.overridden
+    reads_tables = (options.format, options.layout) == ("folder", "auto")
+    if asked and options.label_column and reads_tables and not layout.manifests.from_columns:
+        raise UserError(
+            f"No CSV, TSV or JSON Lines file in {options.root} lists its pictures with a column "
+            f"'{options.label_column}'. Point dataset.root at the folder that has the table, or drop that key."
         )
 
 

@@ -1,6 +1,7 @@
 """The images that one command brings, with the class and the role of each."""
 
 from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -8,6 +9,7 @@ import torch
 from cil_lightning.data.cache import Decoded
 from cil_lightning.data.images import Images, as_integers
 from cil_lightning.data.ledger import Role, entries
+from cil_lightning.data.listing import file_order
 from cil_lightning.store.files import digest
 
 NO_ROWS = np.empty(0, np.int64)
@@ -57,6 +59,12 @@ class Delivery:
         for name, rows in before.items():
             self.rows[names.get(name, name)] = np.append(self.rows.get(names.get(name, name), NO_ROWS), rows)
         self.trainable = {names.get(name, name) for name in self.trainable}
+
+    def respell(self, names: Mapping[str, str]) -> None:
+        """The rows take the order that they would have had under one spelling, which decides those held out."""
+        self.rename(names)
+        for name in set(names.values()):
+            self.rows[name] = np.array(sorted(self.rows[name], key=lambda row: file_order(Path(self.paths[row]))))
 
     def leave_out(self, names: Collection[str]) -> np.ndarray:
         """Returns the checksums of the pictures that only those classes had."""

@@ -30,6 +30,7 @@ def split_lines(settings: Settings, found: Splits, on_offer: list[int], used: li
         f"  Trained on {trained} images from {layout.train.source}",
         f"  Scored on {scored} images from {source}",
         *(f"  Skipped {line}" for line in skipped),
+        *(f"  {note}" for note in layout.manifests.notes),
     ]
     if isinstance(found.grey_range, tuple):
         lines.append("  Deep grey images are scaled from black at {:g} to white at {:g}".format(*found.grey_range))
@@ -62,7 +63,7 @@ def note_faults(
 
 def misreading(options: Dataset, found: Splits) -> str | None:
     """For a run that began under earlier rules, whether today's would give it other classes or splits."""
-    if options.layout_version > 1 or options.format == "official":
+    if options.layout_version == LAYOUT_VERSION or options.format == "official":
         return None
     try:
         layout = survey(options.model_copy(update={"layout_version": LAYOUT_VERSION, "skip_unplaced": True}))

@@ -25,6 +25,8 @@ class Part:
     files: list[Path]  # that it accounts for
     listing: Listing | None  # None if the images have no labels
     empty_classes: list[Path] = field(default_factory=list)
+    is_typed: bool = False  # whether its labels are from a text file, and may have slips
+    refusal: str | None = None  # why a run cannot use it; one that has no need of it may go on
 
     @classmethod
     def of(cls, word: str, source: str, labelled: list[tuple[str, Path]], wanted: list[str] | None) -> "Part":
@@ -38,8 +40,12 @@ def clean_name(name: str) -> str:
     return normalize("NFC", name)
 
 
+def file_order(file: Path) -> tuple[str, str]:
+    """Sorting without the suffix keeps the order when pictures are saved again in another format."""
+    return clean_name(str(file.with_suffix(""))), file.suffix
+
+
 def list_files(labelled: Iterable[tuple[str, Path]]) -> Listing:
-    # Sorting without the suffix keeps the order when pictures are saved again in another format.
-    ordered = sorted(labelled, key=lambda pair: (pair[0], clean_name(str(pair[1].with_suffix(""))), pair[1].suffix))
+    ordered = sorted(labelled, key=lambda pair: (pair[0], *file_order(pair[1])))
     files = [path for _, path in ordered]
     return Listing([name for name, _ in ordered], [str(path) for path in files], files, lambda: files)

@@ -2,41 +2,47 @@
 
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin
+from pillow_heif import register_heif_opener
 
 from cil_lightning.data.greys import GreyScale
-from cil_lightning.data.own_outputs import is_run, outputs_in
-from cil_lightning.errors import notice, some
-from cil_lightning.settings import GreyRange
-from cil_lightning.store.files import UNDER_WAY
-from cil_lightning.store.written import REGISTER
+from cil_lightning.settings import Dataset
 
 # The largest pixel-shift cameras write about 400 megapixels.
 MAX_PIXELS = 500_000_000
-# Pillow's own limit is below that of real cameras; `decode` checks ours from the header.
+# Pillow's own limits are below what cameras and photo editors write; `decode` checks ours from the header.
 Image.MAX_IMAGE_PIXELS = None
-# HEIC is listed so that such photographs are reported as unreadable, not passed over as litter.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
+register_heif_opener()
 SUFFIXES = {
     *(".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"),
     *(".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp"),
 }
-LITTER_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "__pycache__"}
-BACKGROUND = (255, 255, 255)
+BACKGROUNDS = {"white": (255, 255, 255), "grey": (128, 128, 128), "black": (0, 0, 0)}
 FILTER = Image.Resampling.BICUBIC
+# A JPEG's draft is at least this many times the wanted side, as in Pillow's own thumbnails.
+DRAFT_MARGIN = 2
+# What makes a picture upright, by its EXIF orientation.
+UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 Picture = Path | bytes | np.ndarray | Image.Image
 T = TypeVar("T")
-
-
-def is_litter(name: str) -> bool:
-    return name.startswith(".") or name in LITTER_FOLDERS
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -45,119 +51,99 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
-def is_picture(file: Path) -> bool:
-    return file.suffix.lower() in SUFFIXES
+@dataclass
+class Decoder:
+    """The way from a picture to a run's pixels. If `greys` is checking, so is it, for pictures that turn blank."""
 
+    size: int
+    resize: str = "crop"
+    greys: GreyScale = field(default_factory=GreyScale)
+    background: str = "white"
+    jpeg_draft: bool = False
 
-def has_picture_content(file: Path) -> bool:
-    """Only our own formats are tried: Pillow also claims videos, HDF5 and PostScript."""
-    formats = [name for suffix, name in Image.registered_extensions().items() if suffix in SUFFIXES]
-    try:
-        with Image.open(file, formats=list(dict.fromkeys(formats))):
-            return True
-    except Exception:  # Pillow's readers raise many types on what only begins like a picture.
-        return False
+    @classmethod
+    def of(cls, options: Dataset, measuring: bool = False, checking: bool = True) -> "Decoder":
+        greys = GreyScale(options.grey_range, measuring, checking)
+        return cls(options.stored_size, options.resize, greys, options.background, options.jpeg_draft)
 
+    def describe(self) -> dict[str, object]:
+        """What `decode` does, in its order, for those who must do it without us."""
+        # Without a scale of their own, floats are rounded to the nearest of 255 steps.
+        whole, scale = {"integer": (0, 2**16), "float": (-0.5 / 255, 255.5 / 255)}, self.greys.scale
+        return {
+            "jpeg_draft": DRAFT_MARGIN * self.size if self.jpeg_draft else None,
+            "exif_rotation": True,
+            "grey_range": whole if isinstance(scale, str) else dict.fromkeys(whole, scale),
+            "background": BACKGROUNDS[self.background],
+            "mode": "RGB",
+            "icc_profile": "ignored",
+            "resize": self.resize,
+            "size": self.size,
+            "filter": FILTER.name.lower(),
+            "divide_by": 255,
+            "layout": "NCHW",
+        }
 
-def find_pictures(folder: Path) -> Iterator[Path]:
-    return filter(is_picture, find_files(folder))
+    def decode(self, picture: Picture) -> np.ndarray:
+        if isinstance(picture, Path | bytes):
+            with open_picture(picture) as opened:
+                _refuse_huge(opened)
+                if self.jpeg_draft and isinstance(opened, JpegImagePlugin.JpegImageFile):
+                    opened.draft(None, (DRAFT_MARGIN * self.size,) * 2)
+                return self.decode(opened)
+        image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
+        _refuse_huge(image)
+        self.greys.refuse_dark_colour(image)
+        image, square = self._to_rgb(self.greys.to_8_bits(_upright(image))), (self.size, self.size)
+        if image.size != square:
+            image = ImageOps.fit(image, square, FILTER) if self.resize == "crop" else image.resize(square, FILTER)
+        return np.asarray(image)
 
+    def decode_all(self, pictures: Iterable[Picture]) -> Iterator[np.ndarray | str]:
+        """For each picture in turn, its pixels or the reason why it cannot be read."""
+        threads = min(os.cpu_count() or 1, 16)
+        with ThreadPoolExecutor(threads) as pool:
+            for chunk in chunks(pictures, 16 * threads):
+                for decoded in pool.map(lambda part: list(map(self._attempt, part)), chunks(chunk, 16)):
+                    yield from decoded
 
-def pictures_to_predict(folder: Path, skipped: list[Path] | None = None) -> Iterator[Path]:
-    """Pictures of any name. All else is appended to `skipped`, or without that, counted in a notice."""
-    others = [] if skipped is None else skipped
-    for file in find_files(folder, others.append):
-        # A link that leads nowhere is reported as unreadable, but a pipe would never end.
-        readable = file.is_file() or not file.exists()
-        if readable and (is_picture(file) or has_picture_content(file)):
-            yield file
-        else:
-            others.append(file)
-    if others and skipped is None:
-        names = some(repr(str(path.relative_to(folder)) + "/" * path.is_dir()) for path in others)
-        notice(f"Skipped {len(others):,} in {folder}, as not pictures, hidden, or written by cil_lightning: {names}.")
-
-
-def find_files(
-    folder: Path, pass_over: Callable[[Path], None] = lambda _: None, _above: tuple[str, ...] = ()
-) -> Iterator[Path]:
-    """Every file and dangling link below a folder, in bounded memory: names are sorted 10,000 at a time.
-
-    `pass_over` is told of the litter and of our own outputs, which are left out.
-    """
-    real = os.path.realpath(folder)
-    if real in _above:
-        return
-    is_output = outputs_in(folder)
-    with os.scandir(folder) as entries:
-        for chunk in chunks(entries, 10_000):
-            for entry in sorted(chunk, key=lambda entry: entry.name):
-                if entry.name.startswith((REGISTER, UNDER_WAY)):
-                    continue
-                path, is_folder = Path(entry.path), os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-                if is_litter(entry.name) or (is_run(path) if is_folder else is_output(entry.name)):
-                    pass_over(path)
-                elif is_folder:
-                    yield from find_files(path, pass_over, (*_above, real))
-                else:
-                    yield path
-
-
-def describe_preprocessing(size: int, resize: str, grey_range: GreyRange) -> dict[str, object]:
-    """What `decode` does, in its order, for those who must do it without us."""
-    # Without a scale of their own, floats are rounded to the nearest of 255 steps.
-    whole = {"integer": (0, 2**16), "float": (-0.5 / 255, 255.5 / 255)}
-    return {
-        "exif_rotation": True,
-        "grey_range": whole if isinstance(grey_range, str) else dict.fromkeys(whole, grey_range),
-        "background": BACKGROUND,
-        "mode": "RGB",
-        "icc_profile": "ignored",
-        "resize": resize,
-        "size": size,
-        "filter": FILTER.name.lower(),
-        "divide_by": 255,
-        "layout": "NCHW",
-    }
-
-
-def decode(picture: Picture, size: int, resize: str, greys: GreyScale | None = None) -> np.ndarray:
-    if isinstance(picture, Path | bytes):
-        with Image.open(io.BytesIO(picture) if isinstance(picture, bytes) else picture) as opened:
-            return decode(opened, size, resize, greys)
-    image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
-    if image.width * image.height > MAX_PIXELS:
-        raise ValueError(f"{image.width}×{image.height} pixels is past the limit of {MAX_PIXELS // 10**6} megapixels")
-    greys = greys or GreyScale()
-    greys.refuse_dark_colour(image)
-    image = _to_rgb(greys.to_8_bits(ImageOps.exif_transpose(image)))
-    if image.size != (size, size):
-        square = (size, size)
-        image = ImageOps.fit(image, square, FILTER) if resize == "crop" else image.resize(square, FILTER)
-    return np.asarray(image)
-
-
-def decode_all(
-    pictures: Iterable[Picture], size: int, resize: str, greys: GreyScale | None = None
-) -> Iterator[np.ndarray | str]:
-    """For each picture in turn, its pixels or the reason why it cannot be read."""
-
-    def attempt(picture: Picture) -> np.ndarray | str:
+    def _attempt(self, picture: Picture) -> np.ndarray | str:
         try:
-            return decode(picture, size, resize, greys)
+            return self.decode(picture)
         except Image.UnidentifiedImageError:
             return "not a picture in a known format"
         except Exception as error:  # Pillow's decoders raise many types on damaged files.
-            return str(error) or type(error).__name__
+            return " ".join(str(error).split()) or type(error).__name__
 
-    threads = min(os.cpu_count() or 1, 16)
-    with ThreadPoolExecutor(threads) as pool:
-        for chunk in chunks(pictures, 16 * threads):
-            for decoded in pool.map(lambda part: [attempt(picture) for picture in part], chunks(chunk, 16)):
-                yield from decoded
+    def _to_rgb(self, image: Image.Image) -> Image.Image:
+        if not image.has_transparency_data:
+            return image.convert("RGB")
+        image = image.convert("RGBA")
+        flat = Image.alpha_composite(Image.new("RGBA", image.size, BACKGROUNDS[self.background]), image).convert("RGB")
+        if self.greys.checking and _contrast(image.getchannel("A")) >= 128 and _contrast(flat) < 16:
+            other = "black" if self.background == "grey" else "grey"
+            raise ValueError(
+                f"it is {self.background} on a transparent ground, and would turn blank; "
+                f"start a run with dataset.background={other}"
+            )
+        return flat
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, BACKGROUND), image.convert("RGBA"))
-    return image.convert("RGB")
+def open_picture(picture: Path | bytes) -> Image.Image:
+    return Image.open(io.BytesIO(picture) if isinstance(picture, bytes) else picture)
+
+
+def _refuse_huge(image: Image.Image) -> None:
+    if image.width * image.height > MAX_PIXELS:
+        raise ValueError(f"{image.width}×{image.height} pixels is past the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Pillow's `exif_transpose` also writes the other tags again, and fails on those that break the standard."""
+    image.load()  # This turns a TIFF, and removes its tag.
+    turn = UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
+
+
+def _contrast(image: Image.Image) -> int:
+    return int(np.ptp(np.reshape(image.getextrema(), (-1, 2)), axis=1).max())

@@ -41,7 +41,12 @@ class Sorting:
         delivery.rename(names)
         if options.is_vetted:
             fates = former_names.fates(history)
+            class_names.refuse_missing_table(layout, self.settings)
             class_names.refuse_undecodable(delivery)
+            if layout.train.is_typed:
+                names = class_names.respellings(delivery.rows, [*self.known, *fates], options)
+                self.notices += [f"The label {old} is taken for {new}." for old, new in names.items()]
+                delivery.respell(names)
             new = [name for name in delivery.rows if name not in self.known]
             if dropped := [name for name in new if name in fates and not class_names.is_meant_as_new(name, options)]:
                 self._retired = delivery.leave_out(dropped)

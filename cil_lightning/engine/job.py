@@ -11,7 +11,7 @@ from cil_lightning.core.peers import Peers
 from cil_lightning.core.snapshots import restore
 from cil_lightning.data.curriculum import Curriculum, build_curriculum
 from cil_lightning.data.images import as_integers
-from cil_lightning.data.pictures import find_pictures
+from cil_lightning.data.picture_files import find_pictures
 from cil_lightning.engine.distributed.launch import run_workers
 from cil_lightning.engine.distributed.placement import Placement, external_placement
 from cil_lightning.engine.distributed.ranks import Ranks, join, on_first_rank

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from cil_lightning.data.own_outputs import is_run
-from cil_lightning.data.pictures import has_picture_content
+from cil_lightning.data.picture_files import has_picture_content
 from cil_lightning.errors import UserError, notice
 from cil_lightning.store.files import atomic_file
 from cil_lightning.store.run_folder import RunFolder

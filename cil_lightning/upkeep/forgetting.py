@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,10 @@ import torch
 
 from cil_lightning.core.records import Examples, Records
 from cil_lightning.data.cache import cache_folder, remove_cached
-from cil_lightning.data.greys import GreyScale
 from cil_lightning.data.grouping import copies_in
 from cil_lightning.data.images import as_integers, as_unsigned, checksum
 from cil_lightning.data.ledger import Ledger, Role, entries, having, places_in
-from cil_lightning.data.pictures import chunks, decode_all
+from cil_lightning.data.pictures import BACKGROUNDS, Decoder, chunks
 from cil_lightning.data.sides import drawn
 from cil_lightning.errors import UserError
 from cil_lightning.settings import Settings
@@ -24,8 +24,9 @@ class Forgetting:
 
     def __init__(self, files: list[Path], settings: Settings, ledger: Ledger) -> None:
         self.files, self._settings, self._ledger = files, settings, ledger
+        self._decoder = Decoder.of(settings.dataset, checking=False)
         self.found, given = np.zeros(len(ledger), bool), []
-        for chunk in chunks(self._decoded(settings.dataset.stored_size, settings.dataset.resize), 500):
+        for chunk in chunks(self._decoded(self._decoder), 500):
             given.append(np.array([checksum(pixels.tobytes()) for pixels in chunk], np.uint64))
             self.found |= copies_in(ledger, np.stack(chunk), given[-1])
         self.found &= ledger["role"] != Role.FORGOTTEN
@@ -40,19 +41,19 @@ class Forgetting:
         return np.append(ledger, entries(self.checksums, label=-1, role=Role.FORGOTTEN, task=-1))
 
     def clear_caches(self) -> int:
-        """Other runs may have decoded them at other sizes. Returns the number of files that were deleted."""
+        """Other runs may have decoded them in other ways. Returns the number of files that were deleted."""
 
         @cache
         def at_size(size: int) -> np.ndarray:
-            decoded = (pixels for resize in ("crop", "stretch") for pixels in self._decoded(size, resize))
+            ways = product([size], ("crop", "stretch"), [self._decoder.greys], BACKGROUNDS, (False, True))
+            decoded = (pixels for way in ways for pixels in self._decoded(Decoder(*way)))
             return np.array([checksum(pixels.tobytes()) for pixels in decoded], np.uint64)
 
         folders = {cache_folder(None), cache_folder(self._settings.cache_dir)}
         return sum(remove_cached(folder, self.checksums, at_size) for folder in folders)
 
-    def _decoded(self, size: int, resize: str) -> Iterator[np.ndarray]:
-        greys = GreyScale(self._settings.dataset.grey_range)
-        for file, pixels in zip(self.files, decode_all(self.files, size, resize, greys), strict=True):
+    def _decoded(self, decoder: Decoder) -> Iterator[np.ndarray]:
+        for file, pixels in zip(self.files, decoder.decode_all(self.files), strict=True):
             if isinstance(pixels, str):
                 raise UserError(f"Cannot read {file}: {pixels}. An image is known by its pixels, so mend or omit it.")
             yield pixels

@@ -9,4 +9,5 @@ dataset:
   root: null
   format: folder
   usual_size: 64
+  jpeg_draft: true
   augment: {pad: 4, flip: true}

@@ -167,7 +167,7 @@ def test_the_cache_is_reused_until_a_file_changes(tmp_path, monkeypatch):
     options = (*CUSTOM, f"cache_dir={tmp_path / 'cache'}")
     before = load(root, *options).fingerprint
     with monkeypatch.context() as patch:
-        patch.setattr(cache, "decode_all", None)
+        patch.setattr(cache, "Decoder", None)
         assert load(root, *options).fingerprint == before
     Image.fromarray(picture(7, 7)).save(root / "train/class0/000.png")
     np.testing.assert_array_equal(load(root, *options).train[0].pixels()[0], picture(7, 7))

@@ -10,7 +10,7 @@ from PIL import Image
 import cil_lightning
 from cil_lightning.data.curriculum import build_curriculum
 from cil_lightning.data.greys import GreyScale
-from cil_lightning.data.pictures import decode_all
+from cil_lightning.data.pictures import Decoder
 from cil_lightning.errors import UserError
 from tests.support import picture, results, settings_of
 
@@ -96,7 +96,7 @@ def test_16_bit_colour_that_would_turn_black_is_refused():
         header, row = struct.pack(">IIBBBBB", 1, 1, 16, 2, 0, 0, 0), b"\0" + struct.pack(">3H", *[level] * 3)
         return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(row)) + chunk(b"IEND", b"")
 
-    dark, bright = decode_all([png(220), png(220 * 257)], 1, "crop")
+    dark, bright = Decoder(1).decode_all([png(220), png(220 * 257)])
     assert "would turn black" in dark and bright.tolist() == [[[220] * 3]]
 
 

@@ -179,7 +179,7 @@ def write_lists(root, rows, line, name="{split}.txt", header="", **options):
         ("{split}/{name}/{file}", "{path},{name}", "metadata.csv", "photo,species\n", NAMES),
         ("{split}/{name}/{file}", "{path},a caption", "metadata.csv", "file_name,text\n", NAMES),
         ("{split}/{name}/{file}", "{path},bus", "test_predictions.csv", "path,class\n", NAMES),
-        ("{split}/{name}/{file}", "Some notes", "{split}.txt", "", NAMES),
+        ("{split}/{name}/{file}", "Some notes", "data.txt", "", NAMES),
     ],
 )
 def test_lists_and_tables_of_labels(tmp_path, pattern, line, name, header, names):
@@ -196,7 +196,7 @@ def test_a_table_without_splits_gets_one_held_out(tmp_path):
     ("added", "message"),
     [
         (None, "images/extra.png"),
-        ("images/extra.png 0\nimages/gone.png 0", "cannot be read:\n.*gone.png"),
+        ("images/extra.png 0\nimages/gone.png 0", "line 12 names 'images/gone.png', which matches no picture"),
         ("images/extra.png 0\nimages/03.png 0", "in both train.txt and test.txt: .*03.png"),
         ("images/extra.png 0\nimages/00.png 1", "line 12 labels .*00.png '1', but it is already '0'"),
         *(
@@ -333,9 +333,7 @@ def test_pictures_that_parquet_cells_point_at_are_read_again_when_they_change(tm
     assert (0, picture(7, 7).tobytes()) in contents(load(tmp_path, "dataset.format=parquet").train)
 
 
-@pytest.mark.parametrize(
-    "header", ["file_name,species\n", "photo,label\n", "", "Survey,\nfile_name,label\n", "file_name,label,label\n"]
-)
+@pytest.mark.parametrize("header", ["file_name,species\n", "photo,kind\n", "file_name,label,label\n"])
 def test_a_table_that_is_not_understood_never_gives_way_to_the_folders(tmp_path, header):
     write_lists(tmp_path, lay_out(tmp_path, "batch{odd}/{file}"), "{path},{name}", "metadata.csv", header)
     with pytest.raises(UserError, match=r"metadata\.csv .*column"):
@@ -382,3 +380,37 @@ def test_an_emptied_table_is_refused(tmp_path):
     (tmp_path / "metadata.csv").touch()
     with pytest.raises(UserError, match="has no rows"):
         load(tmp_path)
+
+
+@pytest.mark.parametrize("litter", ["System Volume Information/IndexerVolumeGuid", "$Recycle.Bin/1/gone.png"])
+def test_a_drives_own_folders_are_no_classes(tmp_path, litter):
+    lay_out(tmp_path, "{name}/{file}")
+    (tmp_path / litter).parent.mkdir(parents=True)
+    (tmp_path / litter).touch()
+    assert_unsplit(load(tmp_path))
+
+
+def test_the_user_chooses_between_two_levels_of_names(tmp_path):
+    names = ("b/bus", "b/bygones", "t/train")
+    for split, label, number in IMAGES:
+        save(tmp_path / split / names[label] / f"{number}.png", label, number)
+    with pytest.raises(UserError, match=r"folders b, t, or .* bus, bygones, train.*layout=folders.*layout=subfolders"):
+        load(tmp_path)
+    assert_clean(load(tmp_path, "dataset.layout=subfolders"), names)
+    assert load(tmp_path, "dataset.layout=folders").class_names == ["b", "t"]
+
+
+@pytest.mark.parametrize(("archive", "root"), [("a.tar", "."), ("a.zip", "a.zip"), ("train/van/a.tar.gz", ".")])
+def test_an_archive_is_to_be_unpacked(tmp_path, archive, root):
+    if "/" in archive:
+        lay_out(tmp_path, "{split}/{name}/{file}")
+    (tmp_path / archive).parent.mkdir(exist_ok=True)
+    (tmp_path / archive).touch()
+    with pytest.raises(UserError, match=f"unpack each .*{archive}"):
+        load(tmp_path / root)
+
+
+def test_unpacked_webdataset_shards(tmp_path):
+    for _, label, path in lay_out(tmp_path, "birds-{split}-000{odd}/{file}"):
+        (tmp_path / path).with_suffix(".cls").write_text(str(label))
+    assert_clean(load(tmp_path), "012")

@@ -7,14 +7,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from cil_lightning.data.near_copies import SKETCH_BYTES, near_pairs, reach_of, sketches_of
-from cil_lightning.data.pictures import decode
+from cil_lightning.data.pictures import Decoder
 from tests.support import picture
 
 
 def scene(seed, size=32):
     """Blobs of several sizes, as in a photograph."""
     random = np.random.default_rng(seed)
-    layers = [decode(random.integers(0, 256, (side, side, 3), "u1"), size, "crop") for side in (3, 6, 12)]
+    layers = [Decoder(size).decode(random.integers(0, 256, (side, side, 3), "u1")) for side in (3, 6, 12)]
     return np.mean(layers, 0).astype("u1")
 
 
@@ -58,7 +58,7 @@ CHANGES = {
 @pytest.mark.parametrize("kind", CHANGES)
 def test_a_copy_finds_the_sketch_of_its_original_and_no_other(kind, size):
     originals = [scene(seed, size) for seed in range(30)]
-    copies = np.array([decode(CHANGES[kind](Image.fromarray(one)), size, "crop") for one in originals[:8]])
+    copies = np.array([Decoder(size).decode(CHANGES[kind](Image.fromarray(one))) for one in originals[:8]])
     sketches = sketched(originals)
     pairs = near_pairs(copies, np.array([7, 2, 5, 0]), sketches, reach_of(sketches, np.zeros(30, int)))
     assert pairs.tolist() == [[0, 7], [1, 2], [2, 5], [3, 0]]

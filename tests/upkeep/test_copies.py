@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 
 from cil_lightning.data.curriculum import build_curriculum
 from cil_lightning.data.ledger import Past, Role
-from cil_lightning.data.pictures import decode
+from cil_lightning.data.pictures import Decoder
 from cil_lightning.errors import UserError
 from cil_lightning.ops.metrics import interval
 from tests.data.test_near_copies import scene
@@ -98,7 +98,7 @@ def test_by_default_own_images_are_one_task_of_frozen_with_a_count_and_an_interv
     save("photos", range(20))
     Path("photos/class2").mkdir()
     for number in range(5):
-        Image.fromarray(decode(scene(100 + number), 32, "crop")).save(f"photos/class2/{number}.png")
+        Image.fromarray(Decoder(32).decode(scene(100 + number))).save(f"photos/class2/{number}.png")
     command(*OPTIONS, "dataset.root=photos", "output_dir=run")
     printed = capsys.readouterr().out
     assert (results("run")["method"], results("run")["task_sizes"]) == ("frozen", [3])

@@ -7,7 +7,7 @@ from pathlib import Path
 from cil_lightning.data.layouts.split_names import SCORING, TRAINING, WORDS, split_word
 from cil_lightning.data.listing import Part, clean_name
 from cil_lightning.data.own_outputs import holds_output, is_run
-from cil_lightning.data.pictures import is_litter
+from cil_lightning.data.picture_files import is_litter
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Dataset
 
@@ -122,8 +122,27 @@ def _class_folders(word: str, folder: Folder, root: Folder, options: Dataset) ->
         return Part(word, source, folder.pictures, None)
     if options.layout != "classes" and "images" in names and names & {"annotations", "labels", "masks"}:
         raise UserError(f"{folder.path} holds {some(sorted(names))}, which look like no classes. {EXPECTED}")
+    if options.layout == "subfolders":
+        inner = [picture for child in folder.children for picture in child.pictures]
+        named = [(clean_name(picture.parent.relative_to(folder.path).as_posix()), picture) for picture in inner]
+        return Part.of(word, source, named, options.classes)
     labelled = [(child.name, picture) for child in folder.children for picture in child.pictures]
     wanted = [child for child in folder.children if not options.classes or child.name in options.classes]
     part = Part.of(word, source, labelled, options.classes)
+    if options.layout == "auto" and options.is_vetted:
+        part.refusal = _two_levels_of_names(folder)
     part.empty_classes = [child.path for child in wanted if not child.pictures]
     return part
+
+
+def _two_levels_of_names(folder: Folder) -> str | None:
+    """Within a class, folders are dates, numbered takes, or the same few in each. Other words may be classes."""
+    inner = [child.name for outer in folder.filled for child in outer.filled]
+    if any(outer.has_loose_pictures for outer in folder.filled) or any(map(str.isdigit, "".join(inner))):
+        return None
+    if not len(folder.filled) < len(inner) == len(set(inner)):
+        return None
+    return (
+        f"In {folder.path}, the classes could be the folders {some((outer.name for outer in folder.filled), 5)}, or "
+        f"those within them: {some(inner, 5)}. Add dataset.layout=folders for the first, or dataset.layout=subfolders."
+    )

@@ -2,121 +2,106 @@
 
 import os
 from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 
+from cil_lightning.data.layouts.entries import Entry
+from cil_lightning.data.layouts.indices import read_cub, read_sidecars
 from cil_lightning.data.layouts.labels import all_unlabelled, class_name
-from cil_lightning.data.layouts.manifest_files import Entry, read_cub, read_table, read_text_list
-from cil_lightning.data.layouts.split_names import SCORING, TRAINING, split_word, tokens
+from cil_lightning.data.layouts.matching import PictureIndex
+from cil_lightning.data.layouts.split_names import SCORING, TRAINING, split_word
+from cil_lightning.data.layouts.table_choice import choose_tables
+from cil_lightning.data.layouts.tables import NONE_FOUND, LabelTable
 from cil_lightning.data.listing import Part, clean_name
-from cil_lightning.data.pictures import SUFFIXES
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Dataset
 
-# A manifest's name consists of these and a split's word, unlike test_predictions.csv.
-NAME_TOKENS = {"annotations", "data", "files", "images", "labels", "list", "metadata", "set", "split"}
-Located = list[tuple[Entry, Path]]
+
+@dataclass
+class Manifests:
+    parts: list[Part] = field(default_factory=list)  # none if no file gives labels or splits
+    files: set[Path] = field(default_factory=set)
+    from_columns: bool = False  # whether a column of a table gave the labels
+    skipped: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on how the paths were read
 
 
-def read_manifests(
-    root: Path, pictures: list[Path], others: list[Path], options: Dataset
-) -> tuple[list[Part], list[Path]]:
-    """The parts and the files that they were read from. No parts if no file gives labels or splits."""
-    known = {_key(name): picture for picture in pictures for name in (picture.with_suffix(""), picture)}
-    manifests = {
-        file: _locate(entries, file, root, known) for file, entries in _parse(others, pictures, options).items()
-    }
-    manifests = {file: located for file, located in manifests.items() if _lists_pictures(located)}
-    everything = [(file, entry, path) for file, located in manifests.items() for entry, path in located]
-    # Captions, say, beside class folders.
-    if all(
-        entry.label in (None, "") and entry.split is None and not split_word(file.stem) for file, entry, _ in everything
-    ):
-        if everything and options.label_column:
-            raise UserError(f"{some(manifests)} has no labels in the column '{options.label_column}'.")
-        return [], []
-    by_folder = _words_of_folders([path for _, _, path in everything])
-    groups: dict[str, Located] = defaultdict(list)
-    sources: dict[str, set[str]] = defaultdict(set)
-    for file, entry, path in everything:
-        word = _written_split(entry) or split_word(file.stem) or by_folder.get(path, None if by_folder else "train")
-        if word:
-            groups[word].append((entry, path))
-            sources[word].add(file.relative_to(root).as_posix())
-    by_parent = len({path.parent.name for _, _, path in everything} - {"images", *TRAINING, *SCORING}) > 1
+def read_manifests(index: PictureIndex, others: list[Path], options: Dataset) -> Manifests:
+    tables: list[LabelTable] = []
+    if cub := [file for file in others if file.name == "image_class_labels.txt"]:
+        entries = read_cub(cub[0].parent, index)
+    else:
+        tables = choose_tables(others, index, options)
+        entries = _joined(tables) or read_sidecars(others, index.pictures)
+    if not entries:
+        return Manifests()
+    groups = _by_split(entries, index)
     _refuse_crossed_labels(groups)
-    parts = [_part(word, some(sorted(sources[word]), 3), group, by_parent, options) for word, group in groups.items()]
-    return parts, list(manifests)
-
-
-def is_manifest_name(file: Path) -> bool:
-    words = tokens(file.stem)
-    return bool(words) and all(word in NAME_TOKENS or split_word(word) for word in words)
-
-
-def _parse(files: list[Path], pictures: list[Path], options: Dataset) -> dict[Path, list[Entry]]:
-    if cub := [file for file in files if file.name == "image_class_labels.txt"]:
-        return {cub[0].with_name("train_test_split.txt"): read_cub(cub[0].parent)}
-    named = [file for file in files if is_manifest_name(file)]
-    folder_of = {name: path.parent.name for path in pictures if named for name in (path.name, path.stem)}
-    tables = {
-        file: read_table(file, options, folder_of)
-        for file in named
-        if file.suffix.lower() in (".csv", ".tsv", ".jsonl")
-    }
-    if any(entry.label not in (None, "") for entries in tables.values() for entry in entries):
-        return tables
-    return tables | {file: read_text_list(file) for file in named if file.suffix.lower() == ".txt"}
-
-
-def _key(path: Path) -> str:
-    return clean_name(os.path.normpath(path))
-
-
-def _locate(entries: list[Entry], file: Path, root: Path, known: dict[str, Path]) -> Located:
-    """A manifest's paths all start from one folder: the likely one below which most of them are found."""
-    written = [entry.path.replace("\\", "/") for entry in entries]
-    near = [file.parent, root, *([file.parent.parent] if file.parent != root else [])]
-    word = split_word(file.stem) or "train"
-    own = [path for path in sorted(file.parent.iterdir()) if split_word(path.name) == word and path.is_dir()]
-    starts = [*own, *near, *(folder / "images" for folder in near)]
-    start = max(
-        starts,
-        key=lambda folder: (
-            sum(_key(folder / path) in known for path in written[:1000]),
-            folder == file.parent and not own,
-        ),
+    folders = {entry.picture.parent.name for entry in entries} - {"images", *TRAINING, *SCORING}
+    by_folder = len(folders) > 1 and all(one.label == one.picture.parent.name for one in entries if one.is_labelled)
+    parts = [_part(word, group, by_folder, index, options) for word, group in groups.items()]
+    return Manifests(
+        parts,
+        {entry.file for entry in entries},
+        any(map(_labels_by_column, tables)),
+        [f"line {some(one.remarks, 5)} of {one.file.name}, with no picture" for one in tables if one.remarks],
+        list(filter(None, map(_how_paths_were_read, tables))),
     )
+
+
+def _labels_by_column(table: LabelTable) -> bool:
+    return table.has_header and any(entry.is_labelled for entry in table.entries)
+
+
+def _joined(tables: list[LabelTable]) -> list[Entry]:
+    """One file may give a picture's label, and another its split. A table's labels stand above a bare list's."""
+    giving = list(filter(_labels_by_column, tables)) or tables
+    labels = {entry.picture: entry.label for table in giving for entry in table.entries if entry.is_labelled}
     return [
-        (entry, known.get(_key(start / path), Path(os.path.normpath(start / path))))
-        for entry, path in zip(entries, written, strict=True)
+        entry if entry.is_labelled and table in giving else replace(entry, label=labels.get(entry.picture))
+        for table in tables
+        for entry in table.entries
+        if table in giving or entry.split is not None or split_word(table.file.stem)
     ]
 
 
-def _lists_pictures(located: Located) -> bool:
-    return any(path.suffix.lower() in SUFFIXES for _, path in located)
+def _by_split(entries: list[Entry], index: PictureIndex) -> dict[str, list[Entry]]:
+    words = [_written_split(entry, index) for entry in entries]
+    placed = {entry.picture: word for entry, word in zip(entries, words, strict=True) if word}
+    by_folder = _words_of_folders([entry.picture for entry in entries if entry.is_found])
+    # Where the training images are listed, the others are in no split.
+    rest = None if by_folder or {*words} & {*TRAINING} else "train"
+    groups = defaultdict(list)
+    for entry, word in zip(entries, words, strict=True):
+        word = word or placed.get(entry.picture) or (by_folder.get(entry.picture, rest) if entry.is_found else "train")
+        if word:
+            groups[word].append(entry)
+    return groups
 
 
-def _written_split(entry: Entry) -> str | None:
+def _written_split(entry: Entry, index: PictureIndex) -> str | None:
     if entry.split is not None and not split_word(entry.split):
+        if not entry.is_found:
+            raise UserError(f"{entry.fault(index)} Mend or remove the row.")
         raise UserError(f"{entry.where} has the split '{entry.split}'. Use train, test or validation.")
-    return entry.split and split_word(entry.split)
+    return split_word(entry.split or entry.file.stem * (entry.file.suffix != ".cls"))
 
 
 def _words_of_folders(paths: list[Path]) -> dict[Path, str]:
     """The split of each picture by its uppermost folder, if those are splits."""
-    depth = len(Path(os.path.commonpath([path.parent for path in paths])).parts)
+    depth = len(Path(os.path.commonpath([path.parent for path in paths] or [Path()])).parts)
     words = {name: split_word(name) for name in {path.parts[depth] for path in paths if len(path.parts) > depth + 1}}
     if not ({*words.values()} & {*TRAINING} and {*words.values()} & {*SCORING}):
         return {}
     return {path: word for path in paths if (word := words.get(path.parts[depth]))}
 
 
-def _refuse_crossed_labels(groups: dict[str, Located]) -> None:
+def _refuse_crossed_labels(groups: dict[str, list[Entry]]) -> None:
     """Two lists that each number the same class folders must agree."""
     numberings = []
-    for located in groups.values():
-        pairs = {(path.parent, str(entry.label)) for entry, path in located if entry.label not in (None, "", -1)}
+    for entries in groups.values():
+        pairs = {(entry.picture.parent, str(entry.label)) for entry in entries if entry.label not in (None, "", -1)}
         by_name = {folder.name: label for folder, label in pairs}
         if 1 < len(pairs) == len(by_name) == len(set(by_name.values())):
             numberings.append(by_name)
@@ -125,15 +110,49 @@ def _refuse_crossed_labels(groups: dict[str, Located]) -> None:
             raise UserError(f"The splits give different labels to the folders {some(crossed)}. Number them alike.")
 
 
-def _part(word: str, source: str, located: Located, by_parent: bool, options: Dataset) -> Part:
-    labels = [entry.label for entry, _ in located]
-    if by_parent and all(label in (None, "") for label in labels):
-        labels = [path.parent.name for _, path in located]
+def _part(word: str, entries: list[Entry], by_folder: bool, index: PictureIndex, options: Dataset) -> Part:
+    files = sorted({entry.file for entry in entries})
+    source = (
+        "the .cls files" if files[0].suffix == ".cls" else some((os.path.relpath(one, index.root) for one in files), 3)
+    )
+    labels = [entry.label for entry in entries]
+    if by_folder and not any(entry.is_labelled for entry in entries):
+        labels = [entry.picture.parent.name for entry in entries]
     elif word in SCORING and all_unlabelled(labels):
-        return Part(word, source, [path for _, path in located], None)
+        return Part(word, source, [entry.picture for entry in entries], None)
     classes: dict[Path, str] = {}
-    for (entry, path), label in zip(located, labels, strict=True):
-        name = class_name(label, entry.where)
-        if classes.setdefault(path, name) != name:
-            raise UserError(f"{entry.where} labels {path} '{name}', but it is already '{classes[path]}'. Keep one.")
-    return Part.of(word, source, [(name, path) for path, name in classes.items()], options.classes)
+    for entry, label in zip(entries, labels, strict=True):
+        try:
+            name = class_name(label, entry.where)
+        except UserError:
+            if entry.is_found:
+                raise
+            raise UserError(f"{entry.fault(index)} Mend or remove the row.") from None
+        if (earlier := classes.setdefault(entry.picture, name)) != name:
+            raise UserError(f"{entry.where} labels {entry.picture} '{name}', but it is already '{earlier}'. Keep one.")
+    part = Part.of(word, source, [(name, path) for path, name in classes.items()], options.classes)
+    part.refusal = _unmatched(
+        [one for one in entries if not options.classes or classes[one.picture] in options.classes], index, options
+    )
+    part.is_typed = True
+    return part
+
+
+def _unmatched(entries: list[Entry], index: PictureIndex, options: Dataset) -> str | None:
+    if not (lost := [entry for entry in entries if not entry.is_found]):
+        return None
+    working = {entry.file for entry in entries if entry.is_found}
+    if useless := [entry for entry in lost if entry.file not in working]:
+        return f"{useless[0].fault(index)} {NONE_FOUND}"
+    if options.skip_unreadable:
+        return None
+    others = f" It is the first of {len(lost):,} such rows." * (len(lost) > 1)
+    return f"{lost[0].fault(index)}{others} Mend the table, or pass dataset.skip_unreadable=true."
+
+
+def _how_paths_were_read(table: LabelTable) -> str | None:
+    first = next((entry for entry in table.entries if entry.is_found), None)
+    folder = first and clean_name(Path(first.written.replace("\\", "/")).parent.name)
+    if first and folder and folder != clean_name(first.picture.parent.name):
+        return f"In {table.file.name}, {first.written!r} is taken for {first.picture}, and so on"
+    return None

@@ -11,7 +11,7 @@ from cil_lightning.data.layouts.imagenet64 import find_batches, read_batches
 from cil_lightning.data.layouts.pickles import as_text, unpickle_arrays
 from cil_lightning.data.listing import Listing, Part, clean_name
 from cil_lightning.data.own_outputs import holds_output
-from cil_lightning.data.pictures import find_pictures
+from cil_lightning.data.picture_files import find_pictures
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Dataset
 

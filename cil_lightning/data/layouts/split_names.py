@@ -1,11 +1,19 @@
 """The words by which the names of folders and files give their split."""
 
 import re
+from functools import lru_cache
 
 # Each in order of preference.
 TRAINING = ("train", "training", "trainval")
 SCORING = ("test", "testing", "val", "valid", "validation", "eval", "evaluation", "dev", "holdout")
 WORDS = (*TRAINING, *SCORING)
+SPELLINGS: dict[str | None, str] = {
+    "training": "train",
+    "testing": "test",
+    "valid": "val",
+    "validation": "val",
+    "evaluation": "eval",
+}
 
 
 def tokens(name: str) -> list[str]:
@@ -16,9 +24,15 @@ def split_words(name: str) -> set[str]:
     return {re.sub(r"(sets?|data|images|imgs|list)$", "", token) for token in tokens(name)} & set(WORDS)
 
 
+@lru_cache(1024)  # Each row of a table asks.
 def split_word(name: str) -> str | None:
     """`test` for Test, test_set or seg_test. A name with two such words, such as train_test_split, gives none."""
     words = split_words(name)
     if words == {"train", "val"}:
         return "trainval"
     return words.pop() if len(words) == 1 else None
+
+
+def same_split(one: str | None, other: str | None) -> bool:
+    """As for `train` and `training`, or `val` and `valid`."""
+    return bool(one and other) and SPELLINGS.get(one, one) == SPELLINGS.get(other, other)

@@ -5,17 +5,20 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cil_lightning.data.layouts import version1
+from cil_lightning.data.layouts import version1, version2
 from cil_lightning.data.layouts.by_hand import missing_advice, read_cars
 from cil_lightning.data.layouts.folders import AS_CLASSES, EXPECTED, Folder, read_folders
-from cil_lightning.data.layouts.manifests import is_manifest_name, read_manifests
+from cil_lightning.data.layouts.manifests import Manifests, read_manifests
+from cil_lightning.data.layouts.matching import PictureIndex
 from cil_lightning.data.layouts.official import read_official
 from cil_lightning.data.layouts.split_names import SCORING, TRAINING
 from cil_lightning.data.listing import Part
 from cil_lightning.data.own_outputs import holds_predictions
-from cil_lightning.data.pictures import find_files, find_pictures, is_litter, is_picture
+from cil_lightning.data.picture_files import find_files, find_pictures, is_litter, is_picture
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Dataset
+
+ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zip", ".zst")
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Layout:
     train: Part
     test: Part | None  # None if it has to be held out
     skipped: list[str]
+    manifests: Manifests
 
 
 @dataclass
@@ -30,7 +34,7 @@ class Findings:
     parts: list[Part]
     present: list[Path] = field(default_factory=list)  # the files that hold images, and links that lead nowhere
     unread: list[Path] = field(default_factory=list)  # all other files
-    from_lists: bool = False
+    manifests: Manifests = field(default_factory=Manifests)
     outputs: list[Path] = field(default_factory=list)  # our own
 
 
@@ -38,18 +42,18 @@ def survey(options: Dataset) -> Layout:
     found = _find(options)
     train, test = _preferred(found.parts, TRAINING), _preferred(found.parts, SCORING)
     spare = [part for part in found.parts if part is not test and part.word in SCORING]
+    _refuse_unusable(train, test)
     unplaced = _unplaced([part for part in (train, test, *spare) if part], found, options)
     if train is None:
         lacking = "training files" if options.format == "parquet" else "class folders with training images"
         chosen = " of the classes in dataset.classes" if options.classes else ""
-        tables = " For its Parquet files add dataset.format=parquet." * any(
-            file.suffix == ".parquet" for file in found.unread
-        )
-        raise UserError(f"{options.root} holds no {lacking}{chosen}. {_expected(options)}{tables}")
-    if train.empty_classes:
         raise UserError(
-            f"These classes have no images: {some(train.empty_classes)}. Add images, or remove the folders."
+            f"{options.root} holds no {lacking}{chosen}. {_unread_advice(found.unread) or _expected(options)}"
         )
+    if train.empty_classes:
+        inside = [file for file in found.unread if any(map(file.is_relative_to, train.empty_classes))]
+        cure = _unread_advice(inside) or "Add images, or remove the folders."
+        raise UserError(f"These classes have no images: {some(train.empty_classes)}. {cure}")
     if test is None and (empty := [part.source for part in spare if part.listing]):
         raise UserError(f"{some(empty)} in {options.root} holds no test images. Add some, or remove it.")
     if test and options.layout_version > 1 and (both := sorted(set(train.files) & set(test.files))):
@@ -64,24 +68,44 @@ def survey(options: Dataset) -> Layout:
             skipped.append(f"{max(totals) - len(totals)} of the {max(totals)} {part.word} shards, which are missing")
     if unplaced:
         skipped.append(f"what fits no class or split: {some(unplaced)}")
+    if advice := _unread_advice(found.unread):
+        skipped.append(f"what is packed. {advice}")
     if kinds := Counter(file.suffix.lower() or "without a suffix" for file in found.unread):
         skipped.append(f"other files ({some(f'{count} {kind}' for kind, count in kinds.most_common())})")
-    return Layout(train, test, skipped + _skipped_outputs(found))
+    return Layout(train, test, skipped + _passed_over(found), found.manifests)
 
 
 def survey_for_scoring(options: Dataset) -> tuple[Part, list[str]]:
     """The test split if there is one, and otherwise all the labelled images; and what that skips."""
     found = _find(options, training=False)
-    unplaced = _unplaced(found.parts, found, options)
     others = [part for part in found.parts if part.word in SCORING]
-    if not (chosen := _preferred(found.parts, SCORING) or (None if others else _preferred(found.parts, TRAINING))):
-        raise UserError(f"{options.root} holds no labelled images to score. {_expected(options)}")
-    skipped = [part.source for part in found.parts if part is not chosen] + _skipped_outputs(found)
+    chosen = _preferred(found.parts, SCORING) or (None if others else _preferred(found.parts, TRAINING))
+    _refuse_unusable(chosen)
+    unplaced = _unplaced(found.parts, found, options)
+    if chosen is None:
+        advice = _unread_advice(found.unread) or _expected(options)
+        raise UserError(f"{options.root} holds no labelled images to score. {advice}")
+    skipped = [part.source for part in found.parts if part is not chosen] + _passed_over(found)
     return chosen, skipped + [f"what fits no class or split: {some(unplaced)}"] * bool(unplaced)
 
 
-def _skipped_outputs(found: Findings) -> list[str]:
-    return [f"what cil_lightning wrote: {some(found.outputs, 5)}"] if found.outputs else []
+def _refuse_unusable(*parts: Part | None) -> None:
+    for part in parts:
+        if part and part.refusal:
+            raise UserError(part.refusal)
+
+
+def _unread_advice(files: list[Path]) -> str | None:
+    """For those that may hold pictures."""
+    if archives := [file for file in files if file.suffix.lower() in ARCHIVES]:
+        return f"Archives are not read, so unpack each into a folder of its own name: {some(archives, 3)}."
+    if any(file.suffix == ".parquet" for file in files):
+        return "For Parquet files add dataset.format=parquet."
+    return None
+
+
+def _passed_over(found: Findings) -> list[str]:
+    return found.manifests.skipped + [f"what cil_lightning wrote: {some(found.outputs, 5)}"] * bool(found.outputs)
 
 
 def _unplaced(used: list[Part], found: Findings, options: Dataset) -> list[Path]:
@@ -105,7 +129,8 @@ def _find(options: Dataset, training: bool = True) -> Findings:
         folders = [root / f"cars_{part.word}" for part in parts]
         return Findings(parts, [file for one in folders if one.is_dir() for file in find_pictures(one)])
     if options.format == "folder" and (root.is_file() or any(root.glob("*.parquet"))):
-        raise UserError(f"{root} is not a folder of class folders. For Parquet files add dataset.format=parquet.")
+        advice = _unread_advice([root, *root.glob("*.parquet")]) or "Give the folder that holds it and the pictures."
+        raise UserError(f"{root} is not a folder of class folders. {advice}")
     if options.format == "folder" and early:
         return Findings(version1.read_folders(root, options))
     passed: list[Path] = []
@@ -119,13 +144,18 @@ def _find(options: Dataset, training: bool = True) -> Findings:
         return Findings(read_parquet(root, tables, options), tables + [file for file in files if not file.exists()])
     pictures, others = [file for file in files if is_picture(file)], [file for file in files if not is_picture(file)]
     dangling, others = [file for file in others if not file.exists()], [file for file in others if file.exists()]
-    predictions = [file for file in others if is_manifest_name(file) and holds_predictions(file)]
+    predictions = [file for file in others if file.suffix.lower() == ".csv" and holds_predictions(file)]
     others = [file for file in others if file not in predictions]
-    parts, manifests = read_manifests(root, pictures, others, options) if options.layout == "auto" else ([], [])
-    unread = [file for file in others if file not in manifests]
+    if options.layout != "auto" or (not pictures and _unread_advice(others)):
+        manifests = Manifests()
+    elif options.layout_version == 2:
+        manifests = version2.manifests_then(root, pictures, others, options)
+    else:
+        manifests = read_manifests(PictureIndex(root, pictures), others, options)
+    unread = [file for file in others if file not in manifests.files]
     outputs = predictions + [path for path in passed if not is_litter(path.name)]
-    chosen = parts or read_folders(Folder(root, pictures), options)
-    return Findings(chosen, pictures + dangling, unread, bool(parts), outputs)
+    chosen = manifests.parts or read_folders(Folder(root, pictures), options)
+    return Findings(chosen, pictures + dangling, unread, manifests, outputs)
 
 
 def _preferred(parts: list[Part], words: tuple[str, ...]) -> Part | None:
@@ -159,12 +189,12 @@ def _unplaced_message(unplaced: list[Path], used: list[Part], found: Findings, o
     read = some(part.source for part in used if part.files)
     read = f", which was read from {read}" if read else ""
     hints = [_expected(options)]
-    if found.from_lists:
+    if found.manifests.parts:
         hints = ["To go by the folders instead of the lists, add dataset.layout=folders."]
     elif tables := [file.name for file in found.outputs if file.suffix == ".csv" and holds_predictions(file)]:
         hints += [f"{some(tables, 3)} holds predictions. To use them as labels, check them and delete the confidence."]
     elif tables := [file.name for file in found.unread if file.suffix.lower() in (".csv", ".tsv", ".jsonl")]:
-        hints += [f"To use {some(tables, 3)}, name it metadata, and set dataset.image_column and dataset.label_column."]
+        hints += [f"To use {some(tables, 3)}, set dataset.image_column and dataset.label_column."]
     elif options.format == "folder" and len(found.parts) > 1:
         hints += [AS_CLASSES]
     return (

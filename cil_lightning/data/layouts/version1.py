@@ -6,7 +6,7 @@ from typing import Any
 
 from cil_lightning.data.layouts.folders import subfolders
 from cil_lightning.data.listing import Part, clean_name
-from cil_lightning.data.pictures import find_pictures
+from cil_lightning.data.picture_files import find_pictures
 from cil_lightning.settings import Dataset
 
 SPLITS = (("train", "training"), ("test", "testing", "val", "valid", "validation"))
