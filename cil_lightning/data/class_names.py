@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sized
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from cil_lightning.settings import Dataset, Settings
 
 # What a split's name may hold besides its word.
 FILLERS = {"set", "sets", "split", "data", "dataset", "image", "images", "img", "imgs"}
+# What a spreadsheet shows where it has no value.
+PLACEHOLDER = re.compile(r"n/a|#[A-Z/0]+[!?]")
 
 
 def is_meant_as_new(name: str, options: Dataset) -> bool:
@@ -25,6 +28,14 @@ def is_meant_as_new(name: str, options: Dataset) -> bool:
 def refuse_undecodable(delivery: Delivery) -> None:
     if paths := [ascii(delivery.paths[rows[0]]) for name, rows in delivery.rows.items() if not is_text(name)]:
         raise UserError(f"The class folders of these images have names that are not UTF-8: {some(paths)}. Rename them.")
+
+
+def refuse_placeholders(delivery: Delivery, known: Collection[str], options: Dataset) -> None:
+    for name, rows in delivery.rows.items():
+        if PLACEHOLDER.fullmatch(name) and len(rows) and name not in known and not is_meant_as_new(name, options):
+            raise UserError(
+                f"{delivery.paths[rows[0]]} is labelled '{name}', which names no class. Mend or remove its row."
+            )
 
 
 def respellings(rows: Mapping[str, Sized], known: Collection[str], options: Dataset) -> dict[str, str]:
@@ -47,7 +58,7 @@ def refuse_lookalikes(names: Collection[str], known: Collection[str], options: D
     spellings = defaultdict(list)
     for name in dict.fromkeys([*known, *sorted(names, key=lambda name: (is_meant_as_new(name, options), name))]):
         # A sign, or what parts two numbers, makes another name.
-        spellings[re.sub(r"(?<=\D)[\s_-]+|[\s_-]+(?=\D|$)", "", name.casefold())].append(name)
+        spellings[re.sub(r"(?<=\D)[\s_-]+|[\s_-]+(?=\D|$)", "", normalize("NFKC", name).casefold())].append(name)
     alike = {
         name: first
         for first, *others in spellings.values()

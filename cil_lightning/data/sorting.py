@@ -44,6 +44,7 @@ class Sorting:
             class_names.refuse_missing_table(layout, self.settings)
             class_names.refuse_undecodable(delivery)
             if layout.train.is_typed:
+                class_names.refuse_placeholders(delivery, self.known, options)
                 names = class_names.respellings(delivery.rows, [*self.known, *fates], options)
                 self.notices += [f"The label {old} is taken for {new}." for old, new in names.items()]
                 delivery.respell(names)

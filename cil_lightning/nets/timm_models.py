@@ -81,7 +81,9 @@ def _translation(
     model: nn.Module, timms: Callable[..., Weights] | None, classifier: str | tuple[str, ...] | None
 ) -> Callable[[Weights], Weights]:
     """timm's filter resamples the positions, and reads the layouts of the model's authors."""
-    heads = tuple(f"{name}." for name in ([classifier] if isinstance(classifier, str) else classifier or ()))
+    heads = tuple(
+        f"{name.partition('.')[0]}." for name in ([classifier] if isinstance(classifier, str) else classifier or ())
+    )
 
     def translate(weights: Weights) -> Weights:
         if timms:

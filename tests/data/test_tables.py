@@ -97,6 +97,8 @@ def test_a_table_saved_in_any_way_gives_the_clean_data(tmp_path, seed):
         ("{path},{name},{split}", "", "", "line 1 has more than a path and a label"),
         ("{stem},{name}", "id,label", "Total,", "line 17 names 'Total', which matches no picture"),
         ("{path},{name}", "file,label", "batch0/gone.png,bus", "line 17 names 'batch0/gone.png'"),
+        ("{path},", "file,label", "", "column 'label' of .* is empty"),
+        ("{path},#REF!", "file,label", "", "p00.png is labelled '#REF!'"),
         ("{path},{name},b{n}", "file,species,kind", "", "add dataset.label_column=species, or .*kind"),
     ],
 )
@@ -244,9 +246,17 @@ def test_later_tables_may_spell_a_class_in_another_case_or_be_class_folders(run,
     assert results("extended")["class_names"] == [*NAMES, "van"]
 
 
-@pytest.mark.parametrize(("line", "name"), [("{stem},{name}", "metadata.csv"), ("{path},{name}", "vehicles.csv")])
-def test_a_stored_run_that_went_by_the_folders_goes_on_and_warns(tmp_path, line, name):
-    table(tmp_path, line, "image_id,species", name)
+@pytest.mark.parametrize(
+    ("line", "header", "name"),
+    [
+        ("{stem},{name}", "image_id,species", "metadata.csv"),
+        ("{path},{name}", "image_id,species", "vehicles.csv"),
+        ("{path}|{name}", "file|species", "metadata.csv"),
+        ("{name} {path}", "species file", "labels.txt"),
+    ],
+)
+def test_a_stored_run_that_went_by_the_folders_goes_on_and_warns(tmp_path, line, header, name):
+    table(tmp_path, line, header, name)
     data = load(tmp_path, "dataset.label_column=species", "+dataset.layout_version=2")
     assert data.class_names == ["batch0", "batch1"] and "misread_data" in data.warnings
 

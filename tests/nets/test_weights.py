@@ -157,6 +157,12 @@ def test_no_code_in_the_file_is_run(zipped):
     assert not Path("ran").exists()
 
 
+def test_a_torchscript_program_is_refused():
+    torch.jit.save(torch.jit.trace(KINDS["lenet"][0]().eval(), torch.ones(1, 3, 8, 8)), "program.pt")
+    with pytest.raises(UserError, match="without running its code"):
+        backbone_of(*KINDS["lenet"][1], "backbone.weights=program.pt")
+
+
 @pytest.mark.parametrize("content", [b"", b"version https://git-lfs.github.com/spec/v1", pickle.dumps({"a": 1})])
 def test_a_file_that_is_no_checkpoint_is_refused(content):
     Path("weights.pt").write_bytes(content)

@@ -86,6 +86,8 @@ def _refuse_unread_labels(table: LabelTable, wanted: str | None) -> None:
         raise UserError(f"{table.file} has no labels in a column '{wanted}'. {suggest(wanted, table.columns)}")
     if not any(entry.is_found for entry in table.entries) and split_word(table.file.stem) not in SCORING:
         raise UserError(f"{table.entries[0].fault(table.index)} {NONE_FOUND}")
+    if table.has_header and table.label_column and split_word(table.file.stem) not in SCORING:
+        raise UserError(f"The column '{table.label_column}' of {table.file} is empty. Fill it in. {BY_FOLDERS}")
     if doubtful := [name for name, agreement in _agreements(table) if agreement < 1]:
         raise UserError(f"{table.file} lists pictures, and may hold their labels. If so, {_cure(table, doubtful)}")
 

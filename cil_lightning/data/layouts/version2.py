@@ -1,5 +1,6 @@
 """What runs with `dataset.layout_version` 2 or less passed over. Only they use it, to go on with the same images."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from cil_lightning.data.layouts.manifests import Manifests, read_manifests
 from cil_lightning.data.layouts.matching import PictureIndex
 from cil_lightning.data.layouts.split_names import split_word, tokens
 from cil_lightning.data.layouts.tables import PATH_COLUMNS, LabelTable
-from cil_lightning.data.layouts.text_files import plain
+from cil_lightning.data.layouts.text_files import numbered_lines, plain, read_text
 from cil_lightning.data.pictures import Picture, open_picture
 from cil_lightning.errors import UserError
 from cil_lightning.settings import Dataset
@@ -41,8 +42,16 @@ def _finds_pictures(file: Path, index: PictureIndex, options: Dataset) -> bool:
     with suppress(UserError):
         table = LabelTable(file, index, options)
         known = options.image_column or plain(table.path_column or "") in PATH_COLUMNS
-        return bool(known) and any(entry.is_found for entry in table.entries)
+        return bool(known) and _had_its_header(table) and any(entry.is_found for entry in table.entries)
     return False
+
+
+def _had_its_header(table: LabelTable) -> bool:
+    """A .txt file had none, and a CSV's was its first line."""
+    if (suffix := table.file.suffix.lower()) in (".txt", ".jsonl"):
+        return table.has_header == (suffix == ".jsonl")
+    first = next((line for _, line in numbered_lines(read_text(table.file)) if not line.startswith("sep=")), "")
+    return table.has_header and table.path_column in (cell.strip('" ') for cell in re.split("[,;\t]", first))
 
 
 def skips_as_then(options: Dataset) -> bool:
