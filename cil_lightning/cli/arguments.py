@@ -91,7 +91,7 @@ def explained(arguments: list[str]) -> Iterator[None]:
         raise UserError(_explain(error, arguments)) from None
     except OmegaConfBaseException as error:
         raise UserError(" ".join(str(error).split())) from None
-    except (yaml.YAMLError, UnicodeDecodeError) as error:
+    except yaml.YAMLError as error:
         text = " ".join(str(error).split())
         raise UserError(f"A configuration file is not YAML in UTF-8, indented with spaces: {text}") from None
 

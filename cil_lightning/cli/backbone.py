@@ -73,7 +73,8 @@ def _find_weights(backbone: Section) -> None:
     file = weights_of(folder) if folder and TARGET not in backbone else file
     if file.is_file():
         backbone |= {"weights": str(file), "weights_digest": file_digest(file)}
-    elif TARGET not in backbone:  # A user's callable may take a name, as torchvision's do.
+    # A user's callable may take a name, as torchvision's do.
+    elif TARGET not in backbone or file.suffix in (".bin", ".ckpt", ".pt", ".pth", ".safetensors"):
         raise UserError(f"backbone.weights={backbone['weights']} is not a file or a folder.")
 
 

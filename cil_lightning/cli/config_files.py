@@ -21,7 +21,11 @@ class FileConfigSource(file_config_source.FileConfigSource):
     """Hydra's own passes over that line below a comment, `---` or a byte-order mark. Its registry needs this name."""
 
     def load_config(self, config_path: str) -> ConfigResult:
-        result, file = super().load_config(config_path), Path(self.path, self._normalize_file_name(config_path))
+        file = Path(self.path, self._normalize_file_name(config_path))
+        try:
+            result = super().load_config(config_path)
+        except UnicodeDecodeError:
+            raise UserError(f"{file} is not YAML in UTF-8. Save it so.") from None
         if found := PACKAGE_LINE.match(file.read_text(encoding="utf-8-sig")):
             result.header["package"] = found[1]
         elif config_path.partition("/")[0] in GLOBAL_GROUPS and SECTIONS & set(result.config):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import torch
 from torch import nn
 
 from cil_lightning.errors import UserError, some, suggest
@@ -39,12 +40,23 @@ def saved_model(config: dict[str, Any], folder: Path) -> tuple[str, dict[str, An
     name, entry = str(config["architecture"]), config.get("pretrained_cfg", config)
     if timm.is_model_pretrained(tagged := f"{name}.{entry.get('tag')}"):
         name = tagged
-    if own := [key for key in config.get("model_args") or {} if key not in HARMLESS_ARGUMENTS and "drop" not in key]:
+    arguments = config.get("model_args") or {}
+    own = [key for key in arguments if key not in HARMLESS_ARGUMENTS and "drop" not in key]
+    # timm saves the pooling even where it is the default.
+    if "global_pool" in own and _outline(name, global_pool=arguments["global_pool"]) == _outline(name):
+        own.remove("global_pool")
+    if own:
         raise UserError(
             f"The model in {folder} is {name} with its own {some(own)}. Build it with +backbone._target_, and give "
             "its file as backbone.weights."
         )
     return name, entry
+
+
+def _outline(name: str, **options: Any) -> tuple[str, str]:
+    with torch.random.fork_rng(devices=[]):
+        model = _create(name, registry_entry(name).input_size[-1], **options)
+    return repr(model), str(getattr(model, "global_pool", None))
 
 
 def timm_backbone(

@@ -23,7 +23,7 @@ def file_digest(file: Path) -> str:
 
 @dataclass(frozen=True)
 class WeightsFile:
-    """`prefix` is how the names of the wanted network start, in a file that holds several."""
+    """`prefix` is a part of what stands before the wanted network's names, in a file that holds several."""
 
     path: Path
     prefix: str | None = None
@@ -39,14 +39,15 @@ class WeightsFile:
         if not fitting:
             nearest = max(networks, key=lambda prefix: len(own.keys() & networks[prefix].keys()))
             raise UserError(f"{self.path} {faults[nearest]}")
-        if self.prefix and self._start in fitting:
-            fitting = [self._start]
+        if self.prefix:  # `model` means that network, and not model.ema.
+            ending = [prefix for prefix in fitting if f".{prefix}".endswith(f".{self._start}")]
+            fitting = [self._start] if self._start in fitting else ending or fitting
         first, *others = (networks[prefix] for prefix in fitting)
         if not all(torch.equal(first[name], other[name].to(first[name])) for other in others for name in own):
             named = [prefix.removesuffix(".") or "." for prefix in fitting]
             raise UserError(
                 f"{self.path} holds several such backbones, under {some(named)}. "
-                f"Choose one, as with backbone.weights_prefix={named[-1]}."
+                "Choose one with backbone.weights_prefix."
             )
         backbone.load_state_dict({name: first[name] for name in own}, strict=False)
 
@@ -57,10 +58,12 @@ class WeightsFile:
     def _networks(self, tensors: Weights, size: int) -> Iterator[tuple[str, Weights]]:
         """Whatever lies under one prefix and is large enough to be the network."""
         counts = Counter(name[:end] for name in tensors for end in range(len(name)) if not end or name[end - 1] == ".")
-        if self._start not in counts:
-            raise UserError(f"No name in {self.path} starts with backbone.weights_prefix={self.prefix}.")
-        for prefix, count in counts.items():
-            if prefix.startswith(self._start) and 2 * count >= min(size, counts[self._start]):
+        chosen = {prefix: count for prefix, count in counts.items() if f".{self._start}" in f".{prefix}"}
+        if not chosen:
+            raise UserError(f"No name in {self.path} has backbone.weights_prefix={self.prefix}.")
+        least = min(size, max(chosen.values())) / 2
+        for prefix, count in chosen.items():
+            if count >= least:
                 yield prefix, {name.removeprefix(prefix): tensors[name] for name in tensors if name.startswith(prefix)}
 
 
@@ -72,7 +75,7 @@ def _fault(backbone: nn.Module, own: Weights, weights: Weights) -> str | None:
     if missing := [name for name in own if name not in weights]:
         return (
             f"lacks {len(missing)} of the backbone's {len(own)} weights: {some(missing, 5)}. "
-            f"It has {some(weights, 3)}. Is backbone= its network?"
+            f"It has {some(weights, 3)}. Is backbone= its network? backbone=timm has most published ones."
         )
     if odd := next((name for name in own if weights[name].shape != own[name].shape), None):
         return (

@@ -129,7 +129,7 @@ def test_the_user_chooses_among_several_networks():
     keys = (*keys, "backbone.weights=all.pt")
     with pytest.raises(UserError, match=r"several such backbones, under \., model, model.ema, teacher.backbone"):
         backbone_of(*keys)
-    for chosen, prefix in {".": "", "model": "model.", "teacher": "teacher.backbone."}.items():
+    for chosen, prefix in {".": "", "model": "model.", "ema": "model.ema.", "teacher": "teacher.backbone."}.items():
         assert_loaded(backbone_of(*keys, f"backbone.weights_prefix={chosen}"), networks[prefix])
     with pytest.raises(UserError, match="No name in"):
         backbone_of(*keys, "backbone.weights_prefix=student")
@@ -203,7 +203,13 @@ def test_a_downloaded_timm_models_folder_brings_its_weights_and_preprocessing(ki
     assert (dataset.image_size, dataset.mean, dataset.crop_fraction) == (48, (0.1, 0.2, 0.3), 0.75)
 
 
+@pytest.mark.parametrize("name", ["test_resnet", "test_vit"])
+def test_a_folder_that_timm_saved(name):
+    timm.models._hub.save_for_hf(source := trained(lambda: timm.create_model(name, num_classes=3)), "saved")
+    assert_loaded(backbone_of("backbone.weights=saved"), source)
+
+
 def test_a_saved_model_that_is_not_the_registrys_is_refused():
-    download("downloaded", model_args={"act_layer": "gelu", "drop_rate": 0.1})
-    with pytest.raises(UserError, match=r"its own act_layer\."):
+    download("downloaded", model_args={"act_layer": "gelu", "drop_rate": 0.1, "global_pool": "max"})
+    with pytest.raises(UserError, match=r"its own act_layer, global_pool\."):
         backbone_of("backbone=timm", "backbone.name=downloaded")
