@@ -23,6 +23,7 @@ READING = {
     "classes": None,
     "skip_unreadable": False,
     "skip_unplaced": False,
+    "tables": None,
     "image_column": None,
     "label_column": None,
 }

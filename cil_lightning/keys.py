@@ -44,6 +44,7 @@ READING = (
     "dataset.near_copies",
     "dataset.new_classes",
     "dataset.skip_unplaced",
+    "dataset.tables",
 )
 # Of `dataset`: how a picture becomes the network's input.
 PREPROCESSING = ("image_size", "usual_size", "fixed_size", "crop_fraction", "resize", "mean", "std")

@@ -97,12 +97,18 @@ class Dataset(Section):
     layout: Literal["auto", "folders", "subfolders", "classes"]
     skip_unreadable: bool
     skip_unplaced: bool
+    tables: list[str] | None = None
     image_column: str | None
     label_column: str | None
     near_copies: bool = True
     new_classes: Literal["all"] | list[str] = []
     # A stored run goes on finding and splitting its images, and ordering its classes, by the rules that it began with.
     layout_version: Annotated[int, Field(ge=1, le=LAYOUT_VERSION)] = LAYOUT_VERSION
+
+    @field_validator("tables", mode="before")
+    @classmethod
+    def _one_or_several(cls, tables: Any) -> Any:
+        return [tables] if isinstance(tables, str) else tables
 
     @field_validator("grey_range")
     @classmethod

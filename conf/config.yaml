@@ -59,7 +59,8 @@ dataset:
   skip_unplaced: false    # go on without images that are in no class or split
   near_copies: true       # count resized or slightly moved copies as one picture; false: only equal pixels
   new_classes: []         # to learn although they were dropped, or are spelled much like another class; or all
-  image_column: null      # of a table; default: img or image in Parquet, file_name or the like in CSV
+  tables: null            # the files of labels and splits, by their paths from the root or by patterns; default: by their names
+  image_column: null      # of a table; default: img or image in Parquet, and otherwise the one that names pictures
   label_column: null      # of a table; default: fine_label, label, labels or class
 
 # For your own, add +backbone._target_=module.callable; further keys are its arguments.

@@ -17,8 +17,8 @@ from cil_lightning.settings import Dataset, Settings
 
 # What a split's name may hold besides its word.
 FILLERS = {"set", "sets", "split", "data", "dataset", "image", "images", "img", "imgs"}
-# What a spreadsheet shows where it has no value.
-PLACEHOLDER = re.compile(r"n/a|#[A-Z/0]+[!?]")
+# What a table shows where it has no value.
+PLACEHOLDER = re.compile(r"-1|n/a|#[A-Z/0]+[!?]")
 
 
 def is_meant_as_new(name: str, options: Dataset) -> bool:

@@ -76,4 +76,4 @@ class OldImages:
 
 def _source(options: Dataset) -> str:
     """Data sets that agree in this are read as the same images."""
-    return digest([options.root, options.format, options.classes, options.image_column])
+    return digest([options.root, options.format, options.classes, options.image_column, options.tables])

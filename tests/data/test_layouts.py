@@ -361,6 +361,7 @@ def test_lists_that_number_the_folders_differently_are_refused(tmp_path):
     [
         (["fold1/{split}/{name}/{file}", "fold2/{split}/{name}/{file}"], "folds or tasks"),
         (["{split}/images/{file}", "{split}/masks/{file}"], "look like no classes"),
+        (["{name}/images/{file}", "{name}/masks/{file}"], "masks may hold no pictures of the classes"),
     ],
 )
 def test_folders_of_other_kinds_do_not_become_classes(tmp_path, patterns, message):

@@ -54,6 +54,7 @@ def test_a_row_names_its_picture_by_the_end_of_its_path(tmp_path, line):
         ("{path} {name}", "Image labels of a survey", "labels.txt", "15 rows"),
         ("{name} {path}", "label file", "labels.txt", ""),
         ("{name}\t{path}", "label\tfile", "labels.txt", ""),
+        ('"{n}" "{path}" "{name}"', '"file" "label"', "labels.txt", ""),
     ],
 )
 def test_titles_totals_and_missing_headers(tmp_path, line, header, name, footer):
@@ -144,7 +145,7 @@ def test_a_missing_training_picture_is_not_taken_from_the_test_folder(tmp_path):
 
 def test_a_table_of_any_name_is_read_once_the_user_names_its_column(tmp_path):
     file = table(tmp_path, "{path},{name}", "photo,species", "vehicles.csv")
-    with pytest.raises(UserError, match=r"vehicles\.csv lists the pictures.*dataset\.label_column=species"):
+    with pytest.raises(UserError, match=r"vehicles\.csv may give the pictures. labels.*dataset\.label_column=species"):
         load(tmp_path)
     assert_unsplit(load(tmp_path, "dataset.label_column=species"))
     assert_unsplit(load(tmp_path, "dataset.label_column=species", "dataset.image_column=photo"))
@@ -183,7 +184,9 @@ def test_notes_and_lists_of_the_classes_are_no_tables_of_labels(tmp_path, name, 
     [
         ("train.txt", b"\n", "has no rows"),
         ("test.txt", b"Some notes", "line 1 names 'Some'"),
-        ("labels.xlsx", b"PK", "Save it as CSV"),
+        ("labels.csv.gz", b"", "save them as CSV"),
+        ("some.csv", b"file,label\np00.png,bus\np02.png,car\np10.png,car", "may give the pictures' labels"),
+        ("labels.xlsx", b"PK", "save them as CSV"),
         ("labels.csv", "file;label\nbatch0/p00.png;crème".encode("cp1252"), "line 2 is not UTF-8"),
     ],
 )
@@ -192,6 +195,70 @@ def test_a_file_that_we_would_read_is_never_passed_over(tmp_path, name, content,
     (tmp_path / name).write_bytes(content)
     with pytest.raises(UserError, match=message):
         load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "encoding", "message"),
+    [
+        ("survey.csv", "{path},crème", "cp1252", "not UTF-8"),
+        ("survey.csv", "{stem},crème", "cp1252", "not UTF-8"),
+        ("export.csv", "/upload/0a1b-{file}?x=1,{name}", "utf-8", "has no header|matches"),
+        ("export.csv", "{split},gs://bucket/{file},{name}", "utf-8", "matches no picture"),
+        ("survey.csv", "id,species\n{n},{name}", "utf-8", "matches no picture"),
+        ("export.json", '{{"image": "{file}", "choice": "{name}"}}', "utf-16", "as CSV"),
+    ],
+)
+def test_a_file_that_lists_the_pictures_and_cannot_be_read_is_asked_about(tmp_path, name, line, encoding, message):
+    table(tmp_path, line, "", name, encoding=encoding)
+    with pytest.raises(UserError, match=f"{name} lists the pictures, and may hold their labels.*({message})"):
+        load(tmp_path)
+
+
+def test_a_licence_that_lists_the_pictures_is_not(tmp_path):
+    table(tmp_path, "{path} CC-BY by {split}", "", "LICENSE.txt", "{name}/{file}")
+    assert_unsplit(load(tmp_path))
+
+
+def test_shards_whose_labels_we_cannot_read_are_no_classes(tmp_path):
+    for _, _, path in lay_out(tmp_path, "000{odd}/{file}"):
+        (tmp_path / path).with_suffix(".json").write_text("{}")
+    with pytest.raises(UserError, match="may hold the labels"):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("column", "training", "test"), [("data set", "Training", "PublicTest"), ("is_test", 0, 1), ("train", True, False)]
+)
+def test_a_column_of_splits_may_have_any_name(tmp_path, column, training, test):
+    file = table(tmp_path, "{path},{name},<{split}>", f"file,label,{column}")
+    file.write_text(file.read_text().replace("<train>", str(training)).replace("<test>", str(test)))
+    assert_clean(load(tmp_path))
+
+
+def test_lists_of_other_names_are_asked_about_and_read_once_named(tmp_path):
+    for split, _, path in lay_out(tmp_path, "{name}/p{file}"):
+        with (tmp_path / f"euro-{split}.txt").open("a") as stream:
+            print(Path(path).name, file=stream)
+    with pytest.raises(UserError, match="may give the pictures' splits") as error:
+        load(tmp_path)
+    assert_clean(load(tmp_path, str(error.value).split("as with '")[1].split("'")[0]))
+    assert_clean(load(tmp_path, "dataset.tables=euro-*.txt"))
+    with pytest.raises(UserError, match=r"has no file asia\.txt"):
+        load(tmp_path, "dataset.tables=[euro-train.txt,asia.txt]")
+
+
+def test_a_count_of_the_rows_is_not_taken_for_the_pictures_numbers(tmp_path):
+    rows = [
+        (label, (tmp_path / path).rename(tmp_path / f"{n}.png"))
+        for n, (_, label, path) in enumerate(lay_out(tmp_path, "p{file}"))
+    ]
+    lines = [f"{count},{file.stem},{file.name},{NAMES[label]}" for count, (label, file) in enumerate(reversed(rows))]
+    (tmp_path / "labels.csv").write_text("\n".join(["id,number,photo,label", *lines]))
+    assert_unsplit(load(tmp_path))
+    (tmp_path / "labels.csv").write_text((tmp_path / "labels.csv").read_text().replace(".png", "x"))
+    with pytest.raises(UserError, match=r"columns id, number .* Set dataset\.image_column"):
+        load(tmp_path)
+    assert_unsplit(load(tmp_path, "dataset.image_column=number"))
 
 
 def test_a_column_for_each_class(tmp_path):

@@ -15,6 +15,7 @@ EXPECTED = "Expected train/<class>/<images> and test/<class>/<images>, or just <
 AS_CLASSES = "If each folder is a class, add dataset.layout=classes."
 WRAPPERS = {"data", "dataset", "images", "img", "imgs"}
 UNLABELLED = {"images", "unknown", "unlabeled", "unlabelled"}
+NO_PICTURES = {"annotations", "labels", "masks"}
 NO_CLASSES = {*UNLABELLED, "extra", "inference", "pred", "predict", "predictions", "raw", "samples", "unsorted"}
 
 
@@ -120,7 +121,7 @@ def _class_folders(word: str, folder: Folder, root: Folder, options: Dataset) ->
     names = {child.name.lower() for child in folder.filled}
     if word in SCORING and folder.pictures and len(names) <= 1 and names <= UNLABELLED:
         return Part(word, source, folder.pictures, None)
-    if options.layout != "classes" and "images" in names and names & {"annotations", "labels", "masks"}:
+    if options.layout != "classes" and "images" in names and names & NO_PICTURES:
         raise UserError(f"{folder.path} holds {some(sorted(names))}, which look like no classes. {EXPECTED}")
     if options.layout == "subfolders":
         inner = [picture for child in folder.children for picture in child.pictures]
@@ -130,9 +131,15 @@ def _class_folders(word: str, folder: Folder, root: Folder, options: Dataset) ->
     wanted = [child for child in folder.children if not options.classes or child.name in options.classes]
     part = Part.of(word, source, labelled, options.classes)
     if options.layout == "auto" and options.is_vetted:
-        part.refusal = _two_levels_of_names(folder)
+        part.refusal = _masks_within(folder) or _two_levels_of_names(folder)
     part.empty_classes = [child.path for child in wanted if not child.pictures]
     return part
+
+
+def _masks_within(folder: Folder) -> str | None:
+    masks = [child.path for outer in folder.filled for child in outer.filled if child.name.lower() in NO_PICTURES]
+    cure = "Move them away, or add dataset.layout=folders to learn them too."
+    return f"{some(masks, 3)} may hold no pictures of the classes. {cure}" if masks else None
 
 
 def _two_levels_of_names(folder: Folder) -> str | None:

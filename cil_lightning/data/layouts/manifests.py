@@ -12,7 +12,7 @@ from cil_lightning.data.layouts.labels import all_unlabelled, class_name
 from cil_lightning.data.layouts.matching import PictureIndex
 from cil_lightning.data.layouts.split_names import SCORING, TRAINING, split_word
 from cil_lightning.data.layouts.table_choice import choose_tables
-from cil_lightning.data.layouts.tables import NONE_FOUND, LabelTable
+from cil_lightning.data.layouts.tables import BY_FOLDERS, NONE_FOUND, LabelTable
 from cil_lightning.data.listing import Part, clean_name
 from cil_lightning.errors import UserError, some
 from cil_lightning.settings import Dataset
@@ -29,7 +29,7 @@ class Manifests:
 
 def read_manifests(index: PictureIndex, others: list[Path], options: Dataset) -> Manifests:
     tables: list[LabelTable] = []
-    if cub := [file for file in others if file.name == "image_class_labels.txt"]:
+    if cub := [file for file in others if file.name == "image_class_labels.txt" and not options.tables]:
         entries = read_cub(cub[0].parent, index)
     else:
         tables = choose_tables(others, index, options)
@@ -46,12 +46,12 @@ def read_manifests(index: PictureIndex, others: list[Path], options: Dataset) ->
         {entry.file for entry in entries},
         any(map(_labels_by_column, tables)),
         [f"line {some(one.remarks, 5)} of {one.file.name}, with no picture" for one in tables if one.remarks],
-        list(filter(None, map(_how_paths_were_read, tables))),
+        [*filter(None, map(_how_paths_were_read, tables)), *filter(None, map(_where_splits_are, tables))],
     )
 
 
 def _labels_by_column(table: LabelTable) -> bool:
-    return table.has_header and any(entry.is_labelled for entry in table.entries)
+    return table.has_header and table.has_labels
 
 
 def _joined(tables: list[LabelTable]) -> list[Entry]:
@@ -62,7 +62,7 @@ def _joined(tables: list[LabelTable]) -> list[Entry]:
         entry if entry.is_labelled and table in giving else replace(entry, label=labels.get(entry.picture))
         for table in tables
         for entry in table.entries
-        if table in giving or entry.split is not None or split_word(table.file.stem)
+        if table in giving or table.has_splits
     ]
 
 
@@ -83,7 +83,7 @@ def _by_split(entries: list[Entry], index: PictureIndex) -> dict[str, list[Entry
 def _written_split(entry: Entry, index: PictureIndex) -> str | None:
     if entry.split is not None and not split_word(entry.split):
         if not entry.is_found:
-            raise UserError(f"{entry.fault(index)} Mend or remove the row.")
+            raise UserError(f"{entry.fault(index)} Mend or remove the row. {BY_FOLDERS}")
         raise UserError(f"{entry.where} has the split '{entry.split}'. Use train, test or validation.")
     return split_word(entry.split or entry.file.stem * (entry.file.suffix != ".cls"))
 
@@ -124,12 +124,14 @@ def _part(word: str, entries: list[Entry], by_folder: bool, index: PictureIndex,
     for entry, label in zip(entries, labels, strict=True):
         try:
             name = class_name(label, entry.where)
+            if (earlier := classes.setdefault(entry.picture, name)) != name:
+                raise UserError(
+                    f"{entry.where} labels {entry.picture} '{name}', but it is already '{earlier}'. Keep one."
+                )
         except UserError:
             if entry.is_found:
                 raise
-            raise UserError(f"{entry.fault(index)} Mend or remove the row.") from None
-        if (earlier := classes.setdefault(entry.picture, name)) != name:
-            raise UserError(f"{entry.where} labels {entry.picture} '{name}', but it is already '{earlier}'. Keep one.")
+            raise UserError(f"{entry.fault(index)} Mend or remove the row. {BY_FOLDERS}") from None
     part = Part.of(word, source, [(name, path) for path, name in classes.items()], options.classes)
     part.refusal = _unmatched(
         [one for one in entries if not options.classes or classes[one.picture] in options.classes], index, options
@@ -156,3 +158,7 @@ def _how_paths_were_read(table: LabelTable) -> str | None:
     if first and folder and folder != clean_name(first.picture.parent.name):
         return f"In {table.file.name}, {first.written!r} is taken for {first.picture}, and so on"
     return None
+
+
+def _where_splits_are(table: LabelTable) -> str | None:
+    return table.split_column and f"In {table.file.name}, the column {table.split_column!r} gives the splits"

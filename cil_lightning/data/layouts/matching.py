@@ -20,7 +20,7 @@ class PictureIndex:
     """All of a table's paths are read in one way: the strictest of those that find the most pictures."""
 
     def __init__(self, root: Path, pictures: list[Path], searching: bool = True) -> None:
-        """Without `searching`, a path must be whole and start from a likely folder."""
+        """Without `searching`, columns must have their usual names, and paths start from a likely folder."""
         self.root, self.pictures, self.searching = root, pictures, searching
         self._by_tail = cache(self._index)
 

@@ -36,3 +36,8 @@ def split_word(name: str) -> str | None:
 def same_split(one: str | None, other: str | None) -> bool:
     """As for `train` and `training`, or `val` and `valid`."""
     return bool(one and other) and SPELLINGS.get(one, one) == SPELLINGS.get(other, other)
+
+
+def without_split(name: str) -> tuple[str, ...]:
+    """What birds_train and birds_test have in common."""
+    return tuple(word for word in tokens(name) if not split_word(word))

@@ -12,6 +12,7 @@ from cil_lightning.data.layouts.manifests import Manifests, read_manifests
 from cil_lightning.data.layouts.matching import PictureIndex
 from cil_lightning.data.layouts.official import read_official
 from cil_lightning.data.layouts.split_names import SCORING, TRAINING
+from cil_lightning.data.layouts.tables import BY_FOLDERS
 from cil_lightning.data.listing import Part
 from cil_lightning.data.own_outputs import holds_predictions
 from cil_lightning.data.picture_files import find_files, find_pictures, is_litter, is_picture
@@ -43,6 +44,9 @@ def survey(options: Dataset) -> Layout:
     train, test = _preferred(found.parts, TRAINING), _preferred(found.parts, SCORING)
     spare = [part for part in found.parts if part is not test and part.word in SCORING]
     _refuse_unusable(train, test)
+    if found.manifests.parts and not any(part.word in TRAINING for part in found.parts):
+        sources = some(part.source for part in found.parts)
+        raise UserError(f"{sources} lists no training images. List those in train.txt or train.csv. {BY_FOLDERS}")
     unplaced = _unplaced([part for part in (train, test, *spare) if part], found, options)
     if train is None:
         lacking = "training files" if options.format == "parquet" else "class folders with training images"
@@ -57,7 +61,8 @@ def survey(options: Dataset) -> Layout:
     if test is None and (empty := [part.source for part in spare if part.listing]):
         raise UserError(f"{some(empty)} in {options.root} holds no test images. Add some, or remove it.")
     if test and options.layout_version > 1 and (both := sorted(set(train.files) & set(test.files))):
-        raise UserError(f"These files are in both {train.source} and {test.source}: {some(both)}. Keep each in one.")
+        cure = "Keep each in one, or name the lists to read in dataset.tables."
+        raise UserError(f"These files are in both {train.source} and {test.source}: {some(both)}. {cure}")
     skipped = [
         f"{part.source}, as {'the run is scored on another split' if part.listing else 'it has no labels'}"
         for part in spare
@@ -190,11 +195,11 @@ def _unplaced_message(unplaced: list[Path], used: list[Part], found: Findings, o
     read = f", which was read from {read}" if read else ""
     hints = [_expected(options)]
     if found.manifests.parts:
-        hints = ["To go by the folders instead of the lists, add dataset.layout=folders."]
+        hints = [f"To read other tables, name them in dataset.tables. {BY_FOLDERS}"]
     elif tables := [file.name for file in found.outputs if file.suffix == ".csv" and holds_predictions(file)]:
         hints += [f"{some(tables, 3)} holds predictions. To use them as labels, check them and delete the confidence."]
     elif tables := [file.name for file in found.unread if file.suffix.lower() in (".csv", ".tsv", ".jsonl")]:
-        hints += [f"To use {some(tables, 3)}, set dataset.image_column and dataset.label_column."]
+        hints += [f"To use {some(tables, 3)}, name it in dataset.tables."]
     elif options.format == "folder" and len(found.parts) > 1:
         hints += [AS_CLASSES]
     return (

@@ -115,6 +115,10 @@ def _csv_rows(file: Path, text: str, delimiter: str) -> list[Row]:
     except csv.Error as error:
         raise UserError(f"{file}, line {reader.line_num} is not valid CSV: {error}.") from None
     (_, header), rows = lines[0], []
+    if lines[1:] and all(
+        len(cells) == len(header) + 1 and cells[0].isdecimal() and cells[-1] for _, cells in lines[1:]
+    ):
+        header = ["", *header]  # R writes none for its rows' numbers.
     if repeated := [name for name, count in Counter(map(str.lower, header)).items() if name and count > 1]:
         raise UserError(f"{file} has more than one column called {some(repeated)}. Rename one.")
     for number, cells in lines[1:]:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from PIL import ImageOps
 
+from cil_lightning.data.layouts.columns import PATH_COLUMNS
 from cil_lightning.data.layouts.manifests import Manifests, read_manifests
 from cil_lightning.data.layouts.matching import PictureIndex
 from cil_lightning.data.layouts.split_names import split_word, tokens
-from cil_lightning.data.layouts.tables import PATH_COLUMNS, LabelTable
+from cil_lightning.data.layouts.tables import LabelTable
 from cil_lightning.data.layouts.text_files import numbered_lines, plain, read_text
 from cil_lightning.data.pictures import Picture, open_picture
 from cil_lightning.errors import UserError
@@ -42,7 +43,7 @@ def _finds_pictures(file: Path, index: PictureIndex, options: Dataset) -> bool:
     with suppress(UserError):
         table = LabelTable(file, index, options)
         known = options.image_column or plain(table.path_column or "") in PATH_COLUMNS
-        return bool(known) and _had_its_header(table) and any(entry.is_found for entry in table.entries)
+        return bool(known) and _had_its_header(table) and table.finds_pictures
     return False
 
 
