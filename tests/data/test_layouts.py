@@ -415,3 +415,11 @@ def test_unpacked_webdataset_shards(tmp_path):
     for _, label, path in lay_out(tmp_path, "birds-{split}-000{odd}/{file}"):
         (tmp_path / path).with_suffix(".cls").write_text(str(label))
     assert_clean(load(tmp_path), "012")
+
+
+def test_lists_give_the_splits_of_such_shards(tmp_path):
+    rows = lay_out(tmp_path, "000{odd}/{file}")
+    for _, label, path in rows:
+        (tmp_path / path).with_suffix(".cls").write_text(str(label))
+    write_lists(tmp_path, rows, "{path}")
+    assert_clean(load(tmp_path), "012")

@@ -242,7 +242,7 @@ def test_lists_of_other_names_are_asked_about_and_read_once_named(tmp_path):
     with pytest.raises(UserError, match="may give the pictures' splits") as error:
         load(tmp_path)
     assert_clean(load(tmp_path, str(error.value).split("as with '")[1].split("'")[0]))
-    assert_clean(load(tmp_path, "dataset.tables=euro-*.txt"))
+    assert_clean(load(tmp_path, "dataset.tables=**-t*.txt"))
     with pytest.raises(UserError, match=r"has no file asia\.txt"):
         load(tmp_path, "dataset.tables=[euro-train.txt,asia.txt]")
 

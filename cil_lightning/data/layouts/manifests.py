@@ -33,7 +33,8 @@ def read_manifests(index: PictureIndex, others: list[Path], options: Dataset) ->
         entries = read_cub(cub[0].parent, index)
     else:
         tables = choose_tables(others, index, options)
-        entries = _joined(tables) or read_sidecars(others, index.pictures)
+        labelled = any(table.has_labels for table in tables)
+        entries = _joined(tables, [] if labelled else read_sidecars(others, index.pictures))
     if not entries:
         return Manifests()
     groups = _by_split(entries, index)
@@ -54,11 +55,12 @@ def _labels_by_column(table: LabelTable) -> bool:
     return table.has_header and table.has_labels
 
 
-def _joined(tables: list[LabelTable]) -> list[Entry]:
+def _joined(tables: list[LabelTable], sidecars: list[Entry]) -> list[Entry]:
     """One file may give a picture's label, and another its split. A table's labels stand above a bare list's."""
     giving = list(filter(_labels_by_column, tables)) or tables
     labels = {entry.picture: entry.label for table in giving for entry in table.entries if entry.is_labelled}
-    return [
+    labels |= {entry.picture: entry.label for entry in sidecars}
+    return sidecars + [
         entry if entry.is_labelled and table in giving else replace(entry, label=labels.get(entry.picture))
         for table in tables
         for entry in table.entries
@@ -85,7 +87,7 @@ def _written_split(entry: Entry, index: PictureIndex) -> str | None:
         if not entry.is_found:
             raise UserError(f"{entry.fault(index)} Mend or remove the row. {BY_FOLDERS}")
         raise UserError(f"{entry.where} has the split '{entry.split}'. Use train, test or validation.")
-    return split_word(entry.split or entry.file.stem * (entry.file.suffix != ".cls"))
+    return None if entry.file.suffix == ".cls" else split_word(entry.split or entry.file.stem)
 
 
 def _words_of_folders(paths: list[Path]) -> dict[Path, str]:
@@ -112,9 +114,8 @@ def _refuse_crossed_labels(groups: dict[str, list[Entry]]) -> None:
 
 def _part(word: str, entries: list[Entry], by_folder: bool, index: PictureIndex, options: Dataset) -> Part:
     files = sorted({entry.file for entry in entries})
-    source = (
-        "the .cls files" if files[0].suffix == ".cls" else some((os.path.relpath(one, index.root) for one in files), 3)
-    )
+    names = ("the .cls files" if one.suffix == ".cls" else os.path.relpath(one, index.root) for one in files)
+    source = some(dict.fromkeys(names), 3)
     labels = [entry.label for entry in entries]
     if by_folder and not any(entry.is_labelled for entry in entries):
         labels = [entry.picture.parent.name for entry in entries]

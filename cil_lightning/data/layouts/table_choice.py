@@ -1,5 +1,6 @@
 """Decides which files give a data set's labels and splits. One that could is used or refused, never passed over."""
 
+from glob import glob
 from pathlib import Path
 
 from cil_lightning.data.layouts.matching import PictureIndex
@@ -40,10 +41,8 @@ def choose_tables(files: list[Path], index: PictureIndex, options: Dataset) -> l
 
 
 def _named(patterns: list[str], root: Path) -> list[Path]:
-    found = {
-        one: [root / one] if (root / one).is_file() or Path(one).is_absolute() else sorted(root.glob(one or "-"))
-        for one in patterns
-    }
+    names = {one: [one] if (root / one).is_file() else glob(one, root_dir=root, recursive=True) for one in patterns}
+    found = {one: [root / name for name in sorted(own)] for one, own in names.items()}
     if missing := [one for one, files in found.items() if not files or not all(map(Path.is_file, files))]:
         raise UserError(f"{root} has no file {some(missing)}. Mend dataset.tables, or set it to null.")
     return list(dict.fromkeys(file for files in found.values() for file in files))
