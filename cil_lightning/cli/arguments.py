@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
@@ -91,9 +90,6 @@ def explained(arguments: list[str]) -> Iterator[None]:
         raise UserError(_explain(error, arguments)) from None
     except OmegaConfBaseException as error:
         raise UserError(" ".join(str(error).split())) from None
-    except yaml.YAMLError as error:
-        text = " ".join(str(error).split())
-        raise UserError(f"A configuration file is not YAML in UTF-8, indented with spaces: {text}") from None
 
 
 def _explain(error: HydraException, arguments: list[str]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import yaml
 from hydra._internal.core_plugins import file_config_source
 from hydra._internal.sources_registry import SourcesRegistry
 from hydra.plugins.config_source import ConfigResult
@@ -24,8 +25,9 @@ class FileConfigSource(file_config_source.FileConfigSource):
         file = Path(self.path, self._normalize_file_name(config_path))
         try:
             result = super().load_config(config_path)
-        except UnicodeDecodeError:
-            raise UserError(f"{file} is not YAML in UTF-8. Save it so.") from None
+        except (yaml.YAMLError, UnicodeDecodeError) as error:
+            cause = " ".join(str(error).split())
+            raise UserError(f"{file} is not YAML in UTF-8, indented with spaces: {cause}") from None
         if found := PACKAGE_LINE.match(file.read_text(encoding="utf-8-sig")):
             result.header["package"] = found[1]
         elif config_path.partition("/")[0] in GLOBAL_GROUPS and SECTIONS & set(result.config):

@@ -97,4 +97,4 @@ def test_a_method_file_that_is_not_yaml_gets_one_line(run, tmp_path, content):
     (tmp_path / "mine/method").mkdir(parents=True)
     (tmp_path / "mine/method/mine.yaml").write_bytes(b"# @package _global_\n" + content)
     message = refusal(run, "--config-dir", "mine", "method=mine")
-    assert "not YAML in UTF-8" in message and "mine.yaml" in message and "\n" not in message
+    assert "mine.yaml is not YAML in UTF-8, indented with spaces" in message and "\n" not in message
