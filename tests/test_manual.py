@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 DOWNLOADS = re.compile(r"experiment=|dataset=(cifar|tiny)|backbone=(hf|timm)|mlflow")
 BRIEFLY = ["train.epochs=1", "trainer.limit_train_batches=2", "trainer.precision=32-true"]
 # Their commands are slow, and other tests make such runs: on several ranks, in sweeps, and of every method.
-REPEATED_ELSEWHERE = ("several-gpus", "sweeps", "methods", "gaussian")
+REPEATED_ELSEWHERE = ("several-gpus", "sweeps", "methods", "gaussian", "tutorial")
 IN_PLACE_OF_DINOV2 = ["backbone=resnet8", "dataset.image_size=8"]
 
 
