@@ -69,3 +69,8 @@ def test_an_edited_one_knows_its_images_and_goes_on(undrawn):  # noqa: F811
     assert sum(results("run")["test_counts"]) == 15 and len(stored_state("run")["records"]["kept"]["labels"]) == 70
     classes.main(["run", "--forget", "february", "--out", "forgot"])
     assert len(stored_state("forgot")["records"]["kept"]["labels"]) == 48
+
+
+def test_its_extension_decodes_jpegs_whole_as_it_did():
+    command("extend=frozen/january", "dataset=custom", "dataset.root=february", "output_dir=run")
+    assert not any(cil_lightning.load(run).decoder.jpeg_draft for run in ("frozen/january", "run"))
