@@ -1,6 +1,7 @@
 """The words by which the names of folders and files give their split."""
 
 import re
+from collections.abc import Set
 from functools import lru_cache
 
 # Each in order of preference.
@@ -41,3 +42,8 @@ def same_split(one: str | None, other: str | None) -> bool:
 def without_split(name: str) -> tuple[str, ...]:
     """What birds_train and birds_test have in common."""
     return tuple(word for word in tokens(name) if not split_word(word))
+
+
+def is_made_of(name: str, words: Set[str]) -> bool:
+    """Of those words and of splits' words, with one at least."""
+    return bool(tokens(name)) and words >= {*without_split(name)}

@@ -4,7 +4,7 @@ from glob import glob
 from pathlib import Path
 
 from cil_lightning.data.layouts.matching import PictureIndex
-from cil_lightning.data.layouts.split_names import SCORING, split_word, tokens, without_split
+from cil_lightning.data.layouts.split_names import SCORING, is_made_of, split_word, without_split
 from cil_lightning.data.layouts.tables import BY_FOLDERS, NONE_FOUND, LabelTable
 from cil_lightning.data.layouts.text_files import TABLE_SUFFIXES
 from cil_lightning.data.layouts.unread_tables import UnreadTables, agreements, is_sidecar, name_a_column
@@ -20,8 +20,7 @@ ROBOFLOWS = "_classes.csv"  # Without the underscore, it would be a list of the 
 
 
 def is_manifest_name(file: Path) -> bool:
-    words = tokens(file.stem)
-    return file.name == ROBOFLOWS or (bool(words) and all(word in NAME_TOKENS or split_word(word) for word in words))
+    return file.name == ROBOFLOWS or is_made_of(file.stem, NAME_TOKENS)
 
 
 def choose_tables(files: list[Path], index: PictureIndex, options: Dataset) -> list[LabelTable]:

@@ -10,7 +10,7 @@ from PIL import ImageOps
 from cil_lightning.data.layouts.columns import PATH_COLUMNS
 from cil_lightning.data.layouts.manifests import Manifests, read_manifests
 from cil_lightning.data.layouts.matching import PictureIndex
-from cil_lightning.data.layouts.split_names import split_word, tokens
+from cil_lightning.data.layouts.split_names import is_made_of
 from cil_lightning.data.layouts.tables import LabelTable
 from cil_lightning.data.layouts.text_files import numbered_lines, plain, read_text
 from cil_lightning.data.pictures import Picture, open_picture
@@ -26,11 +26,7 @@ def manifests_then(root: Path, pictures: list[Path], others: list[Path], options
     index = PictureIndex(root, pictures, searching=False)
     if any(file.name == "image_class_labels.txt" for file in others):
         return read_manifests(index, others, options)
-    named = [
-        file
-        for file in others
-        if {word in NAME_TOKENS or bool(split_word(word)) for word in tokens(file.stem)} == {True}
-    ]
+    named = [file for file in others if is_made_of(file.stem, NAME_TOKENS)]
     for suffixes in ((".csv", ".tsv", ".jsonl"), (".txt",)):
         files = [file for file in named if file.suffix.lower() in suffixes and _finds_pictures(file, index, options)]
         with suppress(UserError):
