@@ -34,8 +34,9 @@ def choose_tables(files: list[Path], index: PictureIndex, options: Dataset) -> l
     if not any(table.has_labels for table in chosen):
         for table in chosen:
             _refuse_unread_labels(table, options.label_column)
-    if options.is_vetted and not options.tables:
-        _ask_about_the_rest(sorted({*files} - {*wanted, *(table.file for table in chosen)}), chosen, index, options)
+    rest = sorted({*files} - {*wanted, *(table.file for table in chosen)})
+    if rest and options.is_vetted and not options.tables:
+        _ask_about_the_rest(rest, chosen, index, options)
     return chosen if any(table.has_labels or table.has_splits for table in chosen) else []
 
 
@@ -55,7 +56,7 @@ def _ask_about_the_rest(files: list[Path], chosen: list[LabelTable], index: Pict
     has_labels = any(table.has_labels for table in chosen) or any(
         file.suffix == ".cls" and is_sidecar(file, index) for file in files
     )
-    if files and not (has_labels and has_splits):
+    if not (has_labels and has_splits):
         unread = UnreadTables(files, index, options)
         if not has_labels:
             unread.refuse_labels(chosen, list(filter(is_manifest_name, files)))
@@ -67,12 +68,11 @@ def _is_about_pictures(table: LabelTable, index: PictureIndex, is_named: bool) -
     """False for a file that can be no more than notes, or the names of the classes."""
     if not len(table):
         raise UserError(f"{table.file} has no rows. Restore it. {BY_FOLDERS}")
-    found = sum(entry.is_found for entry in table.entries)
-    recurring = any(2 * len({*cells} - {""}) <= sum(map(bool, cells)) for cells in table.spare_columns().values())
     named = table.first_file_name()
-    # The numbers of a list of classes may happen to be those of pictures, but not of most of them.
-    numbered = all(entry.written.isdecimal() for entry in table.entries) and 2 * found < len(index.pictures)
-    if not (is_named or named or recurring or table.has_splits):
+    if not (is_named or named or table.has_splits or _has_recurring_values(table)):
+        found = sum(entry.is_found for entry in table.entries)
+        # The numbers of a list of classes may happen to be those of pictures, but not of most of them.
+        numbered = all(entry.written.isdecimal() for entry in table.entries) and 2 * found < len(index.pictures)
         return 2 * found > len(table) and not numbered
     if table.entries:
         return True
@@ -81,6 +81,10 @@ def _is_about_pictures(table: LabelTable, index: PictureIndex, is_named: bool) -
         f"In {table.file}, {sign}no column ({some(table.columns)}) is known to name the pictures of {index.root}. "
         f"Set dataset.image_column to the one that should. {BY_FOLDERS}"
     )
+
+
+def _has_recurring_values(table: LabelTable) -> bool:
+    return any(2 * len({*cells} - {""}) <= sum(map(bool, cells)) for cells in table.spare_columns().values())
 
 
 def _refuse_unread_labels(table: LabelTable, wanted: str | None) -> None:

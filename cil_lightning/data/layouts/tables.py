@@ -1,6 +1,7 @@
 """Reads one table or list into what each of its rows says of a picture."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -98,11 +99,14 @@ class LabelTable:
             is_a_row = self.index.namesakes(first) and not FILE_NAME.fullmatch(table.texts(first)[0])
             if plain(first) in (chosen[0], *PATH_COLUMNS) or not is_a_row:
                 return table
-        lists = [
-            text_files.read_list(self.file, form) for form in (text_files.ID_AND_NUMBER, text_files.WORD_AND_LABEL)
-        ]
-        found = [sum(bool(self.index.namesakes(path)) for path in one.texts("path")[:SAMPLE]) for one in lists]
-        return lists[0 if found[0] >= max(found[1], 1) else 1]
+        by_ids = text_files.read_list(self.file, text_files.ID_AND_NUMBER)
+        if (found := self._pictures_named(by_ids)) == min(len(by_ids.rows), SAMPLE):
+            return by_ids
+        by_words = text_files.read_list(self.file, text_files.WORD_AND_LABEL)
+        return by_ids if found >= max(self._pictures_named(by_words), 1) else by_words
+
+    def _pictures_named(self, lines: Table) -> int:
+        return sum(bool(self.index.namesakes(path)) for path in lines.texts("path")[:SAMPLE])
 
     def _drop_remarks(self) -> list[int]:
         """Where the rows are files' names, what stands above and below them without one, and comments."""
@@ -115,7 +119,7 @@ class LabelTable:
             if (path.startswith("#") or place not in body) and not self.index.namesakes(path)
         }
         rows = self._table.rows
-        self._table.rows = [row for place, row in enumerate(rows) if place not in remarks]
+        self._table = replace(self._table, rows=[row for place, row in enumerate(rows) if place not in remarks])
         return [rows[place][0] for place in sorted(remarks)]
 
     def _labels(self, entries: list[Entry]) -> list[object]:

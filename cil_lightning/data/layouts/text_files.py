@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -26,13 +27,13 @@ WORD_AND_LABEL = re.compile(r"(?P<path>.[^\s,;|]*)(?:(?P<gap>[\s,;|]+)(?P<label>
 Row = tuple[int, dict[str, object]]  # its line, and its cells by column
 
 
-@dataclass
+@dataclass(frozen=True)
 class Table:
     file: Path
     rows: list[Row]
     has_header: bool = True  # or else its columns are `path` and `label`
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(column for _, cells in self.rows for column in cells))
 
