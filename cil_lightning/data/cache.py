@@ -42,8 +42,11 @@ def cache_folder(chosen: str | None) -> Path:
     return Path(chosen) if chosen else Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "cil_lightning")
 
 
-def decode_cached(listing: Listing, source: object, options: Dataset, folder: Path) -> Decoded:
-    """`source` identifies the data set and split. Its entry is made anew if it is stale or damaged."""
+def decode_cached(listing: Listing, source: object, options: Dataset, folder: Path, refusing: bool) -> Decoded:
+    """`source` identifies the data set and split. Its entry is made anew if it is stale or damaged.
+
+    A caller that is `refusing` unreadable pictures has them tried again, as a newer library may read them.
+    """
     size = options.stored_size
     # An entry's name leaves out what is as the schema's default, so that a new key renames none.
     decoding = options.model_dump(include={"background", "jpeg_draft"}, exclude_defaults=True).items()
@@ -57,8 +60,7 @@ def decode_cached(listing: Listing, source: object, options: Dataset, folder: Pa
             folder.chmod(PRIVATE)
     with FileLock(folder / f"{slot}.lock"):
         index = _read_index(index_file, pixel_file)
-        # A run is never refused from memory: a newer library may read the picture.
-        if index is None or (index["faults"] and not options.skip_unreadable):
+        if index is None or (index["faults"] and refusing):
             for stale in folder.glob(f"{slot}-*"):
                 stale.unlink()
             index = _decode_to(pixel_file, listing, options)

@@ -62,7 +62,8 @@ class OldImages:
             with suppress(UserError, OSError):
                 part = survey(options).train if training else survey_for_scoring(options)[0]
                 is_test = part.word in SCORING
-                self._decoded[key] = decode_part(part, "test" if is_test else "train", options, self._cache), is_test
+                data = decode_part(part, "test" if is_test else "train", options, self._cache, refusing=False)
+                self._decoded[key] = data, is_test
         return self._decoded[key]
 
     def _sources(self, training: bool) -> Iterator[Images]:

@@ -37,10 +37,10 @@ def refuse_unreadable(unreadable: list[str], options: Dataset) -> None:
         raise UserError(f"These images cannot be read:{lines}\nMend them, or pass dataset.skip_unreadable=true.")
 
 
-def decode_part(part: Part, split: str, options: Dataset, cache: Path) -> Decoded:
+def decode_part(part: Part, split: str, options: Dataset, cache: Path, refusing: bool = True) -> Decoded:
     assert part.listing is not None
     source = [options.name, options.root, options.format, options.classes, options.image_column, split]
-    data = decode_cached(part.listing, source, options, cache)
+    data = decode_cached(part.listing, source, options, cache, refusing and not options.skip_unreadable)
     if options.classes:
         data.rows = {name: rows for name, rows in data.rows.items() if name in options.classes}
     return data

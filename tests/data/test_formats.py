@@ -12,11 +12,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import torch
 from PIL import Image
 
 from cil_lightning.data import cache
 from cil_lightning.data.curriculum import build_curriculum
+from cil_lightning.data.images import Images
 from cil_lightning.data.layouts.parquet import read_parquet
+from cil_lightning.data.old_images import OldImages
 from cil_lightning.errors import UserError
 from tests.support import make_dataset, picture, settings_of
 
@@ -191,3 +194,13 @@ def test_unreadable_images_are_all_named_or_skipped(tmp_path):
 def test_a_class_without_training_images_is_named(tmp_path, train, test, message):
     with pytest.raises(UserError, match=message):
         load(make_dataset(tmp_path / "data", train, test), *CUSTOM)
+
+
+def test_an_earlier_folder_with_a_damaged_picture_is_decoded_once(tmp_path, monkeypatch):
+    root = make_dataset(tmp_path / "data", [2, 2], [2, 1])
+    (root / "test/class0/000.png").write_bytes(b"damaged")
+    options = settings_of("dataset=custom", "method=finetune", "dataset.image_size=8", f"dataset.root={root}").dataset
+    for _ in range(2):
+        old = OldImages(Images.of(np.zeros((0, 8, 8, 3), "u1"), torch.zeros(0)), None, [options], tmp_path / "cache")
+        assert len(old.read(options)[0].unreadable) == 1
+        monkeypatch.setattr(cache, "Decoder", None)
