@@ -20,11 +20,12 @@ from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 from PIL import Image
 
-from cil_lightning.cli.arguments import CONF, override_keys, prepare
-from cil_lightning.cli.resolve import resolve
+from cil_lightning.cli.compose.arguments import override_keys, prepare
+from cil_lightning.cli.compose.resolve import resolve
 from cil_lightning.cli.train import main
-from cil_lightning.gpus import usable_gpus
-from cil_lightning.settings import Settings
+from cil_lightning.common.gpus import usable_gpus
+from cil_lightning.config.files import CONF
+from cil_lightning.config.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 
 DEVICE = torch.device("cuda" if usable_gpus()[0] else "cpu")

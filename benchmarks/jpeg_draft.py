@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_sample_images
 
-from cil_lightning.data.pictures import Decoder
+from cil_lightning.data.pictures.decoding import Decoder
 
 
 def as_from_a_camera(photograph: np.ndarray) -> bytes:

@@ -20,11 +20,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from tabulate import tabulate
 
-from cil_lightning.data.grouping import find_copies, groups_of_several_classes
 from cil_lightning.data.images import Images
-from cil_lightning.data.ledger import Past, entries
-from cil_lightning.data.near_copies import near_pairs, reach_of, sketches_of
-from cil_lightning.data.pictures import Decoder
+from cil_lightning.data.pictures.decoding import Decoder
+from cil_lightning.scenarios.copies.search import near_pairs, reach_of, sketches_of
+from cil_lightning.scenarios.grouping import find_copies, groups_of_several_classes
+from cil_lightning.scenarios.ledger import Past, entries
 
 # The constants were chosen on other classes. These include the plain ones orange, mountain, road, pear and lamp.
 CIFAR_CLASSES = [53, 49, 68, 57, 40, 5, 17, 35, 76, 88]

@@ -17,10 +17,10 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks import harness
-from cil_lightning.core.schedule import Schedule
-from cil_lightning.data.curriculum import build_curriculum
-from cil_lightning.errors import UserError, short_errors
-from cil_lightning.settings import Settings
+from cil_lightning.common.errors import UserError, short_errors
+from cil_lightning.config.settings import Settings
+from cil_lightning.optim.schedule import Schedule
+from cil_lightning.scenarios.scenario import build_curriculum
 from cil_lightning.store.run_folder import RunFolder
 
 PROTOCOL = ["experiment=survey_cifar100", "split.max_tasks=2", "train.epochs=3", "trainer.precision=32-true"]

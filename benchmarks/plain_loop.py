@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms as T
 
-from cil_lightning.parts import build_network
-from cil_lightning.settings import Settings
+from cil_lightning.config.settings import Settings
+from cil_lightning.learner.build import build_network
 
 
 class Pictures(Dataset):

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import harness
-from cil_lightning.cli.resolve import WITHIN_A_PRESET
-from cil_lightning.engine.startup.checks import with_implied
-from cil_lightning.errors import UserError, short_errors
-from cil_lightning.keys import READING, differences, flatten, under
-from cil_lightning.parts import build_plugins, options_as_read
-from cil_lightning.settings import Settings
+from cil_lightning.cli.compose.resolve import WITHIN_A_PRESET
+from cil_lightning.common.errors import UserError, short_errors
+from cil_lightning.config.keys import READING, differences, flatten, under
+from cil_lightning.config.settings import Settings
+from cil_lightning.job.checks import with_implied
+from cil_lightning.learner.build import build_plugins, options_as_read
 from cil_lightning.store.run_folder import RunFolder
 
 RECORDED = Path(__file__).with_name("recorded")

@@ -21,8 +21,8 @@ from tabulate import tabulate
 from benchmarks import harness
 from benchmarks.harness import DEVICE, apart, now, peak_mib
 from benchmarks.plain_loop import plain_steps
+from cil_lightning.store.checkpoint_io import load_checkpoint
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.tensors import load_checkpoint
 
 ON_GPU = DEVICE.type == "cuda"
 OLD, NEW, NEW_IMAGES = 50, 10, 500
@@ -41,7 +41,7 @@ OPERATIONS = {
 }
 # What is called once a step, and once a batch of features.
 TRAINING = "cil_lightning.engine.module.IncrementalModule.training_step"
-READING = "cil_lightning.core.features.to_unit_range"
+READING = "cil_lightning.features.extractor.to_unit_range"
 Timing = tuple[float, float, float]  # milliseconds a step, seconds of warm-up, peak MiB
 
 

@@ -16,8 +16,8 @@ import torch
 from tabulate import tabulate
 
 from benchmarks import harness, steps
-from cil_lightning.core.features import inference_batch_size
-from cil_lightning.errors import UserError, short_errors
+from cil_lightning.common.errors import UserError, short_errors
+from cil_lightning.features.extractor import inference_batch_size
 
 # PILOT's files of settings, as it spells them. Its CODA-Prompt does not train on a CPU.
 SETTINGS = {"simplecil": "simplecil.json", "aper": "aper_aperpter.json", "l2p": "l2p.json"}

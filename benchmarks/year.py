@@ -18,7 +18,7 @@ import cil_lightning
 from benchmarks.harness import settings_of
 from cil_lightning import classes, evaluate
 from cil_lightning.data.cache import Decoded, cache_folder
-from cil_lightning.data.sources import load_splits
+from cil_lightning.data.splits import load_splits
 
 JANUARY = ["apple", "bicycle", "bus", "fox", "maple_tree", "rose", "shark", "tiger"]
 NEW = {2: "orange", 3: "oak_tree", 5: "wolf", 6: "tulip", 8: "dolphin", 9: "streetcar", 11: "lion", 12: "pear"}

@@ -168,4 +168,4 @@ hydra:
     chdir: false
   callbacks:
     sweep:
-      _target_: cil_lightning.cli.sweep.SweepCallback
+      _target_: cil_lightning.cli.sweeps.sweep.SweepCallback

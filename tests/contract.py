@@ -16,11 +16,11 @@ from lightning.pytorch import Callback
 
 import cil_lightning
 from benchmarks.recorded_graphs import RecordedGraphs
-from cil_lightning import export
-from cil_lightning.core.snapshots import finished_state
+from cil_lightning.cli.commands import export
 from cil_lightning.engine import loop
 from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
 from cil_lightning.engine.tracking.monitor import Monitor
+from cil_lightning.learner.snapshots import finished_state
 from tests.pretend_gpu import pretend_gpu
 from tests.support import TORCHRUN, assert_same_run, command, finish, results, start, stopping_at, tensors_in
 

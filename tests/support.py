@@ -17,15 +17,16 @@ from hydra._internal.hydra import Hydra
 from omegaconf import OmegaConf
 from PIL import Image
 
-from cil_lightning.cli.arguments import CONF, inner_keys, override_keys
-from cil_lightning.cli.resolve import resolve
+from cil_lightning.cli.compose.arguments import inner_keys, override_keys
+from cil_lightning.cli.compose.resolve import resolve
 from cil_lightning.cli.train import main
-from cil_lightning.core.batch import Inputs
-from cil_lightning.core.peers import Peers
-from cil_lightning.data.curriculum import build_curriculum
+from cil_lightning.config.files import CONF
+from cil_lightning.data.batch import Inputs
 from cil_lightning.engine.module import IncrementalModule
-from cil_lightning.engine.startup.checks import complete
-from cil_lightning.parts import build_learner, build_network
+from cil_lightning.job.checks import complete
+from cil_lightning.learner.build import build_learner, build_network
+from cil_lightning.ops.process_group import Peers
+from cil_lightning.scenarios.scenario import build_curriculum
 from cil_lightning.store.model_files import read_model, with_learning
 from cil_lightning.store.run_folder import RunFolder
 from tests.shortcuts import take_shortcuts

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from cil_lightning.cli.arguments import CONF
+from cil_lightning.config.files import CONF
 from tests.support import DISTINCT_METHODS
 
 

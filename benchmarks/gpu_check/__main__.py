@@ -19,9 +19,9 @@ from tabulate import tabulate
 from benchmarks import harness
 from benchmarks.gpu_check import collectives, one_card
 from benchmarks.gpu_check.judging import FAILED, Row, on_gpu, quietly
-from cil_lightning.cli.arguments import CONF
-from cil_lightning.errors import notice
-from cil_lightning.gpus import usable_gpus
+from cil_lightning.common.errors import notice
+from cil_lightning.common.gpus import usable_gpus
+from cil_lightning.config.files import CONF
 
 METHODS = sorted(file.stem for file in (CONF / "method").glob("*.yaml") if "defaults:" not in file.read_text("utf-8"))
 STEPLESS = ("frozen", "simplecil")
@@ -46,7 +46,7 @@ def checks_of(methods: list[str]) -> list[tuple]:
 def isolated(*call: Any) -> list[Row]:
     """An error in a kernel spoils all of its process's later CUDA calls. A server saves each one the imports."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["cil_lightning.engine.job", "cil_lightning.engine.loop"])
+    context.set_forkserver_preload(["cil_lightning.job.run", "cil_lightning.engine.loop"])
     with ProcessPoolExecutor(1, context) as process:
         return process.submit(*call).result()
 

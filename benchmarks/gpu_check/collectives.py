@@ -19,9 +19,9 @@ from benchmarks.gpu_check.judging import (
     on_gpu,
     small_run,
 )
-from cil_lightning.engine import job
 from cil_lightning.engine.distributed import ranks
 from cil_lightning.engine.distributed.placement import Placement
+from cil_lightning.job import run as job
 from cil_lightning.store.run_folder import RunFolder
 
 CAPTURED = "speed.capture_distributed=true"

@@ -13,8 +13,8 @@ import torch
 from benchmarks import harness
 from benchmarks.recorded_graphs import RecordedGraphs
 from cil_lightning.engine import loop, module
+from cil_lightning.store.checkpoint_io import load_checkpoint
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.tensors import load_checkpoint
 
 SMALL = ["split.base=4", "split.increment=2", "train.epochs=2", "train.batch_size=16", "memory.size=32"]
 EXACT = ["trainer.precision=32-true", "trainer.deterministic=true", "trainer.log_every_n_steps=1"]

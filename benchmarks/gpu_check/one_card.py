@@ -22,7 +22,7 @@ from benchmarks.gpu_check.judging import (
 )
 from cil_lightning.engine import loop
 from cil_lightning.engine.step import compiling
-from cil_lightning.nets.resnets import resnet8
+from cil_lightning.nets.backbones.resnets import resnet8
 from cil_lightning.store.run_folder import RunFolder
 
 # For methods that need a transformer or smaller sizes. Without timm, their rows fail with that advice.

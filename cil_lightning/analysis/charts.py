@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 
 from cil_lightning.analysis import geometry
 from cil_lightning.analysis.features import RunFeatures
-from cil_lightning.reporting.style import COLOURS, shortened
+from cil_lightning.reporting.figures.style import COLOURS, shortened
 
 BLUE, ORANGE, RED = COLOURS[0], COLOURS[1], "#C00000"
 STATISTICS_VERSION = 1

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from cil_lightning.core.features import FeatureReader
-from cil_lightning.core.peers import Peers
-from cil_lightning.data.curriculum import build_curriculum
-from cil_lightning.errors import UserError
+from cil_lightning.common.errors import UserError
+from cil_lightning.features.extractor import FeatureReader
 from cil_lightning.nets.head import Head
-from cil_lightning.predictor import load
-from cil_lightning.store.belonging import load_model
+from cil_lightning.ops.process_group import Peers
+from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.store.checkpoint_checks import load_model
 from cil_lightning.store.ledgers import read_past
-from cil_lightning.store.ownership import confined
 from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.store.trust import confined
+from cil_lightning.upkeep.predictor import load
 
 
 @dataclass

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from cil_lightning import Classifier, Network, Task, Trait
 from cil_lightning.classifiers.random_ridge import CHUNK, SHARPNESS
-from cil_lightning.data.renaming import Renaming
+from cil_lightning.data.class_map import Renaming
 from cil_lightning.ops.moments import wide
 from cil_lightning.ops.ridge import solve_ridge
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from cil_lightning import Classifier, Network, Task, Trait
 from cil_lightning.core.class_gaussians import ClassGaussians
-from cil_lightning.data.renaming import Renaming
+from cil_lightning.data.class_map import Renaming
 from cil_lightning.ops.moments import wide
 from cil_lightning.ops.ridge import solve_ridge
 

@@ -10,8 +10,8 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from torch import Tensor
 
 from cil_lightning import Classifier, ClassStatistics, Network, Task, Trait
-from cil_lightning.core.drift import Move
-from cil_lightning.data.renaming import Renaming
+from cil_lightning.data.class_map import Renaming
+from cil_lightning.features.drift import Move
 from cil_lightning.ops import gaussians
 from cil_lightning.ops.moments import wide_device
 

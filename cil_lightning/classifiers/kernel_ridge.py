@@ -7,7 +7,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from cil_lightning import Classifier, Network, Task, Trait, UserError
-from cil_lightning.data.renaming import Renaming
+from cil_lightning.data.class_map import Renaming
 from cil_lightning.ops import gaussians
 from cil_lightning.ops.clustering import ward_centres
 from cil_lightning.ops.moments import wide

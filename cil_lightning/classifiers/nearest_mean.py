@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from cil_lightning import Classifier, Network, Task
-from cil_lightning.data.renaming import Renaming
+from cil_lightning.data.class_map import Renaming
 
 # Spreads cosines enough for their softmax to read as a confidence. It changes no prediction.
 SHARPNESS = 20

@@ -14,14 +14,15 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import open_dict
 
-from cil_lightning.cli import arguments
-from cil_lightning.cli.config_files import package_lines_read
+from cil_lightning.cli.compose import arguments
+from cil_lightning.cli.compose.config_files import package_lines_read
 from cil_lightning.cli.start import start
-from cil_lightning.engine.saving.interrupts import Interrupted
-from cil_lightning.errors import UserError
-from cil_lightning.predictor import Predictor, load
-from cil_lightning.seeds import streams_kept
+from cil_lightning.common.errors import UserError
+from cil_lightning.common.seeds import streams_kept
+from cil_lightning.config.files import CONF
+from cil_lightning.engine.interrupts import Interrupted
 from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.upkeep.predictor import Predictor, load
 
 
 class Run:
@@ -96,7 +97,7 @@ def _own_hydra() -> Iterator[None]:
     theirs, their_config = GlobalHydra.instance().hydra, HydraConfig.instance().cfg
     GlobalHydra.instance().clear()
     try:
-        with initialize_config_dir(str(arguments.CONF), version_base="1.3"):
+        with initialize_config_dir(str(CONF), version_base="1.3"):
             yield
     finally:
         GlobalHydra.instance().hydra, HydraConfig.instance().cfg = theirs, their_config

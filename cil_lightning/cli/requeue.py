@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from cil_lightning.store.files import digest
+from cil_lightning.common.files import digest
 from cil_lightning.store.run_folder import RunFolder
 
 

@@ -8,15 +8,17 @@ from typing import Any, cast
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from cil_lightning.cli import arguments, requeue, sweep, top_up
-from cil_lightning.cli.resolve import resolve
-from cil_lightning.cli.stored import extended_settings, resumed_settings
-from cil_lightning.cli.sweep_folder import free_folder
-from cil_lightning.errors import UserError, notice
-from cil_lightning.keys import under, without_secret
+from cil_lightning.cli import requeue
+from cil_lightning.cli.compose import arguments
+from cil_lightning.cli.compose.resolve import resolve
+from cil_lightning.cli.compose.stored import extended_settings, resumed_settings
+from cil_lightning.cli.sweeps import sweep, top_up
+from cil_lightning.cli.sweeps.sweep_folder import free_folder
+from cil_lightning.common.errors import UserError, notice
+from cil_lightning.common.imports import collector_paused
+from cil_lightning.config.keys import under, without_secret
+from cil_lightning.config.settings import Settings
 from cil_lightning.reporting.summary import run_summary
-from cil_lightning.settings import Settings
-from cil_lightning.startup import collector_paused
 from cil_lightning.store.run_folder import RunFolder
 
 OmegaConf.register_new_resolver("parallel_jobs", sweep.parallel_jobs, replace=True)
@@ -70,7 +72,7 @@ def _start(
         if not dry_run:
             requeue.remember(identity, folder)
     if dry_run:
-        from cil_lightning.engine.job import Job, rehearse
+        from cil_lightning.job.run import Job, rehearse
 
         print(rehearse(Job(settings, folder, "", "resume" in stored, stored.get("extend"), stored.get("first_task"))))
         return folder, None
@@ -82,7 +84,7 @@ def _start(
         notice(f"{folder.path} has already finished.")
     else:
         with collector_paused():
-            from cil_lightning.engine.job import Job, run_job
+            from cil_lightning.job.run import Job, run_job
 
         with sweep.placed(settings, sweep_folder if sweep.runs_side_by_side(about) else None) as settings:
             command = _command(overrides, asked)

@@ -12,12 +12,15 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from cil_lightning.cli import arguments, requeue, search, sweep
-from cil_lightning.cli.config_files import package_lines_read
+from cil_lightning.cli import requeue
+from cil_lightning.cli.compose import arguments
+from cil_lightning.cli.compose.config_files import package_lines_read
 from cil_lightning.cli.start import start
-from cil_lightning.engine.saving.interrupts import Interrupted
-from cil_lightning.errors import UserError, notice, short_errors
-from cil_lightning.ops.metrics import mean
+from cil_lightning.cli.sweeps import search, sweep
+from cil_lightning.common.errors import UserError, notice, short_errors
+from cil_lightning.config.files import CONF
+from cil_lightning.engine.interrupts import Interrupted
+from cil_lightning.metrics.continual import mean
 
 
 def main() -> None:
@@ -38,7 +41,7 @@ def _run_hydra() -> None:
     try:
         with arguments.explained(sys.argv[1:]), package_lines_read():
             sys.argv[1:] = arguments.prepare(sys.argv[1:])
-            hydra.main(str(arguments.CONF), "config", version_base="1.3")(_hydra_job)()
+            hydra.main(str(CONF), "config", version_base="1.3")(_hydra_job)()
         ended = True
     except ValueError as error:
         if "No trials are completed" not in str(error):  # Optuna has no class of its own for this.

@@ -1,1 +1,1 @@
-"""The contract: what plugins and classifiers see and override, and the order in which they are called."""
+"""The contract: what plugins and classifiers see, and the hooks that they override."""

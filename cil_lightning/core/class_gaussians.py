@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from cil_lightning.core.statistics import ClassStatistics
 from cil_lightning.core.task import Task
+from cil_lightning.features.statistics import ClassStatistics
 
 
 class ClassGaussians(nn.Module):

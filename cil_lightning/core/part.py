@@ -4,9 +4,9 @@ from typing import Any
 
 from torch import nn
 
+from cil_lightning.config.traits import Traits
 from cil_lightning.core.task import Task
-from cil_lightning.data.renaming import Renaming
-from cil_lightning.traits import Traits
+from cil_lightning.data.class_map import Renaming
 
 
 class CannotRegroup(Exception):

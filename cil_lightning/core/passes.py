@@ -8,17 +8,17 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from cil_lightning.core.batch import Batch
-from cil_lightning.core.feed import Feed
-from cil_lightning.core.global_norms import GlobalNorms
-from cil_lightning.core.optimiser import Optimiser
-from cil_lightning.core.peers import Peers
-from cil_lightning.core.schedule import Schedule
+from cil_lightning.common.errors import UserError
 from cil_lightning.data.augment import Augmentation
+from cil_lightning.data.batch import Batch
 from cil_lightning.data.images import Images, to_unit_range
-from cil_lightning.errors import UserError
+from cil_lightning.data.loader import Feed
 from cil_lightning.nets.network import Network
 from cil_lightning.ops.geometry import centre_crop
+from cil_lightning.ops.global_norms import GlobalNorms
+from cil_lightning.ops.process_group import Peers
+from cil_lightning.optim.optimiser import Optimiser
+from cil_lightning.optim.schedule import Schedule
 
 T = TypeVar("T")
 RowLoss = Callable[[Batch], Tensor]

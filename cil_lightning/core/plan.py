@@ -6,10 +6,10 @@ from typing import Any
 
 from torch import nn
 
-from cil_lightning.core.optimiser import Group
-from cil_lightning.core.schedule import Schedule
 from cil_lightning.data.images import Images
 from cil_lightning.nets.network import Network
+from cil_lightning.optim.optimiser import Group
+from cil_lightning.optim.schedule import Schedule
 
 
 @dataclass(eq=False)

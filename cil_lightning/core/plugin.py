@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from torch import Tensor
 
-from cil_lightning.core.batch import Batch
+from cil_lightning.config.settings import Memory
+from cil_lightning.config.traits import Traits
 from cil_lightning.core.part import Part
 from cil_lightning.core.plan import Plan
 from cil_lightning.core.step import Step
 from cil_lightning.core.task import Task
+from cil_lightning.data.batch import Batch
 from cil_lightning.nets.network import Network
-from cil_lightning.settings import Memory
-from cil_lightning.traits import Traits
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cil_lightning.core.batch import Batch
-from cil_lightning.core.memory import Memory
+from cil_lightning.common.errors import UserError
 from cil_lightning.core.plan import Stage
-from cil_lightning.core.reservoir import Reservoir
 from cil_lightning.core.task import Task
-from cil_lightning.errors import UserError
+from cil_lightning.data.batch import Batch
+from cil_lightning.memory.exemplars import Memory
+from cil_lightning.memory.reservoir import Reservoir
 from cil_lightning.nets.network import Network
 
 T = TypeVar("T")

@@ -6,22 +6,22 @@ from functools import cache
 
 from torch import Tensor, nn
 
-from cil_lightning.core.batch import Batch
-from cil_lightning.core.drift import Estimator, Move, unchanged
-from cil_lightning.core.features import FeatureReader
-from cil_lightning.core.memory import Memory
+from cil_lightning.common.errors import UserError
+from cil_lightning.config.traits import Trait
 from cil_lightning.core.passes import Passes
-from cil_lightning.core.peers import Peers
 from cil_lightning.core.plan import Plan
-from cil_lightning.core.prototypes import Prototypes
-from cil_lightning.core.reservoir import Reservoir
-from cil_lightning.core.schedule import Schedule
-from cil_lightning.core.statistics import ClassStatistics, Embedding
 from cil_lightning.data.augment import Augmentation
+from cil_lightning.data.batch import Batch
 from cil_lightning.data.images import Images
-from cil_lightning.errors import UserError
+from cil_lightning.features.drift import Estimator, Move, unchanged
+from cil_lightning.features.extractor import FeatureReader
+from cil_lightning.features.prototypes import Prototypes
+from cil_lightning.features.statistics import ClassStatistics, Embedding
+from cil_lightning.memory.exemplars import Memory
+from cil_lightning.memory.reservoir import Reservoir
 from cil_lightning.nets.network import Network
-from cil_lightning.traits import Trait
+from cil_lightning.ops.process_group import Peers
+from cil_lightning.optim.schedule import Schedule
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""From files to tasks of images, and their augmentation."""
+"""From files to labelled pixels, and from those to batches."""

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
+from cil_lightning.config.settings import Dataset
 from cil_lightning.data.images import to_unit_range
 from cil_lightning.ops import colour, geometry
-from cil_lightning.ops.fusion import fusable
-from cil_lightning.settings import Dataset
+from cil_lightning.ops.compile_marks import fusable
 
 
 class Augmentation(nn.Module):

@@ -14,15 +14,15 @@ import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
-from cil_lightning.data.greys import Levels
+from cil_lightning.common.errors import UserError
+from cil_lightning.common.files import UNDER_WAY, atomic_file, digest, remove_abandoned, write_text
+from cil_lightning.config.settings import Dataset
+from cil_lightning.data.feature_cache import remove_shelved
 from cil_lightning.data.images import checksum
-from cil_lightning.data.layouts import version2
 from cil_lightning.data.listing import Listing
-from cil_lightning.data.pictures import Decoder
-from cil_lightning.errors import UserError
-from cil_lightning.settings import Dataset
-from cil_lightning.store.feature_shelf import remove_shelved
-from cil_lightning.store.files import UNDER_WAY, atomic_file, digest, remove_abandoned, write_text
+from cil_lightning.data.pictures.bit_depth import Levels
+from cil_lightning.data.pictures.decoding import Decoder
+from cil_lightning.data.readers.earlier import version2
 
 CACHE_VERSION = 2
 PRIVATE = 0o700

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from unicodedata import normalize
 
-from cil_lightning.data.pictures import Picture
+from cil_lightning.data.pictures.decoding import Picture
 
 
 @dataclass

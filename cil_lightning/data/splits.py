@@ -1,93 +1,46 @@
-"""The order of the classes, and how they are cut into tasks."""
+"""A data set's training and test images, whatever its format."""
 
-import math
-import re
-from collections import Counter
-from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
-
-from cil_lightning.data.listing import clean_name
-from cil_lightning.errors import UserError, some, suggest
-from cil_lightning.settings import Split
-
-
-def are_numbers(names: Iterable[str]) -> bool:
-    return all(re.fullmatch(r"-?[0-9]{1,100}", name) for name in names)
+from cil_lightning.common.errors import UserError, some
+from cil_lightning.config.settings import Dataset, GreyRange
+from cil_lightning.data.cache import Decoded, decode_cached
+from cil_lightning.data.listing import Part
+from cil_lightning.data.pictures.bit_depth import fit_scale
+from cil_lightning.data.readers.discovery import Layout, survey
 
 
-def sort_names(names: Iterable[str]) -> list[str]:
-    """By value if all are whole numbers."""
-    as_text = sorted(names)
-    return sorted(as_text, key=int) if are_numbers(as_text) else as_text
+@dataclass
+class Splits:
+    train: Decoded
+    test: Decoded | None  # None if it has to be held out
+    layout: Layout
+    grey_range: GreyRange  # still `auto` if no picture needs one
 
 
-def class_order(names: list[str], order: int | list[int | str] | None) -> list[int]:
-    """Indices into the sorted class names. A list may name only some of the classes."""
-    if order is None:
-        return list(range(len(names)))
-    if isinstance(order, int):
-        return np.random.RandomState(order).permutation(len(names)).tolist()
-    indices = []
-    for entry in order:
-        if isinstance(entry, str) and clean_name(entry) not in names:
-            raise UserError(f"split.order names '{entry}', which is not a class. {suggest(entry, names)}")
-        if isinstance(entry, int) and entry not in range(len(names)):
-            raise UserError(f"split.order has the index {entry}, but the classes are 0 to {len(names) - 1}.")
-        indices.append(names.index(clean_name(entry)) if isinstance(entry, str) else entry)
-    if repeated := [names[index] for index, count in Counter(indices).items() if count > 1]:
-        raise UserError(f"split.order lists these classes more than once: {some(repeated)}.")
-    if not indices:
-        raise UserError("split.order is empty. List classes, or give a seed or null.")
-    return indices
+def load_splits(options: Dataset, cache: Path) -> Splits:
+    layout = survey(options)
+    train = decode_part(layout.train, "train", options, cache)
+    test = decode_part(layout.test, "test", options, cache) if layout.test else None
+    if levels := train.levels or (test.levels if test else []):
+        return load_splits(options.model_copy(update={"grey_range": fit_scale(levels)}), cache)
+    refuse_unreadable(train.unreadable + (test.unreadable if test else []), options)
+    if empty := [name for name in options.classes or train.rows if not len(train.rows.get(name, ()))]:
+        raise UserError(f"These classes have no readable training images in {options.root}: {some(empty)}.")
+    return Splits(train, test, layout, options.grey_range)
 
 
-def task_sizes(classes: int, split: Split, extending: bool) -> list[int]:
-    if split.base == "all":
-        return [classes]
-    if isinstance(split.increment, list):
-        return _listed_sizes(classes, split.base, split.increment)[: split.max_tasks]
-    unspecified = classes if extending else min(classes, max(2, math.ceil(classes / 2)))
-    base = split.base or split.increment or unspecified
-    if base > classes:
-        key = "split.base" if split.base else "split.increment"
-        raise UserError(f"{key}={base} does not fit: there are only {classes} classes. Choose {classes} or fewer.")
-    rest = classes - base
-    increment = split.increment or max(1, math.ceil(rest / 5))
-    if increment > classes and rest:
-        raise UserError(f"split.increment={increment} does not fit: only {rest} of {classes} classes are left.")
-    return [base, *(min(increment, rest - start) for start in range(0, rest, increment))][: split.max_tasks]
+def refuse_unreadable(unreadable: list[str], options: Dataset) -> None:
+    if unreadable and not options.skip_unreadable:
+        lines = "".join(f"\n  {line}" for line in unreadable)
+        raise UserError(f"These images cannot be read:{lines}\nMend them, or pass dataset.skip_unreadable=true.")
 
 
-def cut(names: list[str], sizes: list[int]) -> list[list[str]]:
-    return [names[end - size : end] for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
-
-
-def surprises(names: list[str], learned: list[str], sizes: list[int], split: Split) -> list[str]:
-    """What the user may not have meant."""
-    notices = []
-    if not isinstance(split.increment, list) and len(sizes) > 1 and sizes[-1] < (split.increment or sizes[1]):
-        notices.append(f"The last task is smaller than the others: it has {sizes[-1]} of the classes.")
-    if left := len(names) - len(learned):
-        notices.append(f"The tasks leave out {left} of the {len(names)} classes.")
-    if (
-        isinstance(split.order, list)
-        and are_numbers(names)
-        and list(map(int, split.order[: len(learned)])) != list(map(int, learned))
-    ):
-        notices.append(
-            f"The numbers in split.order are places among the sorted classes, from 0, and choose {some(learned)}. "
-            """To name classes instead, quote them: 'split.order=["1","2"]'."""
-        )
-    return notices
-
-
-def _listed_sizes(classes: int, base: int | None, later: list[int]) -> list[int]:
-    """Without `base`, the first task has the classes that the list leaves, if any."""
-    if (needed := (base or 0) + sum(later)) > classes:
-        raise UserError(
-            f"split.increment={later}{f' after split.base={base}' if base else ''} needs {needed} classes, "
-            f"but there are only {classes}."
-        )
-    first = classes - needed if base is None else base
-    return [first, *later] if first else later
+def decode_part(part: Part, split: str, options: Dataset, cache: Path, refusing: bool = True) -> Decoded:
+    assert part.listing is not None
+    source = [options.name, options.root, options.format, options.classes, options.image_column, split]
+    data = decode_cached(part.listing, source, options, cache, refusing and not options.skip_unreadable)
+    if options.classes:
+        data.rows = {name: rows for name, rows in data.rows.items() if name in options.classes}
+    return data

@@ -1,1 +1,1 @@
-"""Runs an experiment. The only package that knows Lightning and ranks."""
+"""Trains and scores each task in one Lightning fit. No folder below it knows Lightning."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import torch
 import torch.distributed as dist
 
-from cil_lightning.errors import UserError
-from cil_lightning.gpus import usable_gpus
-from cil_lightning.settings import Settings
+from cil_lightning.common.errors import UserError
+from cil_lightning.common.gpus import usable_gpus
+from cil_lightning.config.settings import Settings
 
 HALF_TYPES = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}
 

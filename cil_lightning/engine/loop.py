@@ -9,36 +9,35 @@ from contextlib import ExitStack, suppress
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from cil_lightning.core.calibrating import calibrate, keep_held_out
-from cil_lightning.core.cost import cost
-from cil_lightning.core.forgetting import forget
+from cil_lightning.common.errors import notice
+from cil_lightning.config.settings import Settings
 from cil_lightning.core.plugin import demands
 from cil_lightning.data.cache import cache_folder
-from cil_lightning.data.curriculum import Curriculum
 from cil_lightning.data.images import Images, as_integers
-from cil_lightning.data.ledger import Role
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.hardware import HALF_TYPES, Hardware, precision_of, set_up
+from cil_lightning.engine.interrupts import Interrupted, Interrupts
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.saving.checkpoints import Checkpoints
 from cil_lightning.engine.saving.first_task import FirstTask, signature
-from cil_lightning.engine.saving.interrupts import Interrupted, Interrupts
 from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
-from cil_lightning.engine.scoring.curve import Curve
 from cil_lightning.engine.scoring.diagnosis import Diagnosis
 from cil_lightning.engine.scoring.scored_images import ScoredImages
-from cil_lightning.engine.startup.upkeep import trains_backbone
 from cil_lightning.engine.step.capture import CudaGraphs, should_capture
 from cil_lightning.engine.step.compiling import repeatable_backward, should_compile
 from cil_lightning.engine.tracking.callbacks import WITHIN_A_STEP, UsersCallbacks
 from cil_lightning.engine.tracking.loggers import Loggers
 from cil_lightning.engine.tracking.monitor import Monitor
 from cil_lightning.engine.trainer import build_trainer, repeatable_attention
-from cil_lightning.errors import notice
+from cil_lightning.engine.validation_curve import Curve
+from cil_lightning.learner.build import build_learner, trains_backbone
+from cil_lightning.learner.confidence import calibrate, keep_held_out
+from cil_lightning.learner.cost import cost
+from cil_lightning.learner.forgetting import forget
 from cil_lightning.nets.precision import full_float32
-from cil_lightning.parts import build_learner
 from cil_lightning.reporting.summary import fresh_warning_lines, task_line
-from cil_lightning.settings import Settings
+from cil_lightning.scenarios.ledger import Role
+from cil_lightning.scenarios.scenario import Curriculum
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import RunFolder
 

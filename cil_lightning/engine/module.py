@@ -8,17 +8,17 @@ import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
-from cil_lightning.core.batch import Inputs
-from cil_lightning.core.feed import Feed
-from cil_lightning.core.learner import Learner
+from cil_lightning.common.errors import notice
+from cil_lightning.common.seeds import derive_seed
 from cil_lightning.core.plan import Stage
-from cil_lightning.engine.scoring.curve import Curve
+from cil_lightning.data.batch import Inputs
+from cil_lightning.data.loader import Feed
 from cil_lightning.engine.step.capture import CudaGraphs, NotCapturable, StepFunction, capture
 from cil_lightning.engine.step.compiling import RunCompiler
 from cil_lightning.engine.step.loss_scale import LossScale
 from cil_lightning.engine.step.stepper import Stepper
-from cil_lightning.errors import notice
-from cil_lightning.seeds import derive_seed
+from cil_lightning.engine.validation_curve import Curve
+from cil_lightning.learner.learner import Learner
 
 
 @dataclass

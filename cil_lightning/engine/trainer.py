@@ -11,12 +11,12 @@ from lightning.pytorch.loggers import Logger
 from lightning.pytorch.profilers import AdvancedProfiler, Profiler, PyTorchProfiler, SimpleProfiler
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from cil_lightning.common.errors import notice
+from cil_lightning.config.settings import Settings
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.distributed.strategy import JoinedEnvironment, build_strategy
 from cil_lightning.engine.hardware import Hardware
 from cil_lightning.engine.module import IncrementalModule
-from cil_lightning.errors import notice
-from cil_lightning.settings import Settings
 
 PROFILERS = {"simple": SimpleProfiler, "advanced": AdvancedProfiler, "pytorch": PyTorchProfiler}
 

@@ -8,8 +8,8 @@ import torch.nn.functional as F
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from cil_lightning import settings
-from cil_lightning.traits import Trait, Traits
+from cil_lightning.config import settings
+from cil_lightning.config.traits import Trait, Traits
 
 
 class Head(nn.Module):

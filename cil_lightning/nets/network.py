@@ -10,16 +10,16 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from cil_lightning.errors import UserError, some
-from cil_lightning.nets.backbones import as_features, build_backbone
+from cil_lightning.common.errors import UserError, some
+from cil_lightning.config.settings import Settings
+from cil_lightning.nets.backbones.build import as_features, build_backbone
 from cil_lightning.nets.copies import independent_copy
 from cil_lightning.nets.correction import Correction
 from cil_lightning.nets.head import Head
 from cil_lightning.nets.layers import blocks, evaluating, recording, stage_ends
 from cil_lightning.nets.precision import full_float32
-from cil_lightning.ops.fusion import fusable
+from cil_lightning.ops.compile_marks import fusable
 from cil_lightning.ops.geometry import centre_crop, turn
-from cil_lightning.settings import Settings
 
 
 @fusable

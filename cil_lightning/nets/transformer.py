@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from cil_lightning.errors import UserError
+from cil_lightning.common.errors import UserError
 from cil_lightning.nets.layers import is_hooked
 
 Addition = Callable[[Tensor], Tensor]

@@ -1,1 +1,1 @@
-"""Pure functions of tensors and numbers."""
+"""Pure functions of tensors."""

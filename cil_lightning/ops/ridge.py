@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from cil_lightning.errors import UserError
+from cil_lightning.common.errors import UserError
 
 
 def solve_ridge(gram: Tensor, right: Tensor, ridge: float, owner: str) -> Tensor:

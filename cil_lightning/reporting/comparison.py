@@ -9,10 +9,10 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from cil_lightning.ops.metrics import mean
-from cil_lightning.reporting.experiment import fill_unrecorded
+from cil_lightning.metrics.continual import mean
 from cil_lightning.reporting.labels import ALWAYS_NAMED, labels_of, unnamed_changes
-from cil_lightning.reporting.runs import Run, collect, failed_runs
+from cil_lightning.store.catalog import Run, collect, failed_runs
+from cil_lightning.store.identity import fill_unrecorded
 
 WARNING_MARK = "†"
 OTHER_ORDERS = "The rows were not all run on the same class orders."

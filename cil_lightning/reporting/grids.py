@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 
 from tabulate import tabulate
 
-from cil_lightning.reporting.text import csv_line, visible
+from cil_lightning.common.text import csv_line, visible
 
 LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

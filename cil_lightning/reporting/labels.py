@@ -8,10 +8,10 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
-from cil_lightning.cli.arguments import CONF
-from cil_lightning.keys import flatten, under
-from cil_lightning.reporting.runs import Run
-from cil_lightning.settings import without_nulls
+from cil_lightning.config.files import CONF
+from cil_lightning.config.keys import flatten, under
+from cil_lightning.config.settings import without_nulls
+from cil_lightning.store.catalog import Run
 
 # Named whenever they differ within a table. Other keys are left out where they only follow from the method.
 ALWAYS_NAMED = ("backbone.kind", "backbone.name", "dataset.image_size", "classes")

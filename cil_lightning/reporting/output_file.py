@@ -9,12 +9,12 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from cil_lightning.data.own_outputs import is_run
-from cil_lightning.data.picture_files import has_picture_content
-from cil_lightning.errors import UserError, notice
-from cil_lightning.store.files import atomic_file
+from cil_lightning.common.errors import UserError, notice
+from cil_lightning.common.files import atomic_file
+from cil_lightning.common.written import checksum, record, recorded
+from cil_lightning.data.pictures.files import has_picture_content
+from cil_lightning.data.pictures.own_outputs import is_run
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.written import checksum, record, recorded
 
 
 def add_force_option(parser: argparse.ArgumentParser) -> None:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cil_lightning.data.own_outputs import names_by_form
-from cil_lightning.errors import UserError, notice, some
+from cil_lightning.common.errors import UserError, notice, some
+from cil_lightning.common.written import checksum, recorded
+from cil_lightning.data.pictures.own_outputs import names_by_form
 from cil_lightning.reporting.output_file import OutputFile, numbered, refuse_file_as_folder
-from cil_lightning.store.written import checksum, recorded
 
 
 class OutputFolder:

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import jinja2
 
-from cil_lightning.reporting import figures, paired, per_class, tables
+from cil_lightning.common.text import visible
+from cil_lightning.reporting import paired, per_class, tables
 from cil_lightning.reporting.comparison import Comparison
+from cil_lightning.reporting.figures import curves
+from cil_lightning.reporting.figures.style import print_style, save
 from cil_lightning.reporting.grids import Grid, latex_file, markdown_file
 from cil_lightning.reporting.output_folder import OutputFolder
-from cil_lightning.reporting.style import print_style, save
 from cil_lightning.reporting.summary import figure
-from cil_lightning.reporting.text import visible
 
 
 def write_report(
@@ -38,7 +39,7 @@ def write_report(
     with print_style() as lettering:
         for index, table in enumerate(found):
             suffix = f"_{index + 1}" if index else ""
-            drawn = figures.draw(table, found[:index]) if index < illustrated_tables else ()
+            drawn = curves.draw(table, found[:index]) if index < illustrated_tables else ()
             images = {name: b64encode(save(one, folder, f"{name}{suffix}")).decode() for name, one in drawn}
             own = [grids["table"][index], grids["metrics"][index]]
             sections.append((table, own, list(paired.grids([table], baseline)), grids["classes"][index], images))

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from cil_lightning.errors import UserError, suggest
-from cil_lightning.keys import under
+from cil_lightning.common.errors import UserError, suggest
+from cil_lightning.config.keys import under
 from cil_lightning.reporting.comparison import WARNING_MARK, Comparison, Row, Table
-from cil_lightning.reporting.experiment import UNRECORDED
 from cil_lightning.reporting.grids import Cell, Grid
 from cil_lightning.reporting.labels import setting_text
 from cil_lightning.reporting.summary import figure
 from cil_lightning.reporting.tables import COLUMNS, FURTHER, Columns, figure_cells
+from cil_lightning.store.identity import UNRECORDED
 
 PUBLISHED_MARK = "‡"
 DIFFERENT_MARK = "§"

@@ -6,8 +6,8 @@ from typing import Any
 
 from tabulate import tabulate
 
-from cil_lightning.errors import some
-from cil_lightning.settings import Published, Settings
+from cil_lightning.common.errors import some
+from cil_lightning.config.settings import Published, Settings
 from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results

@@ -1,9 +1,9 @@
 """A comparison's tables of figures, one for each protocol."""
 
+from cil_lightning.common.text import visible
 from cil_lightning.reporting.comparison import Comparison, Row, Spread, Table
 from cil_lightning.reporting.grids import Cell, Grid, csv_file
 from cil_lightning.reporting.summary import figure, size_text
-from cil_lightning.reporting.text import visible
 
 COLUMNS = {
     "last_accuracy": "Last accuracy",

@@ -1,1 +1,1 @@
-"""What a run folder holds. Only `tensors` imports torch."""
+"""The files of a run folder and their formats. Only the modules for checkpoints import torch."""

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from cil_lightning.data.former_names import classes_after, present_name
-from cil_lightning.data.ledger import ENTRY, Ledger, Past, Role, entries
-from cil_lightning.errors import UserError
-from cil_lightning.settings import Inherited, Settings
-from cil_lightning.store.files import atomic_file, check_version
+from cil_lightning.common.errors import UserError
+from cil_lightning.common.files import atomic_file, check_version
+from cil_lightning.config.settings import Inherited, Settings
+from cil_lightning.scenarios.former_names import classes_after, present_name
+from cil_lightning.scenarios.ledger import ENTRY, Ledger, Past, Role, entries
+from cil_lightning.store.checkpoint_io import load_checkpoint
 from cil_lightning.store.lineage import inheritance
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.tensors import load_checkpoint
 
 LEDGER_VERSION = 3
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cil_lightning.errors import UserError
-from cil_lightning.settings import Inherited, Settings
+from cil_lightning.common.errors import UserError
+from cil_lightning.config.settings import Inherited, Settings
 from cil_lightning.store.run_folder import RunFolder
 
 

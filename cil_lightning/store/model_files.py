@@ -6,10 +6,10 @@ from typing import Any
 from lightning_utilities import apply_to_collection
 from torch import Tensor
 
-from cil_lightning.errors import UserError
-from cil_lightning.settings import TARGET, Logger, Origin, Settings
+from cil_lightning.common.errors import UserError
+from cil_lightning.config.settings import TARGET, Logger, Origin, Settings
+from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
 from cil_lightning.store.upgrade import CONFIG_VERSION, upgrade
 
 Content = dict[str, Any]

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from cil_lightning.ops.metrics import backward_transfer, forgetting, harmonic_mean, interval, mean, percent
-from cil_lightning.settings import Settings
+from cil_lightning.config.settings import Settings
+from cil_lightning.metrics.continual import backward_transfer, forgetting, harmonic_mean, interval, mean, percent
 from cil_lightning.store.confusions import store_confusion
 from cil_lightning.store.run_folder import Results, RunFolder
 

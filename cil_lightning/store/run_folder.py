@@ -10,10 +10,10 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
-from cil_lightning.errors import UserError, some
-from cil_lightning.settings import Settings
-from cil_lightning.store.files import check_version, digest, write_text
-from cil_lightning.store.shapes import FinishedResults, Provenance, Status
+from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.files import check_version, digest, write_text
+from cil_lightning.config.settings import Settings
+from cil_lightning.store.schema import FinishedResults, Provenance, Status
 from cil_lightning.store.upgrade import CONFIG_VERSION, upgrade
 
 RESULTS_VERSION = PROVENANCE_VERSION = 1

@@ -6,7 +6,7 @@ from typing import Any
 
 import pydantic
 
-from cil_lightning import settings
+from cil_lightning.config import settings
 
 CONFIG_VERSION, CHECKPOINT_VERSION = 3, 3
 RELEASED_BENCHMARKS = (

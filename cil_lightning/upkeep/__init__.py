@@ -1,1 +1,1 @@
-"""Keeping a finished run in use: editing its classes, and evaluating it on further images."""
+"""Keeping a finished run in use: predicting, evaluating it on further images, and editing its classes."""

@@ -7,32 +7,32 @@ from typing import Any
 
 import numpy as np
 
-from cil_lightning.core.calibrating import calibrate
-from cil_lightning.core.cost import cost
-from cil_lightning.core.forgetting import forget, stored_pictures
-from cil_lightning.core.learner import Learner
-from cil_lightning.core.peers import Peers
-from cil_lightning.core.regrouping import regroup
-from cil_lightning.core.snapshots import finished_state, restore
+from cil_lightning.common.errors import UserError, some
+from cil_lightning.config.settings import Inherited
+from cil_lightning.data.class_map import Renaming
 from cil_lightning.data.images import as_integers, as_unsigned
-from cil_lightning.data.ledger import Past, Role, having, regrouped
-from cil_lightning.data.renaming import Renaming
 from cil_lightning.engine.scoring.counting import score_task
 from cil_lightning.engine.scoring.scored_images import ScoredImages
-from cil_lightning.engine.startup.provenance import lineage
-from cil_lightning.errors import UserError, some
+from cil_lightning.job.provenance import lineage
+from cil_lightning.learner.build import build_learner
+from cil_lightning.learner.confidence import calibrate
+from cil_lightning.learner.cost import cost
+from cil_lightning.learner.forgetting import forget, stored_pictures
+from cil_lightning.learner.learner import Learner
+from cil_lightning.learner.reopening import ADVICE
+from cil_lightning.learner.snapshots import finished_state, restore
 from cil_lightning.nets.precision import full_float32
-from cil_lightning.parts import build_learner
-from cil_lightning.reopening import ADVICE
-from cil_lightning.settings import Inherited
-from cil_lightning.store import ownership
-from cil_lightning.store.belonging import load_model, mark
+from cil_lightning.ops.process_group import Peers
+from cil_lightning.scenarios.ledger import Past, Role, having, regrouped
+from cil_lightning.store import trust
+from cil_lightning.store.checkpoint_checks import load_model, mark
 from cil_lightning.store.ledgers import read_ledger, write_ledger
 from cil_lightning.store.lineage import inheritance
 from cil_lightning.store.model_files import save_model
 from cil_lightning.store.results import MEASURED, without_figures, without_last_task
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.upkeep.forgetting import Forgetting
+from cil_lightning.upkeep.remapping import regroup
 
 
 class Edit:
@@ -42,7 +42,7 @@ class Edit:
         self._source, self._trusted = source, code_dirs is not None
         self._as_stored, self.results = source.read_settings(), source.read_finished_results()
         self._stored, self.ledger = load_model(source, self._as_stored), read_ledger(source, self._as_stored)
-        self._settings = ownership.confined(source, self._as_stored, ["logger", "cache_dir"]).model_copy(deep=True)
+        self._settings = trust.confined(source, self._as_stored, ["logger", "cache_dir"]).model_copy(deep=True)
         self._settings.inherited = inheritance(source, self._as_stored)
         self._settings.origin.code_dirs[:0] = code_dirs or []
         self._learner: Learner | None = None
@@ -91,7 +91,7 @@ class Edit:
                 out.write_provenance(provenance)
                 out.write_results(self.results)
                 out.write_settings(settings)
-                ownership.claim(out, settings)
+                trust.claim(out, settings)
 
     def _reopened(self) -> Learner:
         if self._learner is None:

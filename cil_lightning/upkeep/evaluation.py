@@ -11,21 +11,21 @@ import torch
 from torch import Tensor
 from torchmetrics.functional.classification import binary_auroc, binary_calibration_error
 
-from cil_lightning.core.features import FeatureReader
-from cil_lightning.core.peers import Peers
+from cil_lightning.common.errors import UserError, some
+from cil_lightning.config.settings import Dataset, Inherited
 from cil_lightning.data.cache import Decoded, cache_folder
-from cil_lightning.data.delivery import Delivery
-from cil_lightning.data.former_names import present_name, translations
 from cil_lightning.data.images import Images
-from cil_lightning.data.ledger import Ledger, Role, entries, independence
-from cil_lightning.errors import UserError, some
+from cil_lightning.features.extractor import FeatureReader
+from cil_lightning.metrics.continual import interval, mean, percent
 from cil_lightning.ops.confidence import unknown_scores
-from cil_lightning.ops.metrics import interval, mean, percent
-from cil_lightning.predictor import Predictor
-from cil_lightning.settings import Dataset, Inherited
+from cil_lightning.ops.process_group import Peers
+from cil_lightning.scenarios.delivery import Delivery
+from cil_lightning.scenarios.former_names import present_name, translations
+from cil_lightning.scenarios.ledger import Ledger, Role, entries, independence
 from cil_lightning.store.ledgers import NoLedger, read_ledger
-from cil_lightning.store.ownership import confined
 from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.store.trust import confined
+from cil_lightning.upkeep.predictor import Predictor
 from cil_lightning.upkeep.unseen import learned_among
 
 EVALUATION_VERSION = 1

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
-from cil_lightning.errors import some
-from cil_lightning.reporting.confusion_figure import confusions
+from cil_lightning.common.errors import some
+from cil_lightning.reporting.figures.confusion import confusions
+from cil_lightning.reporting.figures.style import print_style, save, shortened, wrapped
 from cil_lightning.reporting.grids import Grid, csv_file
 from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.reporting.page import write_page
-from cil_lightning.reporting.style import print_style, save, shortened, wrapped
 from cil_lightning.reporting.summary import accuracy_text, figure
 from cil_lightning.upkeep.evaluation import Scored
 

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from cil_lightning.core.records import Examples, Records
+from cil_lightning.common.errors import UserError
+from cil_lightning.config.settings import Settings
 from cil_lightning.data.cache import cache_folder, remove_cached
-from cil_lightning.data.grouping import copies_in
 from cil_lightning.data.images import as_integers, as_unsigned, checksum
-from cil_lightning.data.ledger import Ledger, Role, entries, having, places_in
-from cil_lightning.data.pictures import BACKGROUNDS, Decoder, chunks
-from cil_lightning.data.sides import drawn
-from cil_lightning.errors import UserError
-from cil_lightning.settings import Settings
+from cil_lightning.data.pictures.decoding import BACKGROUNDS, Decoder, chunks
+from cil_lightning.learner.records import Examples, Records
+from cil_lightning.scenarios.grouping import copies_in
+from cil_lightning.scenarios.ledger import Ledger, Role, entries, having, places_in
+from cil_lightning.scenarios.sides import drawn
 
 
 class Forgetting:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cil_lightning.data.ledger import Role, class_counts
-from cil_lightning.errors import some
+from cil_lightning.common.errors import some
+from cil_lightning.common.text import visible
+from cil_lightning.config.settings import Inherited
 from cil_lightning.reporting.grids import Grid
-from cil_lightning.reporting.text import visible
-from cil_lightning.settings import Inherited
+from cil_lightning.scenarios.ledger import Role, class_counts
 from cil_lightning.store.ledgers import read_ledger
 from cil_lightning.store.lineage import inheritance
 from cil_lightning.store.run_folder import RunFolder

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from cil_lightning.data.grouping import find_copies, sketched
+from cil_lightning.config.settings import Dataset
 from cil_lightning.data.images import Images
-from cil_lightning.data.ledger import Ledger, Past, Role
-from cil_lightning.data.old_images import OldImages
-from cil_lightning.settings import Dataset
+from cil_lightning.scenarios.grouping import find_copies, sketched
+from cil_lightning.scenarios.ledger import Ledger, Past, Role
+from cil_lightning.scenarios.old_images import OldImages
 
 
 def learned_among(images: Images, ledger: Ledger, sources: list[Dataset], cache: Path) -> tuple[np.ndarray, np.ndarray]:

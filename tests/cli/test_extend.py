@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import cil_lightning
-from cil_lightning import evaluate, export, predict
+from cil_lightning.cli.commands import evaluate, export, predict
 from cil_lightning.reporting.comparison import compare
 from tests.support import assert_same_run, command, make_dataset, probe, refusal, results
 from tests.tiers import thorough

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from cil_lightning.core.peers import Peers
 from cil_lightning.nets.precision import full_float32
+from cil_lightning.ops.process_group import Peers
 
 # One batch holds all 42 images, so that their order does not matter.
 EWC = (

@@ -10,7 +10,7 @@ from torch import nn
 
 import cil_lightning
 from cil_lightning import Group, Stage
-from cil_lightning.engine.startup.hook_names import unused_hook_lines
+from cil_lightning.learner.hook_names import unused_hook_lines
 from cil_lightning.plugins import PLUGINS
 from tests.support import assert_same_run, finish, inputs_of, refusal, start, stored_tensors
 

@@ -7,9 +7,9 @@ from unittest import mock
 import pytest
 import torch
 
-from cil_lightning.core.peers import Peers
 from cil_lightning.engine.distributed import ranks
 from cil_lightning.engine.step.capture import should_capture
+from cil_lightning.ops.process_group import Peers
 from tests.support import TORCHRUN, assert_same_run, finish, settings_of, start
 
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import cil_lightning
-from cil_lightning.store.tensors import load_checkpoint
+from cil_lightning.store.checkpoint_io import load_checkpoint
 from tests.support import Runner, command, make_dataset, probe, results
 from tests.tiers import thorough
 

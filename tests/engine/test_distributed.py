@@ -6,7 +6,7 @@ import torch
 from PIL import Image
 
 import cil_lightning
-from cil_lightning.store.tensors import load_checkpoint
+from cil_lightning.store.checkpoint_io import load_checkpoint
 from tests import contract
 from tests.support import assert_same_run, finish, probe, results, start, stored_state
 

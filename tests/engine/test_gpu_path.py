@@ -12,12 +12,13 @@ import cil_lightning
 from benchmarks import harness
 from benchmarks.gpu_check import one_card
 from benchmarks.recorded_graphs import RecordedGraphs
-from cil_lightning import Classifier, predict
-from cil_lightning.cli.sweep import parallel_jobs
-from cil_lightning.core.feed import Feed
+from cil_lightning import Classifier
+from cil_lightning.cli.commands import predict
+from cil_lightning.cli.sweeps.sweep import parallel_jobs
+from cil_lightning.data.loader import Feed
 from cil_lightning.engine.hardware import cores
-from cil_lightning.engine.startup.footprint import BackboneSize
 from cil_lightning.engine.step.capture import CudaGraphs
+from cil_lightning.job.memory_estimate import BackboneSize
 from cil_lightning.nets.precision import full_float32
 from tests.pretend_gpu import CARD, pretend_gpu
 from tests.support import probe, refusal, results
@@ -44,7 +45,7 @@ UNUSABLE = {
 @pytest.mark.parametrize("reason", UNUSABLE)
 def test_a_card_that_torch_cannot_use(run, capsys, reason):
     card = {"device_count": lambda: 2, "is_available": lambda: True, "get_arch_list": lambda: ["sm_75", "sm_120"]}
-    with mock.patch("cil_lightning.gpus.torch", cuda=mock.Mock(**card | UNUSABLE[reason]), __version__="2"):
+    with mock.patch("cil_lightning.common.gpus.torch", cuda=mock.Mock(**card | UNUSABLE[reason]), __version__="2"):
         folder = run("method=finetune")
         assert results(folder)["status"] == "finished"
         predict.main([str(folder), str(run.data / "test")])
@@ -140,7 +141,7 @@ def test_no_layer_runs_in_tf32_and_the_users_choice_comes_back(run):
     with full_float32(), torch.nn.modules.module.register_module_forward_pre_hook(watch):
         torch.backends.cudnn.allow_tf32 = True
         torch.set_float32_matmul_precision("high")
-        with mock.patch("cil_lightning.engine.startup.footprint.measure", return_value=BackboneSize(1, 1, 1)):
+        with mock.patch("cil_lightning.job.memory_estimate.measure", return_value=BackboneSize(1, 1, 1)):
             list(cil_lightning.load(run("method=fcs_gaussian", "train.epochs=1")).predict(run.data / "test"))
         assert (*precisions(), torch.get_float32_matmul_precision()) == ("tf32", "tf32", True, "high")
     assert seen == {("ieee", "ieee", False)}

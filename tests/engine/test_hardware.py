@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from cil_lightning import UserError
-from cil_lightning.core.drift import Sampled, Shift
-from cil_lightning.engine.distributed import launch
 from cil_lightning.engine.hardware import choose_hardware, precision_of
+from cil_lightning.features.drift import Sampled, Shift
+from cil_lightning.job import launch
 from cil_lightning.ops.geometry import resized_crop
 from tests.support import results, settings_of
 

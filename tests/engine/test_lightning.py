@@ -10,9 +10,9 @@ import yaml
 from lightning.pytorch import Trainer
 
 import cil_lightning
-from cil_lightning import report
-from cil_lightning.cli.arguments import CONF
-from cil_lightning.cli.trainer_keys import REFUSED
+from cil_lightning.cli.commands import report
+from cil_lightning.cli.compose.trainer_keys import REFUSED
+from cil_lightning.config.files import CONF
 from cil_lightning.engine.hardware import choose_hardware
 from tests import contract
 from tests.support import assert_same_run, command, finish, refusal, results, settings_of, start, stopped

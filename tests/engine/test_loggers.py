@@ -8,7 +8,7 @@ import wandb
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from wandb.proto.wandb_internal_pb2 import Record
 
-from cil_lightning import dashboard
+from cil_lightning.cli.commands import dashboard
 from cil_lightning.engine.tracking.wandb_logger import WandbLogger
 from cil_lightning.store.run_folder import RunFolder
 from tests.support import command, probe, refusal, results, settings_of

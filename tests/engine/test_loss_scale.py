@@ -2,8 +2,8 @@ from unittest import mock
 
 import torch
 
-from cil_lightning.core.peers import Peers
 from cil_lightning.engine.step.loss_scale import LossScale
+from cil_lightning.ops.process_group import Peers
 
 
 def test_an_overflow_halves_the_scale_and_loses_no_gradient():

@@ -12,9 +12,9 @@ from torch.overrides import TorchFunctionMode
 from torchmetrics.functional.classification import multiclass_calibration_error
 
 import cil_lightning
-from cil_lightning.core.peers import Peers
 from cil_lightning.engine.scoring.counting import _count
-from cil_lightning.ops.metrics import backward_transfer
+from cil_lightning.metrics.continual import backward_transfer
+from cil_lightning.ops.process_group import Peers
 from cil_lightning.store.confusions import confusion_in, store_confusion
 from tests.support import Runner, make_dataset, results
 

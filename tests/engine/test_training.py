@@ -4,11 +4,11 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from cil_lightning.core.feed import Feed
-from cil_lightning.core.peers import Peers
 from cil_lightning.data.images import Images, to_unit_range
+from cil_lightning.data.loader import Feed
 from cil_lightning.engine.step.stepper import Stepper
-from cil_lightning.store.tensors import load_checkpoint
+from cil_lightning.ops.process_group import Peers
+from cil_lightning.store.checkpoint_io import load_checkpoint
 from tests.support import assert_same_run, command, inputs_of, probe, refusal, results, stored_state
 
 
@@ -86,7 +86,9 @@ def test_bfloat16_trains_and_is_scored_in_float32(run):
 
 def test_a_frozen_transformer_sees_each_image_once(run, monkeypatch):
     seen = []
-    monkeypatch.setattr("cil_lightning.core.features.to_unit_range", lambda x: seen.append(len(x)) or to_unit_range(x))
+    monkeypatch.setattr(
+        "cil_lightning.features.extractor.to_unit_range", lambda x: seen.append(len(x)) or to_unit_range(x)
+    )
     model = ("backbone=timm", "backbone.name=test_vit", "backbone.pretrained=false", "dataset.image_size=32")
     folder = run("method=fcs_gaussian", *model, "train.epochs=0", "+classifiers.nearest_mean={}")
     assert sum(seen) == 63 + 12

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from cil_lightning.nets.backbones import BACKBONES, build_backbone
+from cil_lightning.learner.build import build_network
+from cil_lightning.nets.backbones.build import BACKBONES, build_backbone
 from cil_lightning.nets.head import Head
-from cil_lightning.parts import build_network
 from tests.support import settings_of
 
 

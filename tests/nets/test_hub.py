@@ -11,7 +11,7 @@ import timm
 import torch
 from huggingface_hub import errors
 
-from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
+from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from tests.nets.test_hub_models import backbone_of, refusal_of, saved
 from tests.support import refusal, results, settings_of
 

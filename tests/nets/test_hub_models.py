@@ -11,7 +11,7 @@ import torchvision
 
 import cil_lightning
 from cil_lightning import Transformer
-from cil_lightning.parts import build_network
+from cil_lightning.learner.build import build_network
 from tests.plugins.tiny import numbers
 from tests.support import refusal, results, settings_of
 

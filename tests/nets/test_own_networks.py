@@ -9,7 +9,8 @@ import torch
 from torch import nn
 
 import cil_lightning
-from cil_lightning import UserError, export, predict
+from cil_lightning import UserError
+from cil_lightning.cli.commands import export, predict
 from tests import contract, own_parts
 from tests.support import command, refusal, results, stopped
 

@@ -18,8 +18,8 @@ from lightning.fabric.utilities.data import AttributeDict
 from omegaconf import OmegaConf
 
 from cil_lightning import UserError
-from cil_lightning.nets import small
-from cil_lightning.parts import build_network
+from cil_lightning.learner.build import build_network
+from cil_lightning.nets.backbones import small
 from tests.support import refusal, settings_of
 
 KINDS = {

@@ -3,9 +3,9 @@ import pytest
 import torch
 from scipy.stats import multivariate_normal
 
+from cil_lightning.metrics.continual import forgetting, harmonic_mean
 from cil_lightning.ops import gaussians
 from cil_lightning.ops.herding import herd
-from cil_lightning.ops.metrics import forgetting, harmonic_mean
 from cil_lightning.ops.moments import Moments
 
 

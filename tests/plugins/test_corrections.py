@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from scipy.optimize import minimize
 
 from cil_lightning import Batch, Step
-from cil_lightning.plugins.feature_translation import translate
+from cil_lightning.plugins.feature_replay.feature_translation import translate
 from tests.support import losses, probe
 
 LOGITS = torch.tensor([[1.0, 2, 3, 4, 5]])

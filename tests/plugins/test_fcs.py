@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from cil_lightning import Batch, Step
-from cil_lightning.plugins.prototype_augmentation import noisy_prototypes
+from cil_lightning.plugins.feature_replay.prototype_augmentation import noisy_prototypes
 from tests.support import losses
 
 REFERENCE = json.loads(Path(__file__).with_name("fcs_step.json").read_text())

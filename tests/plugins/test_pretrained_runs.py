@@ -12,9 +12,9 @@ import pytest
 import torch
 
 import cil_lightning
-from cil_lightning.nets.pruned_lora import PrunedLora
-from cil_lightning.ops.subspaces import kept_ranks
-from cil_lightning.plugins.pretrained.dual_prompts import Prefixed
+from cil_lightning.plugins.adapters.pruned_lora import PrunedLora
+from cil_lightning.plugins.adapters.rank_budget import kept_ranks
+from cil_lightning.plugins.prompts.dual_prompts import Prefixed
 from tests.plugins import tiny
 from tests.support import Runner, make_dataset, picture, results
 

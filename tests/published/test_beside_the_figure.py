@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from benchmarks import harness, record
-from cil_lightning import report
-from cil_lightning.errors import UserError
+from cil_lightning.cli.commands import report
+from cil_lightning.common.errors import UserError
 from cil_lightning.store.run_folder import RunFolder
 from docs.generate.protocols_page import protocols_page
 from tests.support import ROOT, command, results

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from cil_lightning.cli.arguments import CONF
-from cil_lightning.core.schedule import Schedule
-from cil_lightning.engine.startup.checks import with_implied
-from cil_lightning.keys import flatten
-from cil_lightning.parts import build_plugins, options_as_read
+from cil_lightning.config.files import CONF
+from cil_lightning.config.keys import flatten
+from cil_lightning.job.checks import with_implied
+from cil_lightning.learner.build import build_plugins, options_as_read
+from cil_lightning.optim.schedule import Schedule
 from tests.support import settings_of
 
 CASES = {

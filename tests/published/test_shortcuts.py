@@ -1,6 +1,6 @@
 import pytest
 
-from cil_lightning.parts import build_network
+from cil_lightning.learner.build import build_network
 from tests.support import settings_of
 
 

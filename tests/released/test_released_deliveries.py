@@ -9,7 +9,8 @@ import pytest
 import torch
 
 import cil_lightning
-from cil_lightning import UserError, classes
+from cil_lightning import UserError
+from cil_lightning.cli.commands import classes
 from tests.released.test_released_runs import CLOSE
 from tests.support import command, picture, results, stored_state, stored_tensors
 from tests.upkeep.test_evaluate import evaluated, undrawn  # noqa: F401

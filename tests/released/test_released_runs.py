@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 
 import cil_lightning
-from cil_lightning import export, report
+from cil_lightning.cli.commands import export, report
 from cil_lightning.reporting.comparison import compare
 from tests.support import command, results, stored_tensors
 

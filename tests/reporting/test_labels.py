@@ -4,9 +4,9 @@ from unittest.mock import Mock
 
 import pytest
 
-from cil_lightning import report
-from cil_lightning.core.learner import Learner
-from cil_lightning.errors import UserError
+from cil_lightning.cli.commands import report
+from cil_lightning.common.errors import UserError
+from cil_lightning.learner.learner import Learner
 from cil_lightning.reporting.comparison import compare
 from cil_lightning.store.results import set_status
 from cil_lightning.store.run_folder import RunFolder

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from scipy.stats import ttest_rel
 
-from cil_lightning import report
+from cil_lightning.cli.commands import report
 from cil_lightning.reporting.comparison import compare
-from cil_lightning.reporting.figures import draw
+from cil_lightning.reporting.figures.curves import draw
 from cil_lightning.reporting.grids import Grid
 from tests.reporting.test_report import write_run
 from tests.support import refusal

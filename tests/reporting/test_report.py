@@ -7,9 +7,9 @@ from pathlib import Path
 
 import yaml
 
-from cil_lightning import report
+from cil_lightning.cli.commands import report
 from cil_lightning.reporting.comparison import compare
-from cil_lightning.reporting.figures import draw
+from cil_lightning.reporting.figures.curves import draw
 from cil_lightning.reporting.grids import latex_file, markdown_file
 from cil_lightning.reporting.tables import grid
 from tests.support import refusal

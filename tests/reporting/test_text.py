@@ -12,12 +12,12 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 
-from cil_lightning.reporting import lettering
-from cil_lightning.reporting.confusion_figure import confusions
+from cil_lightning.reporting.figures import lettering
+from cil_lightning.reporting.figures.confusion import confusions
+from cil_lightning.reporting.figures.style import print_style, save
 from cil_lightning.reporting.grids import Grid, csv_file
 from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.reporting.page import write_page
-from cil_lightning.reporting.style import print_style, save
 
 
 def test_any_text_is_one_cell_and_no_formula():

@@ -8,11 +8,11 @@ import pytest
 import torch
 
 import cil_lightning
-from cil_lightning import classes
 from cil_lightning.classifiers.gaussian import Gaussian
-from cil_lightning.data.renaming import Renaming
+from cil_lightning.cli.commands import classes
+from cil_lightning.data.class_map import Renaming
 from cil_lightning.reporting.comparison import compare
-from tests.core.test_classifiers import clouds, fitted
+from tests.classifiers.test_classifiers import clouds, fitted
 from tests.support import command, make_dataset, picture, probe, refusal, results, stored_state, stored_tensors
 
 PROBES = torch.rand(20, 3, 8, 8, generator=torch.Generator().manual_seed(0))

@@ -11,7 +11,8 @@ import torch
 from PIL import Image
 
 import cil_lightning
-from cil_lightning import UserError, export, predict
+from cil_lightning import UserError
+from cil_lightning.cli.commands import export, predict
 from cil_lightning.ops.confidence import Calibration, unknown_scores
 from cil_lightning.reporting.comparison import compare
 from tests.support import Runner, assert_same_run, command, make_dataset, picture, refusal, results, stored_state

@@ -9,12 +9,12 @@ import pytest
 from PIL import Image
 from scipy.stats import binomtest
 
-from cil_lightning.data.curriculum import build_curriculum
-from cil_lightning.data.ledger import Past, Role
-from cil_lightning.data.pictures import Decoder
-from cil_lightning.errors import UserError
-from cil_lightning.ops.metrics import interval
-from tests.data.test_near_copies import scene
+from cil_lightning.common.errors import UserError
+from cil_lightning.data.pictures.decoding import Decoder
+from cil_lightning.metrics.continual import interval
+from cil_lightning.scenarios.ledger import Past, Role
+from cil_lightning.scenarios.scenario import build_curriculum
+from tests.scenarios.test_near_copies import scene
 from tests.support import command, results, settings_of
 from tests.upkeep.test_evaluate import evaluated, undrawn  # noqa: F401
 

@@ -10,10 +10,10 @@ import torch
 from PIL import Image
 
 import cil_lightning
-from cil_lightning import classes
-from cil_lightning.data.layouts import survey
+from cil_lightning.cli.commands import classes
+from cil_lightning.data.readers import discovery
 from cil_lightning.reporting.comparison import compare
-from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
+from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from tests.support import command, picture, probe, refusal, results, stored_state
 
 PROBES = torch.rand(20, 3, 8, 8, generator=torch.Generator().manual_seed(0))
@@ -229,7 +229,7 @@ def test_a_growing_folder_is_read_once_however_many_deliveries_it_has_been(run):
     latest = run("method=replay", "train.epochs=1")
     for label in (3, 4):
         deliver("photos", {label: range(5)})
-        with mock.patch.object(survey, "_find", wraps=survey._find) as reading:
+        with mock.patch.object(discovery, "_find", wraps=discovery._find) as reading:
             command(f"extend={latest}", "dataset.root=photos", f"output_dir={(latest := f'run_{label}')}")
         assert reading.call_count == 1 and results(latest)["missing"] is None
 

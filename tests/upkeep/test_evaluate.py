@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import cil_lightning
-from cil_lightning import classes, evaluate
+from cil_lightning.cli.commands import classes, evaluate
 from cil_lightning.upkeep import evaluation_files
 from tests.support import command, make_dataset, refusal, results
 

@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 
 import cil_lightning
-from cil_lightning import classes
+from cil_lightning.cli.commands import classes
 from cil_lightning.data.images import checksum
 from tests.support import command, picture, refusal, results
 from tests.upkeep.test_copies import OPTIONS, save

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import torch.distributed as dist
 
-from cil_lightning.errors import notice
+from cil_lightning.common.errors import notice
 
 # For a rank that is not stuck to end by itself.
 SECONDS_TO_END = 10

@@ -10,11 +10,11 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
-from cil_lightning.core.peers import Peers
+from cil_lightning.common.errors import UserError
 from cil_lightning.engine.distributed.lifeline import Lifeline
 from cil_lightning.engine.distributed.placement import Placement
 from cil_lightning.engine.distributed.rendezvous import meet
-from cil_lightning.errors import UserError
+from cil_lightning.ops.process_group import Peers
 
 T = TypeVar("T")
 # A rank may wait while another job trains a shared first task. A dead rank is noticed at once regardless.

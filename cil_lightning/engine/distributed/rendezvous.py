@@ -6,8 +6,8 @@ from datetime import timedelta
 
 import torch.distributed as dist
 
+from cil_lightning.common.errors import UserError, some
 from cil_lightning.engine.distributed.placement import Placement
-from cil_lightning.errors import UserError, some
 
 SECONDS_VARIABLE = "CIL_LIGHTNING_RENDEZVOUS_SECONDS"
 DEFAULT_SECONDS = 180

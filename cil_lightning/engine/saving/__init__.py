@@ -1,1 +1,1 @@
-"""Checkpoints, and ending a run so that it can go on."""
+"""Checkpoints within and after each task."""

@@ -7,17 +7,17 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning_utilities import apply_to_collection
 
-from cil_lightning.core import snapshots
+from cil_lightning.common.errors import Diverged
 from cil_lightning.engine.distributed.ranks import Ranks
+from cil_lightning.engine.interrupts import OUT_OF_TIME, Interrupted, Interrupts
 from cil_lightning.engine.module import IncrementalModule
-from cil_lightning.engine.saving.interrupts import OUT_OF_TIME, Interrupted, Interrupts
 from cil_lightning.engine.tracking.callbacks import UsersCallbacks
-from cil_lightning.errors import Diverged
-from cil_lightning.store.belonging import load_model, mark
+from cil_lightning.learner import snapshots
+from cil_lightning.store.checkpoint_checks import load_model, mark
+from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from cil_lightning.store.model_files import save_model
 from cil_lightning.store.results import MEASURED, tasks_done
 from cil_lightning.store.run_folder import Results, RunFolder
-from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
 
 # However slow the disk, saving by the clock takes at most about this share of the time.
 LARGEST_SHARE = 0.01

@@ -11,21 +11,21 @@ import torch
 from filelock import FileLock
 from pydantic_core import to_jsonable_python
 
-from cil_lightning.core import snapshots
-from cil_lightning.core.learner import Learner
-from cil_lightning.core.schedule import Schedule
-from cil_lightning.data.curriculum import Curriculum
+from cil_lightning.common.errors import UserError
+from cil_lightning.common.files import atomic_file, digest
+from cil_lightning.config.keys import OPERATIONAL, READING, differences, flatten, under
+from cil_lightning.config.settings import Settings
+from cil_lightning.config.traits import Trait
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.hardware import Hardware, precision_of
-from cil_lightning.errors import UserError
-from cil_lightning.keys import OPERATIONAL, READING, differences, flatten, under
-from cil_lightning.parts import plugin_recipes
-from cil_lightning.settings import Settings
-from cil_lightning.store.files import atomic_file, digest
+from cil_lightning.learner import snapshots
+from cil_lightning.learner.build import plugin_recipes
+from cil_lightning.learner.learner import Learner
+from cil_lightning.optim.schedule import Schedule
+from cil_lightning.scenarios.scenario import Curriculum
+from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.tensors import load_checkpoint, save_checkpoint
 from cil_lightning.store.upgrade import upgrade_flat
-from cil_lightning.traits import Trait
 
 Signature = dict[str, Any]
 

@@ -4,9 +4,9 @@ from typing import cast
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from cil_lightning.core.learner import Learner
 from cil_lightning.engine.scoring.counting import score_task
 from cil_lightning.engine.scoring.scored_images import ScoredImages
+from cil_lightning.learner.learner import Learner
 from cil_lightning.store.run_folder import Results
 
 

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
+from cil_lightning.common.errors import UserError
 from cil_lightning.core.classifier import Classifier
-from cil_lightning.core.learner import Learner
 from cil_lightning.engine.scoring.scored_images import ScoredImages
-from cil_lightning.errors import UserError
+from cil_lightning.learner.learner import Learner
 from cil_lightning.store.results import Counts, record_task
 from cil_lightning.store.run_folder import Results
 

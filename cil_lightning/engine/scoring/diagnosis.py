@@ -6,16 +6,16 @@ from typing import cast
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from cil_lightning.core.learner import Learner
-from cil_lightning.core.schedule import Schedule
+from cil_lightning.common.errors import some
+from cil_lightning.config.traits import Trait
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.scoring.scored_images import ScoredImages
-from cil_lightning.errors import some
-from cil_lightning.ops import symptoms
+from cil_lightning.learner.learner import Learner
+from cil_lightning.metrics import collapse
 from cil_lightning.ops.moments import wide
+from cil_lightning.optim.schedule import Schedule
 from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.run_folder import Results
-from cil_lightning.traits import Trait
 
 # Fewer steps than this seldom train a network from scratch.
 FEW_STEPS = 100
@@ -41,17 +41,17 @@ class Diagnosis(Callback):
     def _find(self, module: IncrementalModule) -> Iterator[tuple[str, str]]:
         learner, results = module.learner, self.results
         norms, sums, squares = self._feature_statistics(learner)
-        dead = symptoms.dead_features(norms, sums, squares)
-        exploded = None if dead else symptoms.exploding_features(norms, len(sums))
+        dead = collapse.dead_features(norms, sums, squares)
+        exploded = None if dead else collapse.exploding_features(norms, len(sums))
         if dead:
             yield "dead_features", f"{dead} {_cause_in_training(module, diverged=True)}"
         if exploded:
             yield "exploding_features", f"{exploded} {_cause_in_training(module, diverged=True)}"
         confusion = torch.tensor(confusion_in(results["classifiers"][results["headline"]]))
         old_classes = learner.task.old_classes
-        if sign := symptoms.chance_accuracy(confusion, old_classes):
+        if sign := collapse.chance_accuracy(confusion, old_classes):
             yield "chance_accuracy", f"{sign} {_cause_in_training(module, diverged=bool(dead or exploded))}"
-        elif unpredicted := symptoms.unpredicted_classes(confusion, old_classes, results["class_names"]):
+        elif unpredicted := collapse.unpredicted_classes(confusion, old_classes, results["class_names"]):
             sign, names = unpredicted
             sound = old_classes and not (dead or exploded)
             cause = _cause_of_rigidity(module) if sound else _cause_in_training(module, bool(dead or exploded))

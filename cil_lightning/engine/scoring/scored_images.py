@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cil_lightning.core.learner import Learner
-from cil_lightning.core.records import Examples
 from cil_lightning.data.images import Images, as_integers, as_unsigned
-from cil_lightning.data.ledger import Ledger, independence, places_in
+from cil_lightning.learner.learner import Learner
+from cil_lightning.learner.records import Examples
+from cil_lightning.scenarios.ledger import Ledger, independence, places_in
 from cil_lightning.store.results import Coverage
 
 

@@ -11,12 +11,12 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from cil_lightning.core.batch import Inputs
-from cil_lightning.core.peers import Peers
-from cil_lightning.core.snapshots import load_plugin_state, plugin_state
-from cil_lightning.core.state import attributes, leaves
+from cil_lightning.config.settings import Speed
+from cil_lightning.data.batch import Inputs
 from cil_lightning.engine.step.stepper import Stepper
-from cil_lightning.settings import Speed
+from cil_lightning.learner.snapshots import load_plugin_state, plugin_state
+from cil_lightning.nets.state import attributes, leaves
+from cil_lightning.ops.process_group import Peers
 
 StepFunction = Callable[[Inputs], dict[str, Tensor]]
 aten = torch.ops.aten

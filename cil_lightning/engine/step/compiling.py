@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from cil_lightning.errors import notice
+from cil_lightning.common.errors import notice
 
 # Compiling takes about 45 s and saves 1 ms a step or more on a large GPU.
 STEPS_THAT_REPAY = 40_000

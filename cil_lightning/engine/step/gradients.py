@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from cil_lightning.core.peers import Peers
+from cil_lightning.ops.process_group import Peers
 
 
 class GradientAverage:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from cil_lightning.core.peers import Peers
+from cil_lightning.ops.process_group import Peers
 
 STEPS_TO_DOUBLE = 2000
 SMALLEST = 2.0**-8  # A gradient that overflows even here is not finite at any scale, and the run has diverged.

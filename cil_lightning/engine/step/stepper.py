@@ -6,14 +6,14 @@ from contextlib import AbstractContextManager, nullcontext
 import torch
 from torch import Tensor
 
-from cil_lightning.core.batch import Inputs
-from cil_lightning.core.learner import Learner
-from cil_lightning.core.optimiser import Optimiser
+from cil_lightning.common.errors import UserError
 from cil_lightning.core.plan import Stage
+from cil_lightning.data.batch import Inputs
 from cil_lightning.engine.step.gradients import GradientAverage
 from cil_lightning.engine.step.loss_scale import LossScale
-from cil_lightning.errors import UserError
-from cil_lightning.ops.fusion import Compiler, fusing
+from cil_lightning.learner.learner import Learner
+from cil_lightning.ops.compile_marks import Compiler, fusing
+from cil_lightning.optim.optimiser import Optimiser
 
 UNWATCHED = nullcontext()
 

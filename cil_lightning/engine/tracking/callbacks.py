@@ -5,10 +5,10 @@ from typing import Any
 from lightning.pytorch import Callback
 from lightning.pytorch import callbacks as stock
 
-from cil_lightning.core.state import is_plain
-from cil_lightning.errors import UserError
-from cil_lightning.recipes import instantiate
-from cil_lightning.settings import TARGET, Settings
+from cil_lightning.common.errors import UserError
+from cil_lightning.config.factories import instantiate
+from cil_lightning.config.settings import TARGET, Settings
+from cil_lightning.nets.state import is_plain
 
 OWN_OPTIMISER = "each stage makes its own optimiser, which is stepped without Lightning"
 REFUSED: dict[type[Callback], str] = {

@@ -5,11 +5,11 @@ from typing import Any
 
 from lightning.pytorch.loggers import CSVLogger, Logger, TensorBoardLogger
 
+from cil_lightning.common.errors import UserError
+from cil_lightning.config.factories import find, instantiate, parameters
+from cil_lightning.config.keys import flatten
+from cil_lightning.config.settings import TARGET, Settings
 from cil_lightning.engine.tracking.run_logger import UNSHARED, LightningLogger, RunLogger
-from cil_lightning.errors import UserError
-from cil_lightning.keys import flatten
-from cil_lightning.recipes import find, instantiate, parameters
-from cil_lightning.settings import TARGET, Settings
 from cil_lightning.store.run_folder import Results, RunFolder
 
 

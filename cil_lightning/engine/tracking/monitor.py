@@ -10,10 +10,10 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from torch import Tensor
 from tqdm import tqdm
 
+from cil_lightning.common.errors import Diverged
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.tracking.loggers import Loggers
-from cil_lightning.errors import Diverged
 
 
 class Monitor(Callback):

@@ -8,11 +8,11 @@ from typing import Any
 import wandb
 from pydantic import ValidationError
 
+from cil_lightning.common.errors import UserError, notice
+from cil_lightning.common.files import digest
+from cil_lightning.config.settings import Logger, Settings
 from cil_lightning.engine.tracking.run_logger import UNSHARED, RunLogger
-from cil_lightning.errors import UserError, notice
-from cil_lightning.settings import Logger, Settings
 from cil_lightning.store.confusions import confusion_in
-from cil_lightning.store.files import digest
 from cil_lightning.store.run_folder import Results, RunFolder
 
 LATER_CURVES = ("backward_transfer", "task_aware_accuracy", "calibration_error")  # Early runs lack them.

@@ -13,9 +13,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from cil_lightning import Task
-from cil_lightning.core.drift import Estimator, Sampled
-from cil_lightning.core.statistics import Embedding
-from cil_lightning.nets.small import projector
+from cil_lightning.features.drift import Estimator, Sampled
+from cil_lightning.features.statistics import Embedding
+from cil_lightning.nets.backbones.small import projector
 from cil_lightning.ops.losses import anti_collapse
 from cil_lightning.ops.moments import wide
 from cil_lightning.plugins.drift.correction import DriftCorrection, pairs_by_epoch

@@ -10,9 +10,9 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from cil_lightning import Task
-from cil_lightning.core.drift import Estimator, Shift
-from cil_lightning.core.statistics import Embedding
 from cil_lightning.data.images import to_unit_range
+from cil_lightning.features.drift import Estimator, Shift
+from cil_lightning.features.statistics import Embedding
 from cil_lightning.plugins.drift.attack import nearest_views, pushed
 from cil_lightning.plugins.drift.correction import DriftCorrection
 

@@ -6,9 +6,9 @@ from itertools import repeat
 from torch import Tensor
 
 from cil_lightning import Plugin, Task, Trait
-from cil_lightning.core.drift import Estimator
-from cil_lightning.core.statistics import Embedding
-from cil_lightning.traits import Traits
+from cil_lightning.config.traits import Traits
+from cil_lightning.features.drift import Estimator
+from cil_lightning.features.statistics import Embedding
 
 Pairs = tuple[Tensor, Tensor]
 

@@ -9,7 +9,7 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from cil_lightning import Step, Task, Trait
-from cil_lightning.core.drift import Estimator, Shift
+from cil_lightning.features.drift import Estimator, Shift
 from cil_lightning.plugins.drift.correction import DriftCorrection, feature_pairs
 
 

@@ -9,8 +9,8 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import nn
 
 from cil_lightning import Task
-from cil_lightning.core.drift import Estimator, Linear, unchanged
-from cil_lightning.core.statistics import Embedding
+from cil_lightning.features.drift import Estimator, Linear, unchanged
+from cil_lightning.features.statistics import Embedding
 from cil_lightning.ops.moments import wide
 from cil_lightning.plugins.drift.correction import DriftCorrection, feature_pairs, pairs_by_epoch
 

@@ -7,7 +7,7 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from cil_lightning import Task
-from cil_lightning.core.drift import Estimator, Shift
+from cil_lightning.features.drift import Estimator, Shift
 from cil_lightning.plugins.drift.correction import DriftCorrection, feature_pairs
 
 

@@ -1,0 +1,1 @@
+"""From Hydra's configuration files and overrides to a run's settings."""

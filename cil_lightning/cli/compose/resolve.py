@@ -1,0 +1,147 @@
+"""Turns what Hydra composed into a run's settings, with everything implied written out."""
+
+from collections.abc import Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from cil_lightning.cli.compose.backbone import fit_backbone
+from cil_lightning.cli.compose.trainer_keys import drop_refused
+from cil_lightning.common.errors import UserError, suggest
+from cil_lightning.config.keys import HARDWARE, OPERATIONAL, refuse_true_as_number, under
+from cil_lightning.config.settings import TARGET, Logger, Settings
+
+RUN_KEYS = ("output_dir", "resume", "extend", "first_task", "trust_code", "dry_run")
+COMMAND_KEYS = (*RUN_KEYS, "adapt")
+# A run that sets only these is still the published experiment.
+WITHIN_A_PRESET = (*OPERATIONAL, *HARDWARE, *RUN_KEYS, "seed", "dataset.format", "trainer.precision", "classifiers")
+
+
+def resolve(
+    composed: dict[str, Any], overridden: list[str], origin: dict[str, Any], inner: Sequence[str] = ()
+) -> Settings:
+    """`overridden` lists the keys set on the command line."""
+    values = {key: value for key, value in composed.items() if key not in COMMAND_KEYS}
+    for section in ("method", "dataset", "backbone", "head", "memory", "train", "trainer", "logger"):
+        if not isinstance(values.get(section), dict):
+            raise UserError(f"'{section}' is a section. Choose it by {section}=<name>, or set one of its keys.")
+    if stray := {"origin", "inherited"} & set(values):
+        raise UserError(f"'{stray.pop()}' is filled in by the run itself and cannot be set.")
+    preset = values.pop("preset", None) or {}
+    _adjust_to_method(values, preset, [*overridden, *inner, *["split.order"] * ("class_order" in overridden)])
+    removed = _leave_out_plugins(values["method"], overridden)
+    overridden = [key for key in overridden if removed or key != "method.without"]  # An empty list changes nothing.
+    _choose_budget(values["memory"], overridden)
+    _fill_epochs(values["train"])
+    drop_refused(values["trainer"])
+    _name_own_parts(values)
+    _add_headline(values, overridden)
+    _take_one_task(values, preset)
+    if "method" in overridden or not (composed.get("resume") or composed.get("extend")):  # A stored run has its own.
+        _take_methods_backbone(values, preset, overridden)
+    fit_backbone(values["backbone"], values["dataset"], overridden)
+    # A published protocol's preprocessing stands above that of the backbone which it names.
+    if not {"backbone", "backbone.name"} & set(overridden):
+        own = preset.get("preprocessing", {})
+        values["dataset"] |= {key: own[key] for key in own if f"dataset.{key}" not in overridden}
+    for owner, key in ((values["dataset"], "root"), (values, "cache_dir")):
+        if owner.get(key) is not None:
+            owner[key] = str(Path(str(owner[key])).expanduser().absolute())
+
+    variant = f"{values['method']['name']} without {' and '.join(removed)}" if removed else values["method"]["name"]
+    if figures := preset.get("published", {}).get(variant):
+        chosen = {"method", "experiment", "method.without", *(f"~method.plugins.{name}" for name in removed)}
+        departures = [key for key in overridden if key not in chosen and not under(key, WITHIN_A_PRESET)]
+        differences = [*preset.get("differences", ()), *figures.get("differences", ())]
+        published = {"source": preset.get("source"), **figures, "differences": differences}
+        origin = origin | {"published": published, "departures": departures}
+    if (adapt := composed.get("adapt", "auto")) not in ("auto", True, False):
+        raise UserError(f"adapt={adapt} is none of auto, true and false.")
+    adapt = "experiment" not in {*overridden, *origin.get("choices", ())} if adapt == "auto" else adapt
+    settings = Settings.parse(values | {"origin": origin | {"overridden": overridden, "adapt": adapt}})
+    refuse_true_as_number(values, settings.plain())
+    return settings
+
+
+def _leave_out_plugins(method: dict[str, Any], overridden: list[str]) -> list[str]:
+    without = method.pop("without", None) or []
+    without = [without] if isinstance(without, str) else without
+    for name in without:
+        if name not in method["plugins"]:
+            raise UserError(f"method.without names '{name}', which is not a plugin. {suggest(name, method['plugins'])}")
+        del method["plugins"][name]
+    deleted = [key.split(".")[2] for key in overridden if key.startswith("~method.plugins.") and key.count(".") == 2]
+    return sorted([*without, *deleted])
+
+
+def _adjust_to_method(values: dict[str, Any], preset: dict[str, Any], overridden: list[str]) -> None:
+    """A preset may set dotted keys for one method, or add one with a +. The user's own stand, as does a removal."""
+    for key, value in preset.get("by_method", {}).get(values["method"]["name"], {}).items():
+        adds, key = key.startswith("+"), key.removeprefix("+")
+        *path, name = key.split(".")
+        owner = reduce(lambda section, part: section.get(part) or {}, path, values)
+        if (name in owner) != adds and key not in overridden:
+            owner[name] = value
+
+
+def _name_own_parts(values: dict[str, Any]) -> None:
+    for section in ("backbone", "head"):
+        if TARGET in values[section]:
+            values[section]["kind"] = "custom"
+    # A logger that is given in place of the chosen one goes beside it.
+    if TARGET in (logger := values["logger"]):
+        own = {
+            key: logger.pop(key)
+            for key in list(logger)
+            if key not in Logger.model_fields or (key != "kind" and logger["kind"] != "wandb")
+        }
+        values["loggers"] = (values.get("loggers") or {}) | {"logger": own}
+
+
+def _add_headline(values: dict[str, Any], overridden: list[str]) -> None:
+    """To ask for a classifier's figures is to ask for the classifier."""
+    name, classifiers = values.get("headline"), values.get("classifiers")
+    asked = "headline" in overridden and f"classifiers.{name}" not in overridden
+    if asked and isinstance(name, str) and isinstance(classifiers, dict) and classifiers.get(name) is None:
+        classifiers[name] = {}
+
+
+def _take_one_task(values: dict[str, Any], preset: dict[str, Any]) -> None:
+    """Where tasks change nothing, cutting a user's classes into some would only show forgetting that never was."""
+    split = values.get("split")
+    if not preset.get("one_task") or values["dataset"].get("benchmark") or not isinstance(split, dict):
+        return
+    if all(split.get(key) is None for key in ("base", "increment", "max_tasks", "shots", "first_shots")):
+        values["split"] = split | {"base": "all"}
+
+
+def _take_methods_backbone(values: dict[str, Any], preset: dict[str, Any], overridden: list[str]) -> None:
+    """A method may need a pretrained backbone, or one model of a kind. Hydra alone would let the data set's win."""
+    preferred, backbone = preset.get("backbone"), values["backbone"]
+    if not preferred or "experiment" in overridden:
+        return
+    if {"backbone", "backbone.kind"} & set(overridden) or backbone["kind"] in ("timm", "hf", "custom"):
+        # A user who names only the kind leaves the model to the method.
+        applies = "backbone" in overridden and backbone["kind"] == preferred["kind"] and not backbone["weights"]
+    else:
+        applies = preset.get("downloads", True)
+    if applies:
+        backbone |= {key: preferred[key] for key in preferred if f"backbone.{key}" not in overridden}
+
+
+def _choose_budget(memory: dict[str, Any], overridden: list[str]) -> None:
+    asked = [key for key in ("size", "per_class") if f"memory.{key}" in overridden and memory.get(key) is not None]
+    if len(asked) == 2:
+        raise UserError("memory.size and memory.per_class are both set. Give a total or a number for each class.")
+    if asked == ["size"]:
+        memory["per_class"] = None
+    elif memory.get("per_class") is not None:
+        memory["size"] = None
+
+
+def _fill_epochs(train: dict[str, Any]) -> None:
+    if train.get("first_epochs") is None:
+        paper = train["first"].get("paper_epochs") or train["paper_epochs"]
+        train["first_epochs"] = paper if train.get("epochs") is None else train["epochs"]
+    if train.get("epochs") is None:
+        train["epochs"] = train["paper_epochs"]

@@ -1,0 +1,1 @@
+"""Errors, seeds, text and files: what every other folder may use."""

@@ -1,0 +1,1 @@
+"""Finding pictures among other files, and decoding them."""

@@ -1,0 +1,1 @@
+"""Which image is in which class and split. `discovery` chooses a reader, and the others each read one layout."""

@@ -1,0 +1,1 @@
+"""The named data sets, as their publishers lay them out."""

@@ -1,0 +1,1 @@
+"""Labels and splits that stand in tables or lists beside the pictures."""

@@ -1,0 +1,53 @@
+"""The head's accuracy on held-out training images while a task trains."""
+
+from collections.abc import Iterator
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from cil_lightning.data.batch import Inputs
+from cil_lightning.data.images import Images, to_unit_range
+from cil_lightning.data.loader import Feed
+from cil_lightning.features.extractor import inference_batch_size
+from cil_lightning.learner.learner import Learner
+
+
+class Curve:
+    def __init__(self, learner: Learner, images: Images) -> None:
+        self._learner, self.network = learner, learner.network
+        size = min(
+            learner.task.schedule.batch_size,
+            inference_batch_size(self.network.size, learner.device) * learner.peers.size,
+        )
+        self._feed = Feed(images, size, learner.peers, learner.device, None, 0)
+        self.steps = self._feed.steps
+        self._sums = torch.empty(0)
+
+    def batches(self) -> Iterator[Inputs]:
+        """In one mixed order, so that the first few are a fair sample."""
+        return self._feed.epoch(0)
+
+    def begin(self) -> None:
+        self._learner.peers.broadcast_module(self.network)  # The first rank's running statistics are those that stay.
+        self._sums = torch.zeros(2, 3, device=self._learner.device)
+
+    def add(self, batch: Inputs) -> Tensor:
+        """Returns the logits."""
+        network = self.network
+        logits = network.correction(network.class_logits(network.plain_features(to_unit_range(batch.pixels))))
+        old = batch.labels < self._learner.task.old_classes
+        values = [
+            batch.weights,
+            logits.argmax(1) == batch.labels,
+            F.cross_entropy(logits, batch.labels, reduction="none"),
+        ]
+        self._sums += (torch.stack([old, ~old]) * batch.weights) @ torch.stack([one.float() for one in values], dim=1)
+        return logits
+
+    def figures(self) -> dict[str, float]:
+        """Over all ranks."""
+        old, new = self._learner.peers.sum(self._sums).cpu().double()
+        parts = {"accuracy": old + new, "old_accuracy": old, "new_accuracy": new}
+        figures = {f"val/{name}": float(100 * right / count) for name, (count, right, _) in parts.items() if count}
+        return figures | {"val/loss": float((old + new)[2] / (old + new)[0])}

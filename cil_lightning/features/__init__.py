@@ -1,0 +1,1 @@
+"""Features of images, their class statistics, and how those follow a changing backbone."""

@@ -1,0 +1,105 @@
+"""Features of unaugmented images, shared out among the processes, and kept while nothing behind them changes."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from cil_lightning.data.feature_cache import FeatureShelf, key_of
+from cil_lightning.data.images import Images, to_unit_range
+from cil_lightning.features.cache_key import open_shelf
+from cil_lightning.features.probes import probe_features
+from cil_lightning.nets.layers import evaluating
+from cil_lightning.nets.network import Network
+from cil_lightning.nets.state import attributes, leaves
+from cil_lightning.ops.process_group import Peers
+
+
+class FeatureReader:
+    def __init__(self, network: Network, peers: Peers, plugins: Sequence[nn.Module] = ()) -> None:
+        """`plugins` may reach into the forward pass by hooks."""
+        self.network, self.peers, self.plugins = network, peers, plugins
+        self.lasting: Path | None = None  # where features are kept for later runs, if nothing will train them
+        self._shelves: dict[tuple[int, int], FeatureShelf | None] = {}
+
+    def shard(self, images: Images, turns: int = 0) -> Tensor:
+        """Features of this process's share of the images."""
+        return self.shards([images], turns)[0]
+
+    def shards(self, sets: Sequence[Images], turns: int = 0) -> list[Tensor]:
+        version = self._version()
+        for images in sets:
+            cache = images.feature_cache
+            for stale in [key for key in cache if key[0] != version]:
+                del cache[stale]
+            if (version, turns) not in cache:
+                # On the host, or the test features of every task so far would pile up on the device.
+                cache[version, turns] = self._read(images, turns, version)
+        # Copies, or a plugin that changes them in place would change what the next one gets.
+        return [images.feature_cache[version, turns].to(self.network.mean.device, copy=True) for images in sets]
+
+    def shard_of(self, network: Network, images: Images, turns: int = 0) -> Tensor:
+        return self.map(network, images, lambda pixels: network.plain_features(to_unit_range(pixels), turns))
+
+    def map(
+        self, network: Network, images: Images, embed: Callable[[Tensor], Tensor], device: torch.device | None = None
+    ) -> Tensor:
+        """`embed` takes its pixels and gives its features on `device`, by default the network's."""
+        device, mine = device or network.mean.device, images[self.peers.share()]
+        size = inference_batch_size(network.size, network.mean.device)
+        features = torch.empty(len(mine), network.width, device=device)
+        starts = range(0, len(mine), size)
+        with evaluating(network), ThreadPoolExecutor(1) as reader:
+            upcoming = reader.submit(mine[:size].pixels)
+            for start in tqdm(starts, "Features", leave=False, delay=3, disable=True if self.peers.rank else None):
+                pixels, upcoming = upcoming.result(), reader.submit(mine[start + size : start + 2 * size].pixels)
+                features[start : start + size] = embed(pixels.to(device))
+        return features
+
+    def _read(self, images: Images, turns: int, version: int) -> Tensor:
+        network = self.network
+        if self.lasting and (version, turns) not in self._shelves:
+            self._shelves = {key: shelf for key, shelf in self._shelves.items() if key[0] == version}
+            self._shelves[version, turns] = open_shelf(self.lasting, network, turns)
+        if (shelf := self._shelves.get((version, turns))) is None:
+            return self.shard_of(network, images, turns).cpu()
+
+        def embed(pixels: Tensor) -> Tensor:
+            keys = [key_of(one) for one in pixels.numpy()]
+            if rows := [row for row, key in enumerate(keys) if shelf.get(key) is None]:
+                found = network.plain_features(to_unit_range(pixels[rows].to(network.mean.device)), turns)
+                shelf.add([keys[row] for row in rows], found.cpu().numpy())
+            return torch.from_numpy(np.array([shelf.get(key) for key in keys]))
+
+        shelf.read()
+        try:
+            return self.map(network, images, embed, torch.device("cpu"))
+        finally:
+            shelf.write()
+
+    def _version(self) -> int:
+        """Of the values themselves, since fused optimisers and replayed graphs change them unseen."""
+        network = self.network
+        # A user's code may keep what it depends on anywhere, so it is also judged by what it does.
+        facts: list[object] = [probe_features(network)] if network.settings.learner_targets else []
+        for owner in (network.backbones, network.extensions, *self.plugins):
+            for layer in owner.modules():
+                facts += [type(layer).__name__, list(layer._forward_hooks), list(layer._forward_pre_hooks)]
+                facts += [attributes(layer), *layer.parameters(recurse=False), *layer.buffers(recurse=False)]
+        return hash(tuple(map(_mark, leaves(facts))))
+
+
+def _mark(value: object) -> object:
+    if isinstance(value, Tensor):
+        return zlib.crc32(value.detach().cpu().reshape(-1).contiguous().view(torch.uint8).numpy().data)
+    return repr(value) if isinstance(value, bool | int | float | str) else type(value)
+
+
+def inference_batch_size(image_size: int, device: torch.device) -> int:
+    """Enough pixels to fill a GPU, or few enough to stay in a CPU's cache."""
+    return max(8, min(1000, (2**17 if device.type == "cpu" else 2**21) // image_size**2))

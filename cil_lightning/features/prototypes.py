@@ -1,0 +1,30 @@
+"""One mean feature a class, and the radius of the cloud about it (PASS, Zhu et al., CVPR 2021)."""
+
+import torch
+from torch import Tensor, nn
+
+from cil_lightning.data.class_map import Renaming
+
+
+class Prototypes(nn.Module):
+    means: Tensor
+    variances: Tensor
+    radius: Tensor
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.register_buffer("means", torch.empty(0, features))
+        self.register_buffer("variances", torch.empty(0))
+        self.register_buffer("radius", torch.empty(0))
+
+    def add(self, features: Tensor, labels: Tensor) -> None:
+        groups = [features[labels == label] for label in labels.unique()]
+        variances = [group.var(0, correction=min(1, len(group) - 1)).mean() for group in groups]
+        # A plugin may have changed the features' width before the first ones come.
+        self.means = torch.stack([*self.means, *(group.mean(0) for group in groups)])
+        self.variances = torch.cat([self.variances, torch.stack(variances)])
+        self.radius = self.variances.mean().sqrt()
+
+    def regroup(self, change: Renaming) -> None:
+        if len(self.means):
+            self.means, self.variances = change.means(self.means), change.means(self.variances)

@@ -1,0 +1,56 @@
+"""The one accumulator of class statistics, which every classifier reads."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from cil_lightning.ops.moments import Moments, wide
+from cil_lightning.ops.process_group import Peers
+
+Embedding = Callable[[Tensor], Tensor]
+CHUNK = 1024
+
+
+class ClassStatistics:
+    """In float64, and the same on every rank: each holds a share of the rows, and only sums cross between them.
+
+    Every rank must ask for the same members. `embed` maps the rows first, a chunk at a time, so it may widen them.
+    """
+
+    def __init__(
+        self, rows: Tensor, labels: Tensor, classes: list[int], peers: Peers, embed: Embedding | None = None
+    ) -> None:
+        self.classes, self._peers, self._embed = classes, peers, embed or (lambda rows: rows)
+        self._groups = [rows[labels == label] for label in classes]
+
+    @cached_property
+    def counts(self) -> Tensor:
+        """One for each of `classes`."""
+        return self._peers.sum(wide(self._groups[0].new_tensor([len(rows) for rows in self._groups])))
+
+    @cached_property
+    def means(self) -> Tensor:
+        """classes×d."""
+        sums = [torch.stack([wide(chunk).sum(0) for chunk in self._chunks(rows)]).sum(0) for rows in self._groups]
+        return self._peers.sum(torch.stack(sums)) / self.counts[:, None]
+
+    def covariances(self) -> Iterator[Tensor]:
+        """Each class's d×d in turn; unbiased, and zero for a single image."""
+        for rows in self._groups:
+            yield self._moments([rows])[2]
+
+    def pooled(self) -> tuple[int, Tensor, Tensor]:
+        """The count, mean and covariance of all classes' rows together."""
+        return self._moments(self._groups)
+
+    def _chunks(self, rows: Tensor) -> Iterator[Tensor]:
+        return map(self._embed, rows.split(CHUNK))
+
+    def _moments(self, groups: list[Tensor]) -> tuple[int, Tensor, Tensor]:
+        moments = Moments(self._embed(groups[0][:1]).shape[1], groups[0].device)
+        for rows in groups:
+            for chunk in self._chunks(rows):
+                moments.add(chunk)
+        return moments.finish(self._peers.sum)

@@ -1,0 +1,73 @@
+"""Tells whether a folder holds the very run that some settings ask for."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from cil_lightning.common.errors import UserError
+from cil_lightning.config.keys import HARDWARE, OPERATIONAL, READING, flatten, under
+from cil_lightning.config.settings import TARGET, Settings
+from cil_lightning.job import provenance
+from cil_lightning.job.adapting import adapted
+from cil_lightning.job.checks import with_implied
+from cil_lightning.learner.build import build_network, build_plugins
+from cil_lightning.scenarios.scenario import Curriculum, build_curriculum
+from cil_lightning.store.ledgers import past_of_extension
+from cil_lightning.store.run_folder import RunFolder
+
+# The data's fingerprint covers how it is read.
+IMMATERIAL = (*OPERATIONAL, *HARDWARE, *READING, "dataset.format", "confidence.calibration", "confidence.kept_features")
+
+
+class Wanted:
+    """`varied` keys count even if they change nothing that a run learns, since a sweep over them wants each."""
+
+    def __init__(self, settings: Settings, parent: RunFolder | None, varied: Iterable[str]) -> None:
+        self.settings, self.parent, self.varied = settings, parent, list(varied)
+        self.parent_id = parent.read_provenance()["run_id"] if parent else None
+
+    def is_in(self, folder: RunFolder) -> bool:
+        with suppress(UserError, OSError):
+            config = folder.read_config()
+            if config.get("seed") == self.settings.seed:
+                return self._agrees(folder.read_settings(), folder)
+        return False
+
+    def _agrees(self, stored: Settings, folder: RunFolder) -> bool:
+        asked = self.settings
+        kinds = (
+            ("cross_validation", "none") if asked.confidence.calibration == "auto" else (asked.confidence.calibration,)
+        )
+        if stored.method != asked.method or stored.confidence.calibration not in kinds:
+            return False
+        record, material = folder.read_whole_provenance(), self._material(stored)
+        # Early runs did not record a Hub model's commit.
+        material["backbone.revision"] = material["backbone.revision"] or asked.backbone.revision
+        return (
+            material == self._implied
+            and record["data_fingerprint"] == self._curriculum.fingerprint
+            and record.get("parent", {}).get("run_id") == self.parent_id
+            and all(flatten(record).get(key, digest) == digest for key, digest in self._own_code.items())
+        )
+
+    @cached_property
+    def _curriculum(self) -> Curriculum:
+        return build_curriculum(self.settings, past_of_extension(self.parent))
+
+    @cached_property
+    def _implied(self) -> dict[str, Any]:
+        settings, curriculum = self.settings, self._curriculum
+        if not self.parent_id:
+            settings, _ = adapted(settings, curriculum, build_network(settings))
+        return self._material(with_implied(settings, build_plugins(settings), len(curriculum.class_names))[0])
+
+    @cached_property
+    def _own_code(self) -> dict[str, Any]:
+        found, plugins = provenance.code(self.settings), self.settings.method.plugins
+        found["plugin_code"] = {name: one for name, one in found["plugin_code"].items() if TARGET in plugins[name]}
+        return {key: digest for key, digest in flatten(found).items() if digest}
+
+    def _material(self, settings: Settings) -> dict[str, Any]:
+        values = flatten(settings.plain())
+        return {key: value for key, value in values.items() if under(key, self.varied) or not under(key, IMMATERIAL)}

@@ -1,0 +1,84 @@
+"""Start-up choices and checks for a classifier that is kept up: its calibration, and images of known classes."""
+
+from collections.abc import Mapping
+
+from cil_lightning.common.errors import UserError, some
+from cil_lightning.config.settings import Settings
+from cil_lightning.core.classifier import Classifier
+from cil_lightning.core.plugin import Plugin
+from cil_lightning.learner.build import build_classifiers, build_plugins, trains_backbone
+from cil_lightning.scenarios.scenario import Curriculum
+from cil_lightning.store.run_folder import RunFolder
+
+LARGE_BENCHMARK = 25_000  # training images
+
+
+def before_the_data(settings: Settings, first_task: RunFolder | None) -> Settings:
+    """Settles what decides the images that a new run holds out, or looks for."""
+    kind, sizes = settings.confidence.calibration, [1] * (settings.inherited_tasks + 1)
+    if kind == "auto" and first_task and first_task.config_file.exists():  # It has trained on what it has.
+        kind = "held_out" if first_task.read_settings().confidence.calibration == "held_out" else kind
+    # Features of the parent's images say nothing once the backbone has trained on.
+    by_features = kind == "cross_validation" or (kind == "held_out" and not settings.memory.quota(1))
+    if settings.inherited and by_features:
+        moves = trains_backbone(build_plugins(settings).values(), settings, sizes, settings.inherited_tasks)
+        kind = "none" if moves else kind
+    return _calibrated(settings, kind)
+
+
+def with_calibration(settings: Settings, curriculum: Curriculum) -> Settings:
+    """Settles `auto`, which never costs a run an image, and keeps nothing of a large benchmark."""
+    options, plugins = settings.confidence, build_plugins(settings).values()
+    refits = (
+        build_classifiers(settings)[settings.headline].refits
+        and all(plugin.takes_known_classes for plugin in plugins)
+        and not trains_backbone(plugins, settings, curriculum.task_sizes)
+    )
+    if options.calibration == "auto":
+        study = settings.split.validation or settings.trainer.fast_dev_run or "experiment" in settings.origin.choices
+        large = settings.dataset.benchmark and sum(map(len, curriculum.train)) > min(
+            options.kept_features, LARGE_BENCHMARK
+        )
+        return _calibrated(settings, "cross_validation" if refits and not (study or large) else "none")
+    if options.calibration != "cross_validation" or refits:
+        return settings
+    if not settings.inherited:
+        raise UserError(
+            "confidence.calibration=cross_validation needs a backbone that never trains, under kernel_ridge or "
+            "nearest_mean, as in method=frozen. Use held_out."
+        )
+    return _calibrated(settings, "none")
+
+
+def _calibrated(settings: Settings, kind: str) -> Settings:
+    return settings.model_copy(update={"confidence": settings.confidence.model_copy(update={"calibration": kind})})
+
+
+def refuse_known_classes(
+    settings: Settings, curriculum: Curriculum, plugins: Mapping[str, Plugin], classifiers: Mapping[str, Classifier]
+) -> None:
+    parts = {f"plugin {name}": one for name, one in plugins.items() if not one.takes_known_classes}
+    unable = [*parts, *(f"classifier {name}" for name, one in classifiers.items() if not one.takes_known_classes)]
+    if curriculum.revisited and unable:
+        own = " A part of your own that can, says so by `takes_known_classes = True`." * bool(settings.learner_targets)
+        raise UserError(
+            f"The run already knows these classes: {some(curriculum.revisited)}. method={settings.method.name} cannot "
+            f"take more images of them: its {some(unable)} would treat them as new classes, or cannot add them to what "
+            f"was stored. Leave them out of the new data, or start anew with a method such as frozen or replay.{own}"
+        )
+
+
+def refuse_empty_delivery(settings: Settings, curriculum: Curriculum, refits: bool) -> None:
+    """`refits` is whether the classifiers can all be fitted anew from kept features."""
+    if len(curriculum.train[settings.inherited_tasks]):
+        return
+    if not len(curriculum.withdrawn):
+        raise UserError(
+            "The run has already learned, set aside, dropped or forgotten every one of these images, or a near copy. "
+            "Give it new ones."
+        )
+    if not refits:
+        raise UserError(
+            "Only images that the run does not train on have another label, so there is nothing to learn. "
+            "Deliver them with new training images, or score them with python -m cil_lightning.evaluate."
+        )

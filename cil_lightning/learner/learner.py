@@ -1,0 +1,281 @@
+"""A run's parts, and the order in which they are called."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import accumulate
+
+import torch
+from torch import Tensor, nn
+
+from cil_lightning.common.errors import UserError, notice
+from cil_lightning.common.seeds import derive_seed, seed_all
+from cil_lightning.config.settings import Settings
+from cil_lightning.config.traits import Trait
+from cil_lightning.core.classifier import Classifier
+from cil_lightning.core.plan import Plan, Stage
+from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.step import Step
+from cil_lightning.core.task import Services, Task
+from cil_lightning.data.augment import Augmentation
+from cil_lightning.data.batch import Batch, Inputs
+from cil_lightning.data.images import Images
+from cil_lightning.features.extractor import FeatureReader
+from cil_lightning.features.probes import agree, probe_features
+from cil_lightning.features.prototypes import Prototypes
+from cil_lightning.learner.records import Examples, Records
+from cil_lightning.memory.exemplars import Memory
+from cil_lightning.memory.reservoir import Reservoir
+from cil_lightning.memory.selection import Selection
+from cil_lightning.nets.network import Network
+from cil_lightning.nets.state import Attributes
+from cil_lightning.ops.process_group import Peers
+from cil_lightning.optim.optimiser import Group, capped, trained
+from cil_lightning.optim.schedule import Schedule
+
+
+class Learner(nn.Module):
+    task: Task
+
+    def __init__(
+        self,
+        settings: Settings,
+        network: Network,
+        plugins: dict[str, Plugin],
+        classifiers: dict[str, Classifier],
+        selection: Selection,
+        peers: Peers,
+    ) -> None:
+        super().__init__()
+        self.settings, self.peers, self.plugins, self.classifiers = settings, peers, plugins, classifiers
+        parts: list[Plugin | Classifier] = [*plugins.values(), *classifiers.values()]
+        supplies = [*network.head.supplies, *(trait for plugin in plugins.values() for trait in plugin.supplies)]
+        self.traits = frozenset([*supplies, *(need for part in parts for need in part.needs)])
+        self.attributes = {part: Attributes(part) for part in parts}
+        # Stored optimisers number the parameters in the order of these three.
+        self.plugin_modules = nn.ModuleList(plugins.values())
+        self.classifier_modules = nn.ModuleList(classifiers.values())
+        self.network = network
+        self.augmentation = Augmentation(settings.dataset)
+        size = settings.dataset.stored_size
+        self.memory = Memory(settings.memory, selection, size)
+        self.reservoir = Reservoir(settings.memory.quota(1), size, peers) if Trait.RESERVOIR in self.traits else None
+        self.prototypes = Prototypes(network.width)
+        self.records = Records()
+        self.reader = FeatureReader(network, peers, list(plugins.values()))
+        self.tasks_begun = self.images_seen = 0
+        self.trainable_parameters = 0  # in the present task's stages
+        self.real_counts: list[int] = []  # of each class, in the images open to the present task
+        self._rebuildable: set[str] = set()
+        self.has_forgotten = False  # images that its classifiers were fitted on
+        self.probed = torch.empty(0)  # the probes' features as the last finished task left them
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.mean.device
+
+    @property
+    def turns(self) -> int:
+        """How many rotations of an image its classifiers read."""
+        return max(one.turns for one in self.classifiers.values())
+
+    def reseed(self, *position: object) -> None:
+        """Seeding by position makes a hook's draws independent of other plugins, of warm-ups and of resuming."""
+        seed_all(derive_seed(self.settings.seed, self.tasks_begun, *position), self.device)
+
+    def initialise(self) -> None:
+        """Give the backbone its starting weights. A run that loads a finished task needs none."""
+        self.reseed("initialise")
+        self.network.reinitialise()
+
+    def begin_task(self, task_sizes: list[int]) -> None:
+        """Begin the next of the run's tasks."""
+        index, network = self.tasks_begun, self.network
+        self.tasks_begun += 1
+        schedule = Schedule.of_task(self.settings.train, index)
+        if self.settings.trainer.fast_dev_run:
+            schedule = replace(schedule, epochs=min(schedule.epochs, 1))
+        vars(self).pop("task", None)  # Its teacher goes before the next is made.
+        teacher = network.copy().requires_grad_(False).eval() if index and self._wants_teacher() else None
+        services = Services(
+            network,
+            self.memory,
+            self.reservoir,
+            self.prototypes,
+            self.reader,
+            self.augmentation,
+            self.peers,
+            self.traits,
+        )
+        self.task = Task(services, task_sizes, index, schedule, teacher)
+        self.reseed("head")
+        network.correction.end(network.head)
+        network.head.grow(self.task.classes)
+        network.correction.grow(self.task.classes)
+        network.editable = True
+        for plugin in self._in_turn("begin_task", self.plugins):
+            plugin.begin_task(self.task)
+        network.editable = False
+        self._rebuildable |= self._stateful_modules()
+        self.to(self.device).eval()
+
+    @torch.no_grad()
+    def plan(self, images: list[Images]) -> Plan:
+        """`images` are the training images of each task up to this one."""
+        task, counts = self.task, [len(part) for part in images]
+        # An extension numbers on from its parent, whose images it does not have.
+        ends = list(accumulate(counts, initial=max(0, self.images_seen - sum(counts[:-1]))))
+        plan = task.open(
+            [part.with_ids(start + torch.arange(len(part))) for part, start in zip(images, ends, strict=False)]
+        )
+        self.images_seen = ends[-1]
+        old = images[:-1] if Trait.OLD_DATA in self.traits else [self.memory.images]
+        self.real_counts = sum((part.counts(task.classes) for part in old), images[-1].counts(task.classes)).tolist()
+        task.trainable = [
+            one for part in (self.plugin_modules, self.network) for one in part.parameters() if one.requires_grad
+        ]
+        for plugin in self._in_turn("plan", self.plugins):
+            plugin.plan(task, plan)
+        for stage in plan.stages:
+            self._refuse_strays(stage)
+            if not trained(self.parameters(), self.groups(stage)):
+                stage.schedule = replace(stage.schedule, epochs=0)
+        stepping = [stage for stage in plan.stages if stage.schedule.epochs]
+        self.trainable_parameters = sum(one.numel() for one in self._trained_in(stepping))
+        self.memory.place(self.device, with_pixels=Trait.REPLAY_DRAWS in self.traits)
+        return plan
+
+    def groups(self, stage: Stage) -> list[Group]:
+        """The stage's own, and then one of all that rests in it."""
+        resting = [self.classifier_modules, *self.task.plan.frozen, *filter(None, [stage.teacher])]
+        resting += [self.network] * (stage.network not in (None, self.network))
+        return [*self._rated(stage), Group((one for module in resting for one in module.parameters()), lr=0)]
+
+    def acting(self, stage: Stage) -> dict[str, Plugin]:
+        return {name: one for name, one in self.plugins.items() if stage.plugins is None or one in stage.plugins}
+
+    def losses(self, stage: Stage, inputs: Inputs) -> tuple[Step, dict[str, Tensor]]:
+        plugins = self.acting(stage)
+        batch = drawn = Batch.of(inputs, self.augmentation(inputs.pixels), self.memory.stored_with(inputs.ids))
+        for plugin in plugins.values():
+            batch = plugin.transform(self.task, batch)
+            if not len(batch.ids):  # The plugin made a batch of its own.
+                batch = replace(batch, ids=drawn.ids, stored=drawn.stored)
+        step = Step(self.task, stage, batch, drawn)
+        terms: dict[str, Tensor] = {}
+        for name, plugin in plugins.items():
+            if not isinstance(own := plugin.loss(step), Mapping):
+                raise UserError(f"The `loss` of plugin '{name}' must return a dict of named terms, even an empty one.")
+            for term, value in own.items():
+                if not isinstance(value, Tensor) or value.ndim:
+                    raise UserError(f"The term '{term}' of plugin '{name}' must be a scalar tensor: use step.mean.")
+                terms[f"{name}.{term}" if term in terms or term in ("cross_entropy", "loss") else term] = value
+        if not (terms or step.has_main_loss):
+            raise UserError("A plugin left out the cross-entropy, and none gave another term.")
+        return step, {"cross_entropy": step.cross_entropy(), **terms} if step.has_main_loss else terms
+
+    @torch.no_grad()
+    def end_task(self) -> None:
+        task, new = self.task, self.task.new_images
+        self.eval().zero_grad()
+        task.features_changed = self._trains_features()
+        self.network.head.drop_extra_outputs()
+        if Trait.PROTOTYPES in self.traits:
+            self.prototypes.add(task.features(new), new.labels.to(self.device))
+        order = sorted(self.plugins, key=lambda name: Trait.DRIFT not in self.plugins[name].supplies)
+        for plugin in self._in_turn("end_task", order):
+            plugin.end_task(task)
+        self._warn_of_late_modules()
+        self.eval()
+        before, self.probed = self.probed, probe_features(self.network)
+        moved = torch.tensor(int(task.index > 0 and not agree(before, self.probed)))
+        task.features_changed |= bool(self.peers.sum(moved))
+        if Trait.MEMORY in self.traits:
+            self.reseed("memory")
+            self.memory.update(new, task.classes, task.features)
+        self._record(new)
+        for name, classifier in self.classifiers.items():
+            self.reseed("classifier", name)
+            if not ((task.revisited or self.has_forgotten) and self.refit(classifier)):
+                classifier.fit(task)
+            classifier.to(self.device).eval()
+        self.has_forgotten = False
+        new.feature_cache.clear()
+
+    @property
+    def refits_exactly(self) -> bool:
+        """All that it has learned follows from kept features."""
+        return self.records.complete and all(one.refits for one in self.classifiers.values())
+
+    def refit(self, classifier: Classifier) -> bool:
+        """From the features of every training image. False if they are not all kept, or the classifier cannot."""
+        kept = self.records.kept
+        if not (classifier.refits and kept and self.records.complete):
+            return False
+        classifier.refit(kept.rows[:, 0], kept.labels)
+        return True
+
+    def _rated(self, stage: Stage) -> list[Group]:
+        """The stage's groups, under `train.head_rate` and `train.backbone_rate`."""
+        train, network, rate = self.settings.train, stage.network or self.network, stage.schedule.lr
+        groups = stage.groups
+        if self.task.index and train.head_rate != 1:
+            groups = [Group(network.head.parameters(), rate * train.head_rate), *groups]
+        if train.backbone_rate == 1:
+            return groups
+        return capped([Group(network.backbones.parameters()), *groups], network.backbones, rate, train.backbone_rate)
+
+    def _record(self, new: Images) -> None:
+        records, options = self.records, self.settings.confidence
+        records.calibrations = {}
+        if self.task.features_changed:
+            records.scored = None
+        if options.calibration == "cross_validation":
+            features = Examples.of(new, self.task.features(new)[:, None])
+            records.keep_features(features, not self.task.index, options.kept_features)
+        elif options.calibration == "none":
+            records.kept, records.complete = None, False
+
+    def _wants_teacher(self) -> bool:
+        if self.network.rebuilding:  # Only `begin_task` runs.
+            return any(
+                one.uses_teacher and type(one).begin_task is not Plugin.begin_task for one in self.plugins.values()
+            )
+        fixed = Trait.FROZEN_BACKBONE in self.traits and not (self.network.extensions or self.settings.learner_targets)
+        return any(part.uses_teacher for part in self.attributes if isinstance(part, Plugin) or not fixed)
+
+    def _trains_features(self) -> bool:
+        behind = {one for part in (self.network.backbones, self.network.extensions) for one in part.parameters()}
+        return bool(behind & self._trained_in(self.task.plan.stages))
+
+    def _trained_in(self, stages: Iterable[Stage]) -> set[nn.Parameter]:
+        groups = (group for stage in stages for group in trained(self.parameters(), self.groups(stage)))
+        return {one for _, members in groups for one in members}
+
+    def _refuse_strays(self, stage: Stage) -> None:
+        """What the run does not own would be neither checkpointed nor kept alike on the ranks."""
+        named = [one for group in stage.groups for one in group.parameters]
+        named += [] if stage.network is None else stage.network.parameters()
+        if set(map(id, named)) - set(map(id, self.parameters())):
+            raise UserError(
+                "A stage trains parameters that nothing owns. Make their module an attribute in `begin_task`."
+            )
+        if len(self.task.new_images) and not len(stage.images):
+            raise UserError(f"A plugin left a stage of task {self.task.index + 1} without images.")
+
+    def _stateful_modules(self) -> set[str]:
+        owned = (pair for name, plugin in self.plugins.items() for pair in plugin.named_modules(prefix=name))
+        return {path for path, one in owned if "." in path and [*one.parameters(), *one.buffers()]}
+
+    def _warn_of_late_modules(self) -> None:
+        """Not a refusal, since such a run can still finish and predict."""
+        if (late := self._stateful_modules() - self._rebuildable) and self.peers.rank == 0:
+            notice(
+                f"Warning: the module {min(late)} was made after `begin_task`, which alone is repeated when a run is "
+                "reopened. So this run cannot be resumed or extended. Make it there, or use `task.teacher`."
+            )
+        self._rebuildable |= late
+
+    def _in_turn(self, hook: str, names: Iterable[str]) -> Iterator[Plugin]:
+        for name in names:
+            self.reseed(hook, name)
+            yield self.plugins[name]

@@ -1,0 +1,47 @@
+"""A digest of a plugin's code, by which a report tells runs from before and after it changed."""
+
+import ast
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+from types import ModuleType
+
+from cil_lightning.common.files import digest
+from cil_lightning.config.files import PACKAGE
+
+# Their versions are recorded, and their imports would take seconds to follow.
+LIBRARIES = ("torch", "torchvision", "timm", "transformers")
+
+
+@cache  # The file may change during a sweep, but the code that was imported does not.
+def code_digest(start: ModuleType) -> str:
+    """Of a plugin's module, and of the user's own modules that this imports. Comments and formatting do not count."""
+    codes: dict[str, str] = {}
+    waiting, package = [start], start.__name__.partition(".")[0]
+    while waiting:
+        if (module := waiting.pop()).__name__ in codes:
+            continue
+        codes[module.__name__] = ""
+        with suppress(OSError, SyntaxError, ValueError, ImportError):
+            tree = ast.parse(Path(getattr(module, "__file__", None) or "").read_bytes())
+            codes[module.__name__] = ast.unparse(tree)
+            waiting += [other for other in _imported(module, tree) if _is_the_users(other, package)]
+    return digest(codes)[:8]
+
+
+def _imported(module: ModuleType, tree: ast.Module) -> Iterator[ModuleType]:
+    for node in ast.walk(tree):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
+        if isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), module.__package__)
+            names = [base, *(f"{base}.{name}" for name in names)]
+        yield from (sys.modules[name] for name in names if name in sys.modules)
+
+
+def _is_the_users(module: ModuleType, package: str) -> bool:
+    file, top = Path(getattr(module, "__file__", None) or PACKAGE), module.__name__.partition(".")[0]
+    installed = top in sys.stdlib_module_names or bool({"site-packages", "dist-packages"} & set(file.parts))
+    return not file.is_relative_to(PACKAGE) and top not in LIBRARIES and (top == package or not installed)

@@ -1,0 +1,80 @@
+"""Reservoir sampling (Vitter, 1985): a memory that every image offered so far is equally likely to be in."""
+
+import torch
+from torch import Tensor, nn
+
+from cil_lightning.common.errors import UserError
+from cil_lightning.data.batch import Batch
+from cil_lightning.data.class_map import Renaming
+from cil_lightning.memory.device_buffer import Pool, widened
+from cil_lightning.ops.process_group import Peers
+
+
+class Reservoir(nn.Module):
+    """On the device, changed in place, and the same on every rank. One row past the capacity takes what is refused."""
+
+    pixels: Tensor
+    labels: Tensor
+    ids: Tensor
+    offered: Tensor
+
+    def __init__(self, capacity: int, image_size: int, peers: Peers) -> None:
+        super().__init__()
+        self._peers = peers
+        self.register_buffer("pixels", torch.zeros(capacity + 1, image_size, image_size, 3, dtype=torch.uint8))
+        for name in ("labels", "ids"):
+            self.register_buffer(name, torch.zeros(capacity + 1, dtype=torch.long))
+        self.register_buffer("offered", torch.zeros((), dtype=torch.long))
+        self.values = nn.Module()
+
+    @property
+    def capacity(self) -> int:
+        return len(self.labels) - 1
+
+    @property
+    def pool(self) -> Pool:
+        values = {name: one[:-1] for name, one in self.values.named_buffers()}
+        return Pool(self.pixels[:-1], self.labels[:-1], self.ids[:-1], values, self.offered)
+
+    def reserve(self, name: str, width: int) -> None:
+        """Make room for that many numbers with each exemplar. Earlier exemplars get zeros for added ones."""
+        present = getattr(self.values, name, torch.zeros(len(self.labels), 0, device=self.labels.device))
+        self.values.register_buffer(name, widened(present, width))
+
+    def regroup(self, change: Renaming) -> None:
+        self.keep_only(change.labels[self.labels] >= 0)
+        filled = min(int(self.offered), self.capacity)
+        self.labels[:filled] = change.labels[self.labels[:filled]]
+
+    def keep_only(self, chosen: Tensor) -> None:
+        """Copies of those fill the others' places, or the next images would take them unweighed."""
+        filled = min(int(self.offered), self.capacity)
+        staying = chosen[:filled].nonzero()[:, 0]
+        if filled < self.capacity or not len(staying):
+            self.offered.fill_(filled := len(staying))
+        rows = staying[torch.arange(filled, device=staying.device) % max(len(staying), 1)]
+        for room in (self.pixels, self.labels, self.ids, *self.values.buffers()):
+            room[:filled], room[filled:] = room[rows], 0
+
+    @torch.no_grad()
+    def offer(self, batch: Batch, **values: Tensor) -> None:
+        """Offer each image of `step.drawn`, with a row of each value that has room."""
+        rooms = dict(self.values.named_buffers())
+        if rooms.keys() != values.keys() or len(batch.labels) != batch.size:
+            raise UserError(f"`reservoir.offer` takes `step.drawn` and the reserved values: {sorted(rooms)}.")
+
+        def of_all_ranks(rows: Tensor) -> Tensor:
+            return self._peers.assemble(rows, batch.size * self._peers.size)
+
+        real = of_all_ranks(batch.weights) > 0
+        turns = self.offered + real.cumsum(0)
+        lots = self._peers.first(torch.randint(2**62, turns.shape, device=turns.device)) % turns.clamp_min(1)
+        slots = torch.where(turns <= self.capacity, turns - 1, lots)
+        # Of two images with one slot the later stays, as if they had come one by one.
+        replaced = ((slots[:, None] == slots) & real).triu(1).any(1)
+        slots = torch.where(real & ~replaced, slots, self.capacity).clamp_max(self.capacity)
+        pairs = [(self.pixels, batch.pixels), (self.labels, batch.classes), (self.ids, batch.ids)]
+        for room, rows in (*pairs, *((rooms[name], one.float()) for name, one in values.items())):
+            room.index_copy_(0, slots, of_all_ranks(rows))
+            room[-1].zero_()
+        self.offered += real.sum()

@@ -1,0 +1,1 @@
+"""The networks that make the features, and their pretrained weights."""

@@ -1,0 +1,1 @@
+"""A stage's schedule and its optimiser."""

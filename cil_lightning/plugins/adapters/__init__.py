@@ -1,0 +1,1 @@
+"""Plugins that learn adapters or low-rank terms in a frozen transformer."""

@@ -1,0 +1,78 @@
+"""Classifier alignment (SLCA, Zhang et al., ICCV 2023): after a task, the head trains on draws from class Gaussians.
+
+The means of task i of t are scaled by 0.9 + 0.1·i/t. With `temperature`, the logits are divided by it and by the mean
+over tasks of each task's logit norm, as in the authors' code.
+"""
+
+from dataclasses import replace
+
+import torch
+import torch.nn.functional as F
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor
+
+from cil_lightning import Plan, Plugin, Task, Trait
+from cil_lightning.data.class_map import Renaming
+
+
+class Alignment(Plugin):
+    """Without `carry_on`, the aligned head is only scored, and the next task starts from the one before."""
+
+    rules_out = (Trait.GROWING_FEATURES, Trait.ROTATIONS)
+    shapes_first_task = False
+    uses_teacher = False
+    class_tensors = ("roots",)
+    host_tensors = ("means", "roots")
+
+    def __init__(
+        self,
+        epochs: PositiveInt = 5,
+        draws: PositiveInt = 256,
+        lr: PositiveFloat = 0.01,
+        ridge: PositiveFloat = 1e-4,
+        temperature: PositiveFloat | None = 0.1,
+        carry_on: bool = False,
+    ) -> None:
+        super().__init__()
+        self.epochs, self.draws, self.lr, self.ridge = epochs, draws, lr, ridge
+        self.temperature, self.carry_on = temperature, carry_on
+        self.means: list[Tensor] = []  # classes×d, for each task
+        self.roots: list[Tensor] = []  # of each class's covariance; like the means, on the host
+        self.unaligned: list[Tensor] = []
+
+    def plan(self, task: Task, plan: Plan) -> None:
+        for rows, before in zip(task.network.head.rows_of(task.old_classes), self.unaligned, strict=False):
+            rows.copy_(before)
+
+    def end_task(self, task: Task) -> None:
+        statistics, head = task.statistics(), task.network.head
+        self.means = [*self.means, statistics.means.float().cpu()]
+        for covariance in statistics.covariances():
+            covariance.diagonal().add_(self.ridge)
+            self.roots = [*self.roots, torch.linalg.cholesky(covariance).float().cpu()]
+        self.unaligned = [] if self.carry_on else [rows.clone() for rows in head.rows_of(task.classes)]
+        if task.index:
+            schedule = replace(task.schedule, epochs=self.epochs, batch_size=self.draws, lr=self.lr, cosine=True)
+            schedule = replace(schedule, optimizer="sgd", momentum=0.9, weight_decay=5e-4, decay_biases=True, warmup=0)
+            task.minimise(head.parameters(), schedule, self._examples, lambda *batch: self._loss(task, *batch))
+
+    def regroup(self, change: Renaming, task: Task) -> None:
+        super().regroup(change, task)
+        self.means = [one for one in torch.cat(self.means)[change.firsts].split(change.task_sizes) if len(one)]
+        self.unaligned = [rows[change.firsts] for rows in self.unaligned]
+
+    def _examples(self) -> tuple[Tensor, Tensor]:
+        means = torch.cat([one * (0.9 + 0.1 * age / len(self.means)) for age, one in enumerate(self.means, 1)])
+        draws = [
+            mean + torch.randn(self.draws, len(mean)) @ root.T for mean, root in zip(means, self.roots, strict=True)
+        ]
+        return torch.cat(draws), torch.arange(len(means)).repeat_interleave(self.draws)
+
+    def _loss(self, task: Task, features: Tensor, labels: Tensor) -> Tensor:
+        logits = task.network.class_logits(features)
+        if self.temperature:
+            norms = [
+                part.norm(dim=1, keepdim=True) + 1e-7 for part in logits.split([len(one) for one in self.means], 1)
+            ]
+            logits = logits / torch.stack(norms).mean(0) / self.temperature
+        return F.cross_entropy(logits, labels)

@@ -1,0 +1,1 @@
+"""Plugins that hold or slow the backbone."""

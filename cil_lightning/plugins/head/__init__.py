@@ -1,0 +1,1 @@
+"""Plugins that change the head or its loss."""

@@ -1,1 +1,0 @@
-"""Plugins of the methods that start from a pretrained transformer."""

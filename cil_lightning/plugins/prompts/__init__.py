@@ -1,0 +1,1 @@
+"""Plugins that learn prompts for a frozen transformer."""

@@ -1,0 +1,1 @@
+"""Plugins that correct the bias towards new classes."""

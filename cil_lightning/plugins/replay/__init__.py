@@ -1,0 +1,1 @@
+"""Plugins that train on stored images."""

@@ -1,0 +1,44 @@
+"""ER-ACE (Caccia et al., ICLR 2022): new images compete among the classes of their batch, replayed ones among all.
+
+As in Mammoth, the head has every class from the start, and no output from the highest label seen onward is masked.
+"""
+
+import torch
+from torch import Tensor
+
+from cil_lightning import Demand, Plugin, Step, Task, Trait
+from cil_lightning.data.class_map import Renaming
+
+
+class AsymmetricReplay(Plugin):
+    needs = (Trait.RESERVOIR, Trait.TASK_SIZES)
+    rules_out = (Trait.ROTATIONS, Trait.EXTRA_OUTPUTS, Trait.RESERVOIR)
+    uses_teacher = False
+    highest: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("highest", torch.zeros((), dtype=torch.long))
+
+    def add_demand(self, demand: Demand) -> None:
+        demand.extra_rows += demand.task_index > 0
+
+    def begin_task(self, task: Task) -> None:
+        task.network.head.reserve(sum(task.task_sizes))
+
+    def loss(self, step: Step) -> dict[str, Tensor]:
+        task, batch = step.task, step.batch
+        if not task.old_classes:
+            return {}
+        classes = torch.arange(task.classes, device=task.device)
+        present = task.sum((batch.weights * (batch.classes == classes[:, None])).sum(1)) > 0
+        self.highest.copy_(torch.maximum(self.highest, (classes * present).max()))
+        step.mask_classes(present | (classes >= self.highest))
+        _ = step.outputs  # Batch norm sees the new images first.
+        return {"replayed_labels": step.replay(task.reservoir).cross_entropy()}
+
+    def after_step(self, step: Step) -> None:
+        step.task.reservoir.offer(step.drawn)
+
+    def regroup(self, change: Renaming, task: Task) -> None:
+        self.highest.fill_(change.among(int(self.highest)))

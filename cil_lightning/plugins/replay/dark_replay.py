@@ -1,0 +1,52 @@
+"""Dark Experience Replay (Buzzega et al., NeurIPS 2020, eq. 6): L = CE + α·MSE to stored logits + β·CE.
+
+The two terms come from separate draws on a reservoir. The head has every class from the start, and the MSE covers them.
+"""
+
+import torch
+from pydantic import NonNegativeFloat
+from torch import Tensor
+
+from cil_lightning import Demand, Plugin, Step, Task, Trait
+from cil_lightning.data.class_map import Renaming
+
+
+class DarkReplay(Plugin):
+    needs = (Trait.RESERVOIR, Trait.TASK_SIZES)
+    rules_out = (Trait.ROTATIONS, Trait.EXTRA_OUTPUTS)
+    uses_teacher = False
+    takes_known_classes = True
+
+    def __init__(self, logit_weight: NonNegativeFloat = 0.3, label_weight: NonNegativeFloat = 0.5) -> None:
+        super().__init__()
+        self.logit_weight, self.label_weight = logit_weight, label_weight
+
+    def add_demand(self, demand: Demand) -> None:
+        demand.extra_rows += 2
+
+    def begin_task(self, task: Task) -> None:
+        classes = sum(task.task_sizes)
+        task.network.head.reserve(classes)
+        task.reservoir.reserve("logits", classes)
+        task.reservoir.reserve("outputs", 1)  # How many logits an exemplar has: an extension brings more classes.
+
+    def loss(self, step: Step) -> dict[str, Tensor]:
+        _ = step.outputs  # Batch norm sees the new images first.
+        by_logits, by_labels = (step.replay(step.task.reservoir) for _ in range(2))
+        logits, outputs = by_logits.batch.stored["logits"], by_logits.batch.stored["outputs"]
+        known = torch.arange(logits.shape[1], device=logits.device) < outputs
+        gaps = ((by_logits.outputs - logits).square() * known).sum(1) / outputs[:, 0].clamp_min(1)
+        return {
+            "replayed_logits": self.logit_weight * by_logits.mean(gaps),
+            "replayed_labels": self.label_weight * by_labels.cross_entropy(),
+        }
+
+    def after_step(self, step: Step) -> None:
+        logits = step.outputs[: step.batch.size]
+        step.task.reservoir.offer(step.drawn, logits=logits, outputs=torch.full_like(logits[:, :1], logits.shape[1]))
+
+    def regroup(self, change: Renaming, task: Task) -> None:
+        values = task.reservoir.values
+        logits, outputs = values.get_buffer("logits"), values.get_buffer("outputs")
+        values.register_buffer("logits", torch.stack([logits[:, group].amax(1) for group in change.groups], dim=1))
+        values.register_buffer("outputs", (torch.tensor(change.firsts) < outputs).sum(1, keepdim=True).float())

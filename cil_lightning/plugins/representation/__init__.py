@@ -1,0 +1,1 @@
+"""Plugins that shape the features so that later classes find room."""

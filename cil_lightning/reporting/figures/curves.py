@@ -1,0 +1,113 @@
+"""The figures of one table."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from cil_lightning.reporting import per_class
+from cil_lightning.reporting.comparison import WARNING_MARK, Row, Spread, Table
+from cil_lightning.reporting.figures.confusion import MOST_NAMES, MOST_NAMES_SIDE_BY_SIDE, confusions
+from cil_lightning.reporting.figures.memory import accuracy_by_memory
+from cil_lightning.reporting.figures.style import COLOURS, DASHES, MARKERS, wrapped
+
+MOST_LINES = 12
+MOST_PANELS = 6
+MOST_POINTS = 60
+
+
+def draw(table: Table, earlier: Sequence[Table] = ()) -> Iterator[tuple[str, Figure]]:
+    """Each figure that the table's runs allow, by name. A row keeps the look that it had in the earlier tables."""
+    looks = list(dict.fromkeys(row.label for one in (*earlier, table) for row in one.rows[:MOST_LINES]))
+    yield "accuracy", _curves(table, looks, "accuracy", "Accuracy on all classes so far (%)")
+    if len(table.task_sizes) > 1:
+        yield "forgetting", _curves(table, looks, "forgetting", "Forgetting F_t (points)")
+    if any(row.spread("total_bytes") and row.spread("last_accuracy") for row in table.rows[:MOST_POINTS]):
+        yield "memory", accuracy_by_memory(table.rows[:MOST_POINTS], _title(table, len(table.rows), MOST_POINTS))
+    yield "accuracy_matrix", _accuracy_matrices(table)
+    yield from _confusions(table)
+    pair = {"head", "head_uncorrected"}
+    if corrected := [row for row in table.rows if all(pair <= run.measured.classifiers.keys() for run in row.runs)]:
+        yield "correction", _corrections(table, corrected)
+
+
+def _title(table: Table, rows: int, most: int) -> str:
+    return wrapped(table.title + (f"; the first {most} of {rows} rows" if rows > most else ""), 70)
+
+
+def _line(axes: Axes, table: Table, curve: list[Spread | None], style: int, **options: object) -> None:
+    classes = list(accumulate(table.task_sizes))
+    means = np.array([one.mean if one else np.nan for one in curve])
+    stds = np.array([one.std or 0 if one else np.nan for one in curve])
+    colour, marker = COLOURS[style % len(COLOURS)], MARKERS[style % len(MARKERS)]
+    look = {"color": colour, "marker": marker, "markersize": 3.5, "linestyle": DASHES[style // len(COLOURS) % 4]}
+    (line,) = axes.plot(classes, means)
+    line.set(**look | options)
+    axes.fill_between(classes, means - stds, means + stds, color=line.get_color(), alpha=0.18, linewidth=0)
+    axes.set_xticks(classes[:: math.ceil(len(classes) / 11)])
+    axes.grid(visible=True, alpha=0.25)
+
+
+def _curves(table: Table, looks: list[str], figure_name: str, label: str) -> Figure:
+    figure, rows = Figure((6, 3.2), layout="constrained"), table.rows[:MOST_LINES]
+    axes = figure.subplots()
+    for row in rows:
+        _line(axes, table, row.curve(figure_name), looks.index(row.label))
+    axes.set(xlabel="Classes learned", ylabel=label, title=_title(table, len(table.rows), MOST_LINES))
+    key = f"{WARNING_MARK} has warnings" if any(row.warned_runs for row in rows) else None
+    labels = [wrapped(row.marked_label) for row in rows]
+    legend = figure.legend(axes.lines, labels, loc="outside right upper", title=key)
+    figure.set_figheight(max(figure.get_figheight(), legend.get_window_extent().height / figure.dpi + 0.2))
+    return figure
+
+
+def _panels(count: int, title: str) -> tuple[Figure, list[Axes]]:
+    columns = count if count <= 4 else 3
+    rows = math.ceil(count / columns)
+    figure = Figure((max(4.8, 2.1 * columns + 0.8), 2.2 * rows + 0.4), layout="constrained")
+    figure.suptitle(title)
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def _accuracy_matrices(table: Table) -> Figure:
+    rows, tasks = table.rows[:MOST_PANELS], len(table.task_sizes)
+    figure, panels = _panels(len(rows), _title(table, len(table.rows), MOST_PANELS))
+    for axes, row in zip(panels, rows, strict=True):
+        matrix = np.full((tasks, tasks), np.nan)
+        for after, task in np.transpose(np.tril_indices(tasks)).tolist():
+            if spread := Spread.of(run.scores.accuracy_matrix[after][task] for run in row.runs):
+                matrix[after, task] = spread.mean
+                if tasks <= 6:
+                    colour = "black" if spread.mean > 55 else "white"
+                    axes.text(task + 1, after + 1, f"{spread.mean:.0f}", color=colour, ha="center", va="center")
+        image = axes.imshow(matrix, "cividis", vmin=0, vmax=100, extent=(0.5, tasks + 0.5, tasks + 0.5, 0.5))
+        axes.set(title=wrapped(row.marked_label), xlabel="Tested on task", ylabel="After task")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    figure.colorbar(image, ax=panels, label="Accuracy (%)", shrink=0.8)
+    return figure
+
+
+def _confusions(table: Table) -> Iterator[tuple[str, Figure]]:
+    rows = [(row, counts) for row in table.rows[:MOST_PANELS] if (counts := per_class.confusion(row)) is not None]
+    if panels := [(row.marked_label, counts, row.runs[0].measured.class_names) for row, counts in rows]:
+        yield "confusion", confusions(_title(table, len(table.rows), MOST_PANELS), panels)
+    if len(panels) > 1 and MOST_NAMES_SIDE_BY_SIDE < len(panels[0][2]) <= MOST_NAMES:
+        yield "confusion_named", confusions(wrapped(table.title, 70), panels[:1])
+
+
+def _corrections(table: Table, rows: list[Row]) -> Figure:
+    figure, panels = _panels(min(len(rows), MOST_PANELS), _title(table, len(rows), MOST_PANELS))
+    for axes, row in zip(panels, rows, strict=False):
+        _line(axes, table, row.curve("accuracy", "head"), 0)
+        _line(axes, table, row.curve("accuracy", "head_uncorrected"), 1, linestyle="--")
+        axes.set(title=wrapped(row.marked_label), xlabel="Classes learned", ylabel="Accuracy (%)")
+    limits = [limit for axes in panels for limit in axes.get_ylim()]
+    for axes in panels:
+        axes.set_ylim(min(limits), max(limits))
+    figure.legend(panels[0].lines, ["after correction", "before correction"], loc="outside lower center", ncols=2)
+    return figure

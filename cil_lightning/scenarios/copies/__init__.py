@@ -1,0 +1,1 @@
+"""The search for resized, recompressed or slightly moved copies of a picture."""

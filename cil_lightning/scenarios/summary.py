@@ -1,0 +1,81 @@
+"""What a run tells its user of the data before it trains."""
+
+from cil_lightning.common.errors import UserError, some
+from cil_lightning.config.settings import LAYOUT_VERSION, Dataset, Settings
+from cil_lightning.data.readers.discovery import survey
+from cil_lightning.data.splits import Splits
+from cil_lightning.scenarios.delivery import Delivery
+from cil_lightning.scenarios.ledger import Role, places_in
+
+# CIFAR and its like have a few twins, which every published figure includes.
+BENCHMARK_TWINS = 0.005
+
+
+def split_lines(settings: Settings, found: Splits, on_offer: list[int], used: list[int], test_images: int) -> list[str]:
+    """Of the training and the scored images, `on_offer` counts all and `used` those that the tasks take."""
+    trained, scored = (
+        f"{count:,}" + f" of {most:,}" * (count != most) for count, most in zip(used, on_offer, strict=True)
+    )
+    options, layout = settings.dataset, found.layout
+    skipped, each = list(layout.skipped), "each new class" if settings.inherited else "each class"
+    source = layout.test.source if layout.test else f"{layout.train.source}, as {options.test_fraction:.0%} of {each}"
+    if settings.split.validation:
+        skipped.append(f"the {test_images:,} test images, as split.validation is set")
+        source = f"the training images, as {settings.split.validation:.0%} of each class"
+    skipped += [
+        f"unreadable: {line}" for line in found.train.unreadable + (found.test.unreadable if found.test else [])
+    ]
+    lines = [
+        f"Data: {options.root or options.name}",
+        f"  Trained on {trained} images from {layout.train.source}",
+        f"  Scored on {scored} images from {source}",
+        *(f"  Skipped {line}" for line in skipped),
+        *(f"  {note}" for note in layout.manifests.notes),
+    ]
+    if isinstance(found.grey_range, tuple):
+        lines.append("  Deep grey images are scaled from black at {:g} to white at {:g}".format(*found.grey_range))
+    return lines
+
+
+def note_faults(
+    notices: list[str],
+    warnings: dict[str, str],
+    settings: Settings,
+    found: Splits,
+    delivery: Delivery,
+    names: list[str],
+) -> None:
+    """Only a benchmark, or a run that began under earlier rules, is still scored on training images."""
+    train, test = (delivery.of_classes(names, role) for role in (Role.TRAINED, Role.SCORED))
+    places = places_in(*(delivery.entries["checksum"][rows] for rows in (train, test)))
+    pairs = zip(test[places >= 0], train[places[places >= 0]], strict=True)
+    if twins := [f"{delivery.paths[one]} = {delivery.paths[other]}" for one, other in pairs]:
+        if settings.dataset.benchmark and len(twins) < BENCHMARK_TWINS * len(test):
+            notices.append(f"Of the scored images, {len(twins)} are also training images: {some(twins, 2)}.")
+        else:
+            warnings["duplicate_images"] = (
+                f"{len(twins):,} of the {len(test):,} scored images are also training images, which flatters the "
+                f"accuracy: {some(twins)}."
+            )
+    if message := misreading(settings.dataset, found):
+        warnings["misread_data"] = message
+
+
+def misreading(options: Dataset, found: Splits) -> str | None:
+    """For a run that began under earlier rules, whether today's would give it other classes or splits."""
+    if options.layout_version == LAYOUT_VERSION or options.format == "official":
+        return None
+    try:
+        layout = survey(options.model_copy(update={"layout_version": LAYOUT_VERSION, "skip_unplaced": True}))
+    except UserError as error:
+        return f"This run reads its data as it did when it began, but a new run would be refused: {error}"
+    then, now = (
+        [
+            part and part.listing and (part.listing.names, len(set(part.listing.classes)))
+            for part in (one.train, one.test)
+        ]
+        for one in (found.layout, layout)
+    )
+    if then == now:
+        return None
+    return "This run reads its data as it did when it began. A new run finds other classes or splits: see dry_run=true."

@@ -1,0 +1,47 @@
+"""Checkpoint files: tensors and plain containers, versioned, checked, and loaded without running code."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from cil_lightning.common.errors import UserError
+from cil_lightning.common.files import atomic_file, check_version
+from cil_lightning.store.upgrade import CHECKPOINT_VERSION, upgrade_checkpoint
+
+
+def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
+    # torch calls into Python for every number that it pickles, and there are millions in large confusion matrices.
+    content = content | {"measured": json.dumps(content["measured"])} if "measured" in content else content
+    try:
+        with atomic_file(path) as stream:
+            torch.save({"format_version": CHECKPOINT_VERSION, **content}, stream)
+    except (OSError, RuntimeError) as error:
+        # torch turns whatever stopped its writer, a signal too, into a RuntimeError.
+        cause = error.__context__ if isinstance(error, RuntimeError) and error.__context__ else error
+        if not isinstance(cause, Exception):
+            raise cause from None
+        raise UserError(f"{path} could not be written ({cause}). Earlier checkpoints are intact.") from error
+
+
+def load_checkpoint(path: Path, entries: tuple[str, ...] = ()) -> dict[str, Any]:
+    """`entries` tell the wanted kind of checkpoint from the others."""
+    try:
+        # torch.load does not compare the archive's checksums.
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip() is not None:
+                raise zipfile.BadZipFile
+        content = torch.load(path, map_location="cpu", weights_only=True)
+    except (FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:
+        raise UserError(
+            f"{path} is damaged, or holds more than tensors and plain data. Restore a good copy."
+        ) from error
+    if isinstance(check_version(content, path, CHECKPOINT_VERSION).get("measured"), str):  # Format 1 has the values.
+        content["measured"] = json.loads(content["measured"])
+    if set(entries) - (content := upgrade_checkpoint(content)).keys():
+        raise UserError(f"{path} is another kind of checkpoint than its name says. Put the run's own file back.")
+    return content

@@ -1,0 +1,130 @@
+"""Every file in conf/method keeps the contract, and each of its checks can fail."""
+
+import pytest
+
+from cil_lightning.optim.optimiser import Optimiser
+from tests import contract
+from tests.support import BACKBONES, DISTINCT_METHODS, Runner, make_dataset, probe, results
+from tests.tiers import COVERING_METHODS, thorough, tiered
+
+LEARNING = ("train.epochs=12",)
+# A frozen transformer must already read its images, as a pretrained one does. This one is tiny, and needs its own rate.
+READING = ("backbone=lenet", "+backbone._target_=tests.own_parts.attentive_transformer")
+READING += ("train.optimizer=adam", "train.lr=0.03")
+ONE_BLOCK = {
+    "ranpac": ["classifiers.random_ridge.width=256"],
+    "dualprompt": ["method.plugins.dual_prompts.shared_blocks=0", "method.plugins.dual_prompts.task_blocks=1"],
+    "coda_prompt": ["method.plugins.attended_prompts.blocks=1"],
+}
+TO_LEARN = {method: (*READING, *ONE_BLOCK.get(method, ())) for method in BACKBONES}
+# `make test` shares the covering methods out between the two costliest checks.
+ON_THE_CARD, ON_TWO_RANKS = COVERING_METHODS[::2], COVERING_METHODS[1::2]
+CHANGED_NETWORKS = [
+    "podnet",
+    "foster",
+    "derpp",
+    "memo",
+    "adagauss",
+    "frozen",
+    *sorted(set(BACKBONES) - {"aper", "slca"}),
+]
+
+
+@pytest.fixture(scope="session")
+def four_classes(tmp_path_factory):
+    return make_dataset(tmp_path_factory.mktemp("four"), train=[18] * 4, test=[10] * 4)
+
+
+def departing(defaults, departures):
+    return list({override.partition("=")[0]: override for override in (*defaults, *departures)}.values())
+
+
+@pytest.mark.parametrize("method", DISTINCT_METHODS)
+def test_learns_and_remembers(four_classes, tmp_path, method):
+    overrides = departing(LEARNING, TO_LEARN.get(method, ()))
+    contract.check_learns(
+        Runner(four_classes, tmp_path), f"method={method}", *overrides, remembers=method != "finetune"
+    )
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("method", sorted({*DISTINCT_METHODS} - {*BACKBONES, *contract.STEPLESS}))
+def test_learns_a_first_task_on_the_default_backbone_for_photographs(four_classes, tmp_path, method):
+    run = Runner(four_classes, tmp_path)
+    folder = run(
+        f"method={method}",
+        "backbone=resnet18",
+        "split.base=4",
+        "train.epochs=4",
+        "dataset.augment.pad=0",
+        "dataset.augment.flip=false",
+    )
+    scored = results(folder)
+    assert scored["classifiers"][scored["headline"]]["last_accuracy"] >= contract.FLOOR
+
+
+@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS))
+def test_predicts_resumes_and_replays_exactly(run, method):
+    unbroken = run(f"method={method}")
+    contract.check_predicts_what_it_scored(run, unbroken)
+    contract.check_resumes(run, unbroken, f"method={method}")
+    contract.check_replays(run, unbroken, f"method={method}")
+
+
+@pytest.mark.parametrize("method", tiered(CHANGED_NETWORKS, usual=["podnet", "memo", "frozen", "dualprompt", "e2lora"]))
+def test_exports_a_network_that_its_method_has_changed(run, method):
+    # Exporting takes seconds a block.
+    shallow = (*READING[:2], *ONE_BLOCK.get(method, ())) if method in BACKBONES else ()
+    contract.check_exports(run(f"method={method}", "split.max_tasks=2", *shallow))
+
+
+@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, usual=ON_THE_CARD))
+def test_keeps_to_cudas_rules(run, method, capsys):
+    policy = {"adc": "true", "adagauss": "trivial"}.get(method, "false")
+    contract.check_keeps_to_cudas_rules(run, capsys, f"method={method}", f"dataset.augment.auto_augment={policy}")
+
+
+@pytest.mark.parametrize("methods", [ON_TWO_RANKS, thorough(sorted({*DISTINCT_METHODS} - {*ON_TWO_RANKS}))])
+def test_two_ranks_agree_before_any_broadcast_which_would_hide_a_planted_fault(run, tmp_path, methods):
+    faults = {"step": "own_weights", "end": "own_statistics"}
+    jobs = [["method=pass", probe("Planted", kind=kind)] for kind in faults.values()]
+    jobs += [[f"method={method}"] for method in methods]
+    contract.run_on_two_ranks(run, tmp_path / "jobs", jobs)
+    for job, moment in enumerate(faults):
+        with pytest.raises(AssertionError, match=f"ranks part at: {moment}"):
+            contract.check_ranks_agreed(tmp_path / "jobs", job)
+    for job in range(len(faults), len(jobs)):
+        contract.check_ranks_agreed(tmp_path / "jobs", job)
+
+
+@pytest.mark.parametrize(("kind", "sign"), [("wrong_labels", "does not learn"), ("no_replay", "remembers")])
+def test_the_floor_fails_a_planted_fault(four_classes, tmp_path, kind, sign):
+    with pytest.raises(AssertionError, match=sign):
+        contract.check_learns(Runner(four_classes, tmp_path), "method=replay", probe("Planted", kind=kind), *LEARNING)
+
+
+def test_the_replay_check_fails_an_optimiser_whose_rate_a_graph_cannot_see(run, monkeypatch):
+    def set_rates(optimiser, epoch, within=1):
+        for entry, schedule in zip(optimiser.torch.param_groups, optimiser._schedules, strict=True):
+            entry["lr"] = schedule.rate(epoch, within)
+
+    monkeypatch.setattr(Optimiser, "set_rates", set_rates)
+    with pytest.raises(AssertionError):
+        contract.check_replays(run, run("method=replay"), "method=replay")
+
+
+def test_the_replay_check_fails_a_hook_after_the_step_that_reads_back(run):
+    overrides = ("method=replay", probe("Planted", kind="reads_back"))
+    with pytest.raises(AssertionError, match="ran eagerly"):
+        contract.check_replays(run, run(*overrides), *overrides)
+
+
+def test_the_resume_check_fails_state_that_is_not_saved(run):
+    overrides = ("method=replay", probe("Planted", kind="unsaved_state"))
+    with pytest.raises(AssertionError):
+        contract.check_resumes(run, run(*overrides), *overrides)
+
+
+def test_the_prediction_check_fails_a_network_that_looks_at_its_batch(run):
+    with pytest.raises(AssertionError, match="depends on its batch"):
+        contract.check_predicts_what_it_scored(run, run("method=replay", probe("Planted", kind="batch_leak")))

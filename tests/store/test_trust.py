@@ -1,0 +1,98 @@
+import shutil
+from unittest import mock
+
+import pytest
+import yaml
+
+import cil_lightning
+from cil_lightning.cli.commands import analyse, export
+from cil_lightning.common.errors import UserError
+from cil_lightning.engine.tracking.run_logger import RunLogger
+from cil_lightning.reporting.comparison import compare
+from tests.support import command, make_dataset, refusal, results, stopped
+
+
+def edit_config(folder, change):
+    config = yaml.safe_load((folder / "config.yaml").read_text())
+    change(config)
+    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+
+
+@pytest.fixture
+def loggers(monkeypatch):
+    """The kinds that runs asked for. None is opened."""
+    kinds = []
+    monkeypatch.setattr(
+        "cil_lightning.engine.tracking.loggers._chosen_logger",
+        lambda settings, _: kinds.append(settings.logger.kind) or RunLogger(),
+    )
+    return kinds
+
+
+def test_only_the_users_own_run_keeps_its_logger_and_cache(run, tmp_path, loggers, capsys):
+    own = stopped(run, "method=wa", "logger=wandb", f"cache_dir={tmp_path / 'chosen'}")
+    sent, asked = (shutil.copytree(own, tmp_path / name) for name in ("sent", "asked"))
+    shutil.rmtree(tmp_path / "chosen")
+    command(f"resume={sent}")
+    assert not (tmp_path / "chosen").exists() and "Not using the run's logger=wandb" in capsys.readouterr().err
+    command(f"resume={asked}", "logger=wandb")
+    command(f"resume={own}")
+    assert loggers == ["wandb", "csv", "wandb", "wandb"] and (tmp_path / "chosen").exists()
+
+
+def test_a_chosen_cache_is_kept_under_the_default_logger_too(run, tmp_path, capsys):
+    command(f"resume={stopped(run, 'method=wa', f'cache_dir={tmp_path}/chosen')}", "dry_run=true")
+    assert "Not using" not in capsys.readouterr().err
+
+
+def test_no_command_follows_an_edited_cache_or_address(run, tmp_path):
+    folder = run("method=wa")
+    edit_config(folder, lambda config: config.update(cache_dir=str(tmp_path / "victim")))
+    analyse.main([str(folder)])
+    command(f"extend={folder}", f"dataset.root={make_dataset(tmp_path / 'new', [4], [1], first=6)}")
+    assert not (tmp_path / "victim").exists()
+    edit_config(folder, lambda config: config["dataset"].update(name="cifar100", format="official", url="file:///x"))
+    with mock.patch("cil_lightning.data.readers.published.official.download") as download:
+        assert "dataset.download=true" in refusal(command, f"extend={folder}", "dataset.root=nowhere")
+    download.assert_not_called()
+
+
+def test_a_link_in_the_folder_is_not_written_through(run, tmp_path):
+    folder, victim = stopped(run, "method=wa"), tmp_path / "victim"
+    victim.write_text("mine")
+    (folder / "results.json.partial").symlink_to(victim)
+    command(f"resume={folder}")
+    assert (victim.read_text(), results(folder)["status"]) == ("mine", "finished")
+
+
+def test_a_model_from_another_run_is_refused(run):
+    finished, unfinished, other = run("method=wa"), stopped(run, "method=wa"), run("method=wa", "seed=1")
+    for folder in (finished, unfinished):
+        shutil.copy(other / "model.pt", folder)
+    with pytest.raises(UserError, match="belongs to another run"):
+        cil_lightning.load(finished)
+    assert "belongs to another run" in refusal(export.main, [str(finished), "a.onnx"])
+    assert "belongs to another run" in refusal(command, f"resume={unfinished}")
+
+
+def test_the_configuration_and_the_model_are_enough_to_predict(run):
+    folder = run("method=wa")
+    for name in ("results.json", "provenance.json", "first_task.pt"):
+        (folder / name).unlink()
+    assert len(cil_lightning.load(folder).class_names) == 6
+    edit_config(folder, lambda config: config["dataset"].update(mean=[0, 0, 0]))
+    with pytest.raises(UserError, match=r"config\.yaml differs in dataset\.mean"):
+        cil_lightning.load(folder)
+
+
+def test_results_from_another_run_are_neither_reported_nor_summarised(run):
+    folder = run("method=wa")
+    shutil.copy(run("method=wa", "train.lr=0.01") / "results.json", folder)
+    assert "different runs" in refusal(command, f"resume={folder}")
+    assert "different runs" in compare([folder]).left_out[0][1]
+
+
+def test_a_run_does_not_go_on_under_an_edited_schedule(run):
+    folder = stopped(run, "method=wa")
+    edit_config(folder, lambda config: config["train"].update(lr=0.5))
+    assert "train.lr (0.1 there, 0.5 here)" in refusal(command, f"resume={folder}")
