@@ -1,4 +1,4 @@
-"""PyCIL's half of `benchmarks.peers`: its own iCaRL, on the images and the schedule in a folder.
+"""PyCIL's half of `benchmarks.process_group`: its own iCaRL, on the images and the schedule in a folder.
 
 python pycil_side.py CHECKOUT FOLDER
 

@@ -25,8 +25,8 @@ from cil_lightning.data.batch import Inputs
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.job.checks import complete
 from cil_lightning.learner.build import build_learner, build_network
-from cil_lightning.ops.process_group import Peers
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.ops.process_group import ProcessGroup
+from cil_lightning.scenarios.scenario import build_scenario
 from cil_lightning.store.model_files import read_model, with_learning
 from cil_lightning.store.run_folder import RunFolder
 from tests.shortcuts import take_shortcuts
@@ -231,11 +231,11 @@ class Runner:
     def learner(self, *overrides, tasks=1):
         """A learner that has ended the earlier tasks untrained, and has begun and planned the last of `tasks`."""
         settings = settings_of(*self.arguments(*overrides))
-        curriculum = build_curriculum(settings)
-        learner = build_learner(complete(settings, curriculum, build_network(settings)), Peers())
+        scenario = build_scenario(settings)
+        learner = build_learner(complete(settings, scenario, build_network(settings)), ProcessGroup())
         for index in range(tasks):
             if index:
                 learner.end_task()
-            learner.begin_task(curriculum.task_sizes)
-            learner.plan(curriculum.train[: index + 1])
+            learner.begin_task(scenario.task_sizes)
+            learner.plan(scenario.train[: index + 1])
         return learner

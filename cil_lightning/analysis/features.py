@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.features.extractor import FeatureReader
+from cil_lightning.features.extractor import FeatureExtractor
 from cil_lightning.nets.head import Head
-from cil_lightning.ops.process_group import Peers
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.ops.process_group import ProcessGroup
+from cil_lightning.scenarios.scenario import build_scenario
 from cil_lightning.store.checkpoint_checks import load_model
 from cil_lightning.store.ledgers import read_past
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.trust import confined
+from cil_lightning.store.trust import distrusted
 from cil_lightning.upkeep.predictor import load
 
 
@@ -30,28 +30,28 @@ class RunFeatures:
 def read_features(
     folder: RunFolder, data_root: Path | None, trust_code: bool = False, config_dir: Path | None = None
 ) -> RunFeatures:
-    settings, results = confined(folder, folder.read_settings(), ["logger", "cache_dir"]), folder.read_results()
+    settings, results = distrusted(folder, folder.read_settings(), ["logger", "cache_dir"]), folder.read_results()
     if settings.inherited:
         raise UserError(f"{folder.path} extends another run, so it has no training images of the old classes.")
     settings.dataset.download = False
     if data_root:
         settings.dataset.root = str(data_root.absolute())
-    curriculum = build_curriculum(settings, read_past(folder, settings))
-    if curriculum.fingerprint != folder.read_whole_provenance()["data_fingerprint"]:
+    scenario = build_scenario(settings, read_past(folder, settings))
+    if scenario.fingerprint != folder.read_whole_provenance()["data_fingerprint"]:
         raise UserError(f"The data in {settings.dataset.root} is not the run's. Point --data at a copy of it.")
     stored, network = load_model(folder, settings), load(folder.path, None, trust_code, config_dir).network
     if type(network.head).logits is not Head.logits:
         raise UserError(
             f"These charts show a linear head's boundaries, but {folder.path} has a {settings.head.kind} head."
         )
-    reader, classes = FeatureReader(network, Peers()), range(len(curriculum.class_names))
+    extractor, classes = FeatureExtractor(network, ProcessGroup()), range(len(scenario.class_names))
 
     def by_class(tasks: list) -> list[np.ndarray]:
         images = sum(tasks[1:], tasks[0])
-        features = reader.shard(images).numpy()
+        features = extractor.shard(images).numpy()
         return [features[images.labels == label] for label in classes]
 
-    train, counts, picks = by_class(curriculum.train), stored["last_task_counts"], stored["learner"]["memory"]
+    train, counts, picks = by_class(scenario.train), stored["last_task_counts"], stored["learner"]["memory"]
     picks = picks["_extra_state"]["picks"]
     last_task = [
         rows[: counts[label]] if counts[label] in (0, len(rows)) else rows[picks[label][: counts[label]].numpy()]
@@ -59,10 +59,10 @@ def read_features(
     ]
     head = network.head
     return RunFeatures(
-        curriculum.class_names,
+        scenario.class_names,
         sum(results["task_sizes"][:-1]),
         head.class_weights.double().numpy() / head.options.temperature,
         head.class_biases.double().numpy() / head.options.temperature,
         np.array(counts),
-        {"All training images": train, "Last task's images": last_task, "Test images": by_class(curriculum.test)},
+        {"All training images": train, "Last task's images": last_task, "Test images": by_class(scenario.test)},
     )

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from cil_lightning import Classifier, Network, Task, Trait
 from cil_lightning.classifiers.random_ridge import CHUNK, SHARPNESS
-from cil_lightning.data.class_map import Renaming
-from cil_lightning.ops.moments import wide
+from cil_lightning.data.class_map import ClassMap
+from cil_lightning.ops.moments import to_float64
 from cil_lightning.ops.ridge import solve_ridge
 
 
@@ -34,7 +34,7 @@ class Analytic(Classifier):
     def forward(self, features: Tensor, network: Network) -> Tensor:
         return SHARPNESS * F.relu(features @ self.projection) @ self.weights
 
-    def regroup(self, change: Renaming, task: Task) -> None:
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
         self.sums[1], self.weights = (change.sums(one.T).T.contiguous() for one in (self.sums[1], self.weights))
 
     def fit(self, task: Task) -> None:
@@ -43,11 +43,11 @@ class Analytic(Classifier):
                 nn.Linear(task.network.width, self.width, bias=False).weight.T.contiguous().to(task.device)
             )
             self.sums = [torch.zeros(self.width, size, dtype=torch.float64) for size in (self.width, 0)]
-        projection, images = wide(self.projection), task.new_images
+        projection, images = to_float64(self.projection), task.new_images
         gram, right = (one.to(projection.device) for one in self.sums)
         right = F.pad(right, (0, task.new_classes))
         for rows, labels in zip(task.features(images).split(CHUNK), images.labels.split(CHUNK), strict=True):
-            lifted = F.relu(wide(rows) @ projection)
+            lifted = F.relu(to_float64(rows) @ projection)
             gram.addmm_(lifted.T, lifted)
             right.addmm_(lifted.T, F.one_hot(labels, task.classes).to(lifted))
         self.weights = solve_ridge(gram, right, self.ridge, "analytic").float().to(task.device)

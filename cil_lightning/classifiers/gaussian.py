@@ -10,10 +10,10 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from torch import Tensor
 
 from cil_lightning import Classifier, ClassStatistics, Network, Task, Trait
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 from cil_lightning.features.drift import Move
 from cil_lightning.ops import gaussians
-from cil_lightning.ops.moments import wide_device
+from cil_lightning.ops.moments import float64_device
 
 
 class Gaussian(Classifier):
@@ -63,7 +63,7 @@ class Gaussian(Classifier):
         return 2 * len(counts) * (min(self.rank, width) + 1) * width + 8 * width**2
 
     def fit(self, task: Task) -> None:
-        device = wide_device(task.device)
+        device = float64_device(task.device)
         self.to(device)
         learned_turns = 4 if task.features_changed and Trait.ROTATIONS in task.traits else 1
         turns = self.turns or (learned_turns if self.rotations == "auto" else self.rotations)
@@ -88,7 +88,7 @@ class Gaussian(Classifier):
         shrunk = [self._shrunk_factor(label) for label in range(task.old_classes, task.classes)]
         self.factors[:, task.old_classes :] = torch.stack(shrunk, dim=1)
 
-    def regroup(self, change: Renaming, task: Task) -> None:
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
         """A merged class has the mean and covariance of its members' mixture. The shared covariance stays."""
         means, factors = [], []
         for group in change.groups:

@@ -7,10 +7,10 @@ from torch import Tensor
 from tqdm import tqdm
 
 from cil_lightning import Classifier, Network, Task, Trait, UserError
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 from cil_lightning.ops import gaussians
 from cil_lightning.ops.clustering import ward_centres
-from cil_lightning.ops.moments import wide
+from cil_lightning.ops.moments import to_float64
 
 # Spreads outputs between 0 and 1 enough for their softmax to read as a confidence. It changes no prediction.
 SHARPNESS = 18
@@ -65,7 +65,7 @@ class KernelRidge(Classifier):
     def refit(self, features: Tensor, labels: Tensor) -> None:
         self._cluster(_unit(features), torch.ones_like(labels), labels)
 
-    def regroup(self, change: Renaming, task: Task) -> None:
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
         labels = change.labels[self.labels]
         self._cluster(self.centres[labels >= 0], self.counts[labels >= 0], labels[labels >= 0])
 
@@ -78,7 +78,7 @@ class KernelRidge(Classifier):
         self.to(device).solve()
 
     def solve(self) -> None:
-        centres, counts, targets = wide(self.centres), wide(self.counts), wide(F.one_hot(self.labels))
+        centres, counts, targets = to_float64(self.centres), to_float64(self.counts), to_float64(F.one_hot(self.labels))
         means = (targets * counts[:, None]).T @ centres / (counts @ targets)[:, None]
         origin, offsets = means.mean(0), (centres - targets @ means) * counts.sqrt()[:, None]
         scatter = offsets.T @ offsets

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from cil_lightning import Classifier, Network, Task
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 
 # Spreads cosines enough for their softmax to read as a confidence. It changes no prediction.
 SHARPNESS = 20
@@ -51,7 +51,7 @@ class NearestMean(Classifier):
         rows = (F.normalize(features) if self.unit_features else features).double()
         self._set(rows.new_zeros(int(labels.max()) + 1, rows.shape[1]).index_add_(0, labels, rows))
 
-    def regroup(self, change: Renaming, task: Task) -> None:
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
         if self.lengths:
             self._set(change.sums(self.means * torch.tensor(self.lengths)[:, None]))
         else:

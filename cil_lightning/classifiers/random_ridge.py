@@ -13,8 +13,8 @@ from torch import Tensor
 from tqdm import tqdm
 
 from cil_lightning import Classifier, Network, Task, Trait
-from cil_lightning.data.class_map import Renaming
-from cil_lightning.ops.moments import wide
+from cil_lightning.data.class_map import ClassMap
+from cil_lightning.ops.moments import to_float64
 from cil_lightning.ops.ridge import solve_ridge
 
 RIDGES = [10.0**power for power in range(-8, 9)]
@@ -51,9 +51,9 @@ class RandomRidge(Classifier):
         images = task.new_images
         order = torch.randperm(len(images))
         features = task.features(images)[order]
-        targets = wide(F.one_hot(images.labels[order], task.classes).to(task.device))
+        targets = to_float64(F.one_hot(images.labels[order], task.classes).to(task.device))
         gram, sums = self._moments(features, targets)
-        gram, sums = gram.add_(wide(self.gram)), sums + F.pad(wide(self.sums), (0, task.new_classes))
+        gram, sums = gram.add_(to_float64(self.gram)), sums + F.pad(to_float64(self.sums), (0, task.new_classes))
         self.gram, self.sums = gram.float().to(task.device), sums.float().to(task.device)
         # G is stored in float32, and a ridge below its rounding error would fit that error.
         floor = max(2.0**-24 * float(torch.linalg.matrix_norm(gram)), RIDGES[0])
@@ -61,12 +61,12 @@ class RandomRidge(Classifier):
         task.log("ridge", ridge)
         self.weights = _solve(gram, sums, ridge).float().to(task.device)
 
-    def regroup(self, change: Renaming, task: Task) -> None:
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
         """G has no class apart, so a dropped class's images go on counting as none of the others."""
         self.sums, self.weights = (change.sums(one.T).T.contiguous() for one in (self.sums, self.weights))
 
     def _lifted(self, features: Tensor) -> Tensor:
-        return wide(F.relu(features @ self.projection))
+        return to_float64(F.relu(features @ self.projection))
 
     def _moments(self, features: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         gram, sums = targets.new_zeros(self.width, self.width), targets.new_zeros(self.width, targets.shape[1])

@@ -19,7 +19,7 @@ def _note(identity: object) -> Path | None:
     return Path("outputs", ".slurm", f"{job}-{digest(identity)}") if job else None
 
 
-def earlier_life(identity: object) -> RunFolder | None:
+def previous_attempt(identity: object) -> RunFolder | None:
     note = _note(identity)
     # submitit's local executor counts no restarts, but runs a job's command only once in each.
     restarted = int(os.environ.get("SLURM_RESTART_COUNT", 0)) or "SUBMITIT_LOCAL_JOB_ID" in os.environ

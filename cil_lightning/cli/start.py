@@ -57,7 +57,7 @@ def _start(
         if values["output_dir"] and folder.path != stored["resume"].path:
             raise UserError("resume= goes on in the run's own folder. Drop output_dir, or move the folder first.")
         folder, settings = stored["resume"], resumed_settings(stored["resume"], asked, trusted)
-    elif earlier := requeue.earlier_life(identity):
+    elif earlier := requeue.previous_attempt(identity):
         folder, settings, stored = earlier, earlier.read_settings(), {"resume": earlier}
     else:
         settings = extended_settings(stored["extend"], asked, trusted) if "extend" in stored else asked
@@ -66,15 +66,17 @@ def _start(
             others = [folder] * folder.holds_run() if named else list(map(RunFolder, outset.earlier_runs))
             varied = outset.swept_keys - set(arguments.GROUPS)
             if same := top_up.same_job(others, settings, stored.get("extend"), varied):
-                folder, settings, stored = same, top_up.going_on(same, settings), {"resume": same}
+                folder, settings, stored = same, top_up.resumed_by_sweep(same, settings), {"resume": same}
             elif not named:
                 folder = held.enter_context(free_folder(sweep_folder, own_folder))
         if not dry_run:
             requeue.remember(identity, folder)
     if dry_run:
-        from cil_lightning.job.run import Job, rehearse
+        from cil_lightning.job.run import Job, dry_run_job
 
-        print(rehearse(Job(settings, folder, "", "resume" in stored, stored.get("extend"), stored.get("first_task"))))
+        print(
+            dry_run_job(Job(settings, folder, "", "resume" in stored, stored.get("extend"), stored.get("first_task")))
+        )
         return folder, None
     if sweep_folder and not folder.path.is_relative_to(sweep_folder):
         own_folder.mkdir(parents=True, exist_ok=True)

@@ -36,7 +36,7 @@ class Diverged(UserError):
     @classmethod
     def in_task(cls, index: int, rate_key: str, terms: Iterable[str] = ()) -> "Diverged":
         """`terms` are those that are not finite."""
-        where = f", in {some(terms)}" if terms else ""
+        where = f", in {shortlist(terms)}" if terms else ""
         return cls(
             f"The loss stopped being finite in task {index + 1}{where}. Lower {rate_key}, or set "
             "trainer.gradient_clip_val. To find a fault in a term of your own, set trainer.detect_anomaly=true."
@@ -48,10 +48,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
     known = sorted(known)
     if nearest := get_close_matches(word, known, n=1):
         return f"Did you mean '{visible(nearest[0])}'?"
-    return f"Choose from: {some(known, 80)}." if known else ""
+    return f"Choose from: {shortlist(known, 80)}." if known else ""
 
 
-def some(names: Iterable[object], most: int = 10) -> str:
+def shortlist(names: Iterable[object], most: int = 10) -> str:
     texts = [visible(str(name)) for name in names]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 

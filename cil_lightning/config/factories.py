@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Recipe(Generic[T]):
+class Factory(Generic[T]):
     kind: type[T]
     options: Options
 
@@ -28,7 +28,7 @@ class Recipe(Generic[T]):
         return part
 
 
-def recipe(
+def factory(
     key: str,
     kind: str,
     written: Options,
@@ -36,7 +36,7 @@ def recipe(
     base: type[T],
     code_dirs: Sequence[str],
     other_keys: Iterable[str] = (),
-) -> Recipe[T]:
+) -> Factory[T]:
     """Of a subclass of `base`. Its options are checked against its constructor's annotations, and completed."""
     options = {name: value for name, value in written.items() if name != TARGET}
     if TARGET in written:
@@ -49,7 +49,7 @@ def recipe(
         raise UserError(
             f"There is no {base.__name__.lower()} '{kind}'. {suggest(kind, known)} Your own needs a _target_."
         )
-    return Recipe(found, _complete(found, options, key, other_keys))
+    return Factory(found, _complete(found, options, key, other_keys))
 
 
 def find(target: str, code_dirs: Sequence[str]) -> Any:

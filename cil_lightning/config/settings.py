@@ -50,7 +50,7 @@ class Section(BaseModel):
         return False
 
 
-class Part(Section):
+class OpenSection(Section):
     """Its further keys are a `_target_` and the arguments of its kind."""
 
     model_config = ConfigDict(extra="allow")
@@ -151,7 +151,7 @@ class Architecture(Section):
     registers: NonNegativeInt
 
 
-class Backbone(Part):
+class Backbone(OpenSection):
     kind: Literal["lenet", "resnet8", "resnet32", "resnet18", "resnet18_slim", "mobilenetv2", "timm", "hf", "custom"]
     name: str | None
     pretrained: bool
@@ -169,7 +169,7 @@ class Backbone(Part):
         return TARGET in values
 
 
-class Head(Part):
+class HeadSettings(OpenSection):
     kind: str = "linear"
     bias: bool
     init: Literal["uniform", "glorot", "small"]
@@ -197,7 +197,7 @@ class Split(Section):
     first_shots: PositiveInt | None = None
 
 
-class Memory(Section):
+class MemoryBudget(Section):
     size: NonNegativeInt | None
     per_class: NonNegativeInt | None
     selection: Literal["random", "herding"] | Options
@@ -207,7 +207,7 @@ class Memory(Section):
         return self.per_class if self.per_class is not None else (self.size or 0) // max(classes, 1)
 
 
-class FirstTask(Section):
+class FirstTaskSettings(Section):
     """What the first task does differently. Null means the same as later tasks."""
 
     optimizer: OptimizerName | None
@@ -236,7 +236,7 @@ class Train(Section):
     warmup: Annotated[float, Field(ge=0, le=1)] = 0.0
     head_rate: PositiveFloat = 1.0
     backbone_rate: Annotated[float, Field(gt=0, le=1)] = 1.0
-    first: FirstTask
+    first: FirstTaskSettings
 
     def rate_key(self, task: int) -> str:
         return "train.first.lr" if not task and self.first.lr is not None else "train.lr"
@@ -366,9 +366,9 @@ class Settings(Section):
     method: Method
     dataset: Dataset
     backbone: Backbone
-    head: Head
+    head: HeadSettings
     split: Split
-    memory: Memory
+    memory: MemoryBudget
     train: Train
     classifiers: dict[str, Options]
     headline: str

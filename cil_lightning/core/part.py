@@ -6,10 +6,10 @@ from torch import nn
 
 from cil_lightning.config.traits import Traits
 from cil_lightning.core.task import Task
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 
 
-class CannotRegroup(Exception):
+class CannotRemap(Exception):
     """The message completes a sentence about the part."""
 
 
@@ -24,12 +24,12 @@ class Part(nn.Module):
     # The plain attributes whose tensors stay on the host when a run that was saved on a CPU goes on with a GPU.
     host_tensors: tuple[str, ...] = ()
 
-    def regroup(self, change: Renaming, task: Task) -> None:
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
         """Drop and merge classes of a finished run, before the network's."""
         if self.class_tensors is None:
-            raise CannotRegroup("keeps state, and does not say in `class_tensors` which of it belongs to a class")
+            raise CannotRemap("keeps state, and does not say in `class_tensors` which of it belongs to a class")
         if self.class_tensors and change.merges:
-            raise CannotRegroup("keeps statistics of each class that cannot be merged")
+            raise CannotRemap("keeps statistics of each class that cannot be merged")
         for path in self.class_tensors:
             owner, _, name = path.rpartition(".")
             rows = getattr(module := self.get_submodule(owner), name)

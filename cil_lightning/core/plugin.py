@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from torch import Tensor
 
-from cil_lightning.config.settings import Memory
+from cil_lightning.config.settings import MemoryBudget
 from cil_lightning.config.traits import Traits
 from cil_lightning.core.part import Part
 from cil_lightning.core.plan import Plan
@@ -22,7 +22,7 @@ class Outline:
     task_sizes: list[int]
     image_counts: list[int]  # training images of each class
     image_size: int
-    memory: Memory
+    memory: MemoryBudget
     network: Network  # a spare one, as it is before the first task
 
 

@@ -28,7 +28,7 @@ class Step:
         self.drawn = drawn or batch  # the batch before any plugin transformed it
         self.network = task.network if stage.network is None else stage.network
         self.logged: dict[str, Tensor] = {}
-        self._peers = task.services.peers
+        self._process_group = task.context.process_group
         self._maps, self._teacher_maps = (_Maps(dict.fromkeys(task.watched)) for _ in range(2))
         self._emphasis: Tensor | float = 1.0
         self._allowed: Tensor | None = None
@@ -91,22 +91,22 @@ class Step:
 
     def replay(self, source: Memory | Reservoir, count: int | None = None) -> "Step":
         """A step of its own on a fresh, augmented draw: `count` images over all ranks, or as many as this one's."""
-        batch = self.task.draw(source, self.batch.size * self._peers.size if count is None else count)
+        batch = self.task.draw(source, self.batch.size * self._process_group.world_size if count is None else count)
         return Step(self.task, self.stage, batch)
 
     def sum(self, values: Tensor) -> Tensor:
         """Of one value for each of the first rows, over all devices, leaving out rows of weight 0."""
-        return self._peers.sum_for_loss((values * self.batch.weights[: len(values)]).sum())
+        return self._process_group.sum_for_loss((values * self.batch.weights[: len(values)]).sum())
 
     def mean(self, values: Tensor) -> Tensor:
         """As `sum`."""
-        return self._peers.mean_for_loss(values, self.batch.weights[: len(values)])
+        return self._process_group.mean_for_loss(values, self.batch.weights[: len(values)])
 
     def covariance(self, rows: Tensor) -> Tensor:
         """Over all devices. Rows of weight 0 count too, or a last batch could have too few to span the features."""
-        count = len(rows) * self._peers.size
-        centred = rows - self._peers.sum(rows.detach().sum(0)) / count
-        return self._peers.sum_for_loss(centred.T @ centred) / max(count - 1, 1)
+        count = len(rows) * self._process_group.world_size
+        centred = rows - self._process_group.sum(rows.detach().sum(0)) / count
+        return self._process_group.sum_for_loss(centred.T @ centred) / max(count - 1, 1)
 
     def log(self, name: str, value: Tensor) -> None:
         """A scalar that is logged as train/<name>, averaged like the loss terms, but not trained on."""

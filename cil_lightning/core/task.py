@@ -14,40 +14,40 @@ from cil_lightning.data.augment import Augmentation
 from cil_lightning.data.batch import Batch
 from cil_lightning.data.images import Images
 from cil_lightning.features.drift import Estimator, Move, unchanged
-from cil_lightning.features.extractor import FeatureReader
+from cil_lightning.features.extractor import FeatureExtractor
 from cil_lightning.features.prototypes import Prototypes
 from cil_lightning.features.statistics import ClassStatistics, Embedding
 from cil_lightning.memory.exemplars import Memory
 from cil_lightning.memory.reservoir import Reservoir
 from cil_lightning.nets.network import Network
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.optim.schedule import Schedule
 
 
 @dataclass(frozen=True)
-class Services:
+class RunContext:
     """What a run hands to each of its tasks."""
 
     network: Network
     memory: Memory
     reservoir: Reservoir | None
     prototypes: Prototypes
-    reader: FeatureReader
+    extractor: FeatureExtractor
     augmentation: Augmentation
-    peers: Peers
+    process_group: ProcessGroup
     traits: frozenset[str]  # all that the run's parts need or supply
 
 
 class Task(Passes):
     def __init__(
-        self, services: Services, sizes: list[int], index: int, schedule: Schedule, teacher: Network | None
+        self, context: RunContext, sizes: list[int], index: int, schedule: Schedule, teacher: Network | None
     ) -> None:
-        super().__init__(services.peers, services.augmentation, schedule)
-        self.services, self._sizes, self.kept_teacher = services, sizes, teacher
+        super().__init__(context.process_group, context.augmentation, schedule)
+        self.context, self._sizes, self.kept_teacher = context, sizes, teacher
         self.index, self.old_classes, self.new_classes = index, sum(sizes[:index]), sizes[index]
         self.classes = self.old_classes + self.new_classes
-        self.network, self.memory, self.prototypes = services.network, services.memory, services.prototypes
-        self.traits = services.traits
+        self.network, self.memory, self.prototypes = context.network, context.memory, context.prototypes
+        self.traits = context.traits
         # Plugins may set these two, and others then follow them.
         self.views: Callable[[Tensor], Tensor] = lambda images: images  # each image's views, in the head's order
         self.drift: Callable[[Tensor], Tensor] = lambda features: features  # the teacher's features → the network's
@@ -81,8 +81,8 @@ class Task(Passes):
     @property
     def reservoir(self) -> Reservoir:
         self._require(Trait.RESERVOIR, "reservoir")
-        assert self.services.reservoir is not None
-        return self.services.reservoir
+        assert self.context.reservoir is not None
+        return self.context.reservoir
 
     @property
     def task_sizes(self) -> list[int]:
@@ -120,7 +120,7 @@ class Task(Passes):
 
     def draw(self, source: Memory | Reservoir, count: int) -> Batch:
         """This rank's share of `count` exemplars, freshly augmented."""
-        inputs, stored = source.pool.draw(-(-count // self._peers.size))
+        inputs, stored = source.device_buffer.draw(-(-count // self._process_group.world_size))
         batch = Batch.of(inputs, self._augmentation(inputs.pixels), stored)
         return replace(batch, labels=batch.classes * self.network.head.views)
 
@@ -137,20 +137,20 @@ class Task(Passes):
 
     def features(self, images: Images, network: Network | None = None) -> Tensor:
         """Of unaugmented images, in evaluation mode; the same on every rank."""
-        return self._peers.assemble(self.feature_shard(images, network=network), len(images))
+        return self._process_group.all_gather(self.feature_shard(images, network=network), len(images))
 
     def augmented_features(self, images: Images) -> Tensor:
         """Like `features`, with a new augmentation at each call."""
         network = self.network
-        shard = self.services.reader.map(
+        shard = self.context.extractor.map(
             network, images, lambda pixels: network.features(self._augmentation(pixels), True)
         )
-        return self._peers.assemble(shard, len(images))
+        return self._process_group.all_gather(shard, len(images))
 
     def feature_shard(self, images: Images, turns: int = 0, network: Network | None = None) -> Tensor:
         """Like `features`, of this rank's share alone, and after quarter turns."""
-        reader = self.services.reader
-        return reader.shard(images, turns) if network is None else reader.shard_of(network, images, turns)
+        extractor = self.context.extractor
+        return extractor.shard(images, turns) if network is None else extractor.shard_of(network, images, turns)
 
     def statistics(
         self, images: Images | None = None, embed: Embedding | None = None, rows: Tensor | None = None
@@ -158,8 +158,8 @@ class Task(Passes):
         """Of the new images, or others. `rows` stand in for their `feature_shard`."""
         images = self.new_images if images is None else images
         rows = self.feature_shard(images) if rows is None else rows
-        labels = images.labels[self._peers.share()].to(rows.device)
-        return ClassStatistics(rows, labels, images.labels.unique().tolist(), self._peers, embed)
+        labels = images.labels[self._process_group.shard()].to(rows.device)
+        return ClassStatistics(rows, labels, images.labels.unique().tolist(), self._process_group, embed)
 
     def _require(self, need: Trait, member: str) -> None:
         if need not in self.traits:

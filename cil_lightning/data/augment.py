@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from cil_lightning.config.settings import Dataset
 from cil_lightning.data.images import to_unit_range
 from cil_lightning.ops import colour, geometry
-from cil_lightning.ops.compile_marks import fusable
+from cil_lightning.ops.compile_marks import compilable
 
 
 class Augmentation(nn.Module):
@@ -30,7 +30,7 @@ class Augmentation(nn.Module):
         return self.policy(_augment(self, pixels))
 
 
-@fusable
+@compilable
 def _augment(options: Augmentation, pixels: Tensor) -> Tensor:
     images = to_unit_range(pixels)
     if options.resized_crop:
@@ -43,7 +43,7 @@ def _augment(options: Augmentation, pixels: Tensor) -> Tensor:
     return images
 
 
-@fusable
+@compilable
 def strong_view(pixels: Tensor, size: int) -> Tensor:
     """The second view of contrastive learning, with MoCo's strengths."""
     images = geometry.resized_crop(to_unit_range(pixels), size, 0.2, flip=True)

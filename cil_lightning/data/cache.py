@@ -17,7 +17,7 @@ from tqdm import tqdm
 from cil_lightning.common.errors import UserError
 from cil_lightning.common.files import UNDER_WAY, atomic_file, digest, remove_abandoned, write_text
 from cil_lightning.config.settings import Dataset
-from cil_lightning.data.feature_cache import remove_shelved
+from cil_lightning.data.feature_cache import remove_cached_features
 from cil_lightning.data.images import checksum
 from cil_lightning.data.listing import Listing
 from cil_lightning.data.pictures.bit_depth import Levels
@@ -94,7 +94,7 @@ def remove_cached(folder: Path, checksums: np.ndarray, at_size: Callable[[int], 
                 pixel_file.unlink()
                 index_file.unlink()
                 removed += 1
-    return removed + remove_shelved(folder / "features", np.concatenate(wanted))
+    return removed + remove_cached_features(folder / "features", np.concatenate(wanted))
 
 
 def _read_index(file: Path, pixel_file: Path) -> dict[str, Any] | None:

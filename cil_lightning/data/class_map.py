@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 
-class Renaming:
+class ClassMap:
     """Classes that end up with one name merge, in the place of the earliest. None drops a class."""
 
     def __init__(self, names: Sequence[str], task_sizes: Sequence[int], renamed: Mapping[str, str | None]) -> None:

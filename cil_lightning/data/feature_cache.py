@@ -11,7 +11,7 @@ import numpy as np
 from cil_lightning.common.errors import notice
 from cil_lightning.common.files import atomic_file
 
-SHELF_VERSION = 1
+FEATURE_CACHE_VERSION = 1
 SECONDS_BETWEEN_WRITES = 10
 
 
@@ -19,7 +19,7 @@ def key_of(content: bytes | np.ndarray) -> bytes:
     return hashlib.sha256(content).digest()[:16]  # type: ignore[arg-type]
 
 
-def remove_shelved(folder: Path, checksums: np.ndarray) -> int:
+def remove_cached_features(folder: Path, checksums: np.ndarray) -> int:
     """Deletes each network's files that hold one of those images, whose key begins with its checksum."""
     removed = 0
     for file in folder.glob("*/*.rows"):
@@ -33,7 +33,7 @@ def remove_shelved(folder: Path, checksums: np.ndarray) -> int:
     return removed
 
 
-class FeatureShelf:
+class FeatureCache:
     """A file holds rows of a key and its features. Its name begins with a digest, so a damaged one is passed over."""
 
     def __init__(self, folder: Path, width: int) -> None:

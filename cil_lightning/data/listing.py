@@ -17,7 +17,7 @@ class Listing:
 
 
 @dataclass
-class Part:
+class FoundSplit:
     """Images that a data set itself keeps together as a split."""
 
     word: str  # what it calls that split: one of split_names.WORDS
@@ -29,7 +29,7 @@ class Part:
     refusal: str | None = None  # why a run cannot use it; one that has no need of it may go on
 
     @classmethod
-    def of(cls, word: str, source: str, labelled: list[tuple[str, Path]], wanted: list[str] | None) -> "Part":
+    def of(cls, word: str, source: str, labelled: list[tuple[str, Path]], wanted: list[str] | None) -> "FoundSplit":
         chosen = set(wanted or (name for name, _ in labelled))
         listing = list_files(pair for pair in labelled if pair[0] in chosen)
         return cls(word, source, [path for _, path in labelled], listing)

@@ -9,21 +9,27 @@ from torch import Tensor
 
 from cil_lightning.data.batch import Inputs
 from cil_lightning.data.images import Images
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 
 
-class Feed:
+class Loader:
     """The order of an epoch is global, so the same images meet in a step on any number of devices.
 
     The last batch is filled up with the epoch's first images at weight 0, so each image counts once.
     """
 
     def __init__(
-        self, images: Images, batch_size: int, peers: Peers, device: torch.device, limit: float | None, room: float
+        self,
+        images: Images,
+        batch_size: int,
+        process_group: ProcessGroup,
+        device: torch.device,
+        limit: float | None,
+        room: float,
     ) -> None:
-        self.images, self.peers, self.device = images, peers, device
-        self.batch_size = peers.size * min(
-            math.ceil(batch_size / peers.size), max(2, math.ceil(len(images) / peers.size))
+        self.images, self.process_group, self.device = images, process_group, device
+        self.batch_size = process_group.world_size * min(
+            math.ceil(batch_size / process_group.world_size), max(2, math.ceil(len(images) / process_group.world_size))
         )
         self.steps = math.ceil(len(images) / self.batch_size)
         if limit is not None:
@@ -39,14 +45,14 @@ class Feed:
             if seed is None
             else torch.randperm(count, generator=torch.Generator().manual_seed(seed))
         )
-        slots = torch.arange(self.steps * self.batch_size).view(self.steps, -1)[start:, self.peers.share()]
+        slots = torch.arange(self.steps * self.batch_size).view(self.steps, -1)[start:, self.process_group.shard()]
         rows = order[slots % count]
         labels, weights = self.images.labels[rows].to(self.device), (slots < count).float().to(self.device)
         pixels = self._from_device(rows) if self.resident else self._from_host(rows)
         return map(Inputs, pixels, labels, weights, self.images.ids[rows].to(self.device))
 
     def release(self) -> None:
-        """Take the pixels off the device, whoever still holds this feed or its last epoch."""
+        """Take the pixels off the device, whoever still holds this loader or its last epoch."""
         self._pixels = None
 
     def _from_device(self, rows: Tensor) -> Iterator[Tensor]:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset, GreyRange
 from cil_lightning.data.cache import Decoded, decode_cached
-from cil_lightning.data.listing import Part
+from cil_lightning.data.listing import FoundSplit
 from cil_lightning.data.pictures.bit_depth import fit_scale
-from cil_lightning.data.readers.discovery import Layout, survey
+from cil_lightning.data.readers.discovery import Layout, discover
 
 
 @dataclass
@@ -20,14 +20,14 @@ class Splits:
 
 
 def load_splits(options: Dataset, cache: Path) -> Splits:
-    layout = survey(options)
+    layout = discover(options)
     train = decode_part(layout.train, "train", options, cache)
     test = decode_part(layout.test, "test", options, cache) if layout.test else None
     if levels := train.levels or (test.levels if test else []):
         return load_splits(options.model_copy(update={"grey_range": fit_scale(levels)}), cache)
     refuse_unreadable(train.unreadable + (test.unreadable if test else []), options)
     if empty := [name for name in options.classes or train.rows if not len(train.rows.get(name, ()))]:
-        raise UserError(f"These classes have no readable training images in {options.root}: {some(empty)}.")
+        raise UserError(f"These classes have no readable training images in {options.root}: {shortlist(empty)}.")
     return Splits(train, test, layout, options.grey_range)
 
 
@@ -37,7 +37,7 @@ def refuse_unreadable(unreadable: list[str], options: Dataset) -> None:
         raise UserError(f"These images cannot be read:{lines}\nMend them, or pass dataset.skip_unreadable=true.")
 
 
-def decode_part(part: Part, split: str, options: Dataset, cache: Path, refusing: bool = True) -> Decoded:
+def decode_part(part: FoundSplit, split: str, options: Dataset, cache: Path, refusing: bool = True) -> Decoded:
     assert part.listing is not None
     source = [options.name, options.root, options.format, options.classes, options.image_column, split]
     data = decode_cached(part.listing, source, options, cache, refusing and not options.skip_unreadable)

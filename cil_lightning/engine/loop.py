@@ -37,7 +37,7 @@ from cil_lightning.learner.forgetting import forget
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.reporting.summary import fresh_warning_lines, task_line
 from cil_lightning.scenarios.ledger import Role
-from cil_lightning.scenarios.scenario import Curriculum
+from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import RunFolder
 
@@ -70,21 +70,21 @@ class TaskLoop:
     def __init__(
         self,
         settings: Settings,
-        curriculum: Curriculum,
+        scenario: Scenario,
         folder: RunFolder,
         hardware: Hardware,
         ranks: Ranks,
         interrupts: Interrupts,
     ) -> None:
-        self.settings, self.curriculum, self.folder = settings, curriculum, folder
+        self.settings, self.scenario, self.folder = settings, scenario, folder
         self.hardware, self.ranks = hardware, ranks
         self.device = hardware.device(ranks.local_rank)
         set_up(settings, hardware, self.device)
         self.learner = build_learner(settings, ranks).to(self.device)
         self.learner.network.autocast_to = HALF_TYPES.get(precision_of(settings, self.device))
         plugins = self.learner.plugins.values()
-        if settings.backbone.pretrained and not trains_backbone(plugins, settings, curriculum.task_sizes):
-            self.learner.reader.lasting = cache_folder(settings.cache_dir) / "features"
+        if settings.backbone.pretrained and not trains_backbone(plugins, settings, scenario.task_sizes):
+            self.learner.extractor.cache_folder = cache_folder(settings.cache_dir) / "features"
         captured = should_capture(settings.speed, self.device, ranks)
         compile_step = not settings.trainer.sync_batchnorm and should_compile(
             settings.speed.compile, self.device, self._expected_steps()
@@ -93,16 +93,16 @@ class TaskLoop:
         self.callbacks = UsersCallbacks(settings)
         module.announces = self.callbacks.override(*WITHIN_A_STEP)
         self.checkpoints = Checkpoints(folder, module, ranks, interrupts, self.callbacks)
-        self.first_task = FirstTask(folder, self.learner, ranks, signature(settings, curriculum, hardware, self.device))
-        self.results = ranks.broadcast(folder.read_results() if ranks.rank == 0 else {})
+        self.first_task = FirstTask(folder, self.learner, ranks, signature(settings, scenario, hardware, self.device))
+        self.results = ranks.broadcast_object(folder.read_results() if ranks.rank == 0 else {})
         self.loggers = Loggers(folder, lambda: module.steps_done)
         self._seconds_saving = 0.0  # counts towards the next task, as a task's own figures are part of what is saved
 
     def run(self) -> None:
-        if self.ranks.broadcast(self.folder.model_file.exists()):
+        if self.ranks.broadcast_object(self.folder.model_file.exists()):
             self.checkpoints.restore_model(self.results)
-            if len(self.curriculum.withdrawn) and tasks_done(self.results) == self.settings.inherited_tasks:
-                forget(self.learner, as_integers(self.curriculum.withdrawn), self.curriculum.class_names)
+            if len(self.scenario.withdrawn) and tasks_done(self.results) == self.settings.inherited_tasks:
+                forget(self.learner, as_integers(self.scenario.withdrawn), self.scenario.class_names)
         else:
             self.learner.initialise()
         if self.ranks.rank == 0:
@@ -119,7 +119,7 @@ class TaskLoop:
             ):
                 for message in EXPECTED_WARNINGS:
                     warnings.filterwarnings("ignore", message)
-                for learned in range(len(self.curriculum.task_sizes) - tasks_done(self.results)):
+                for learned in range(len(self.scenario.task_sizes) - tasks_done(self.results)):
                     if learned:
                         self.checkpoints.stop_if_late()
                     self._learn_task()
@@ -141,10 +141,10 @@ class TaskLoop:
         with ExitStack() as claim:
             if first := learner.tasks_begun == 0:
                 claim.enter_context(self.first_task.claimed())
-                self.ranks.largest(0)  # The others wait for that claim on the host, where they may wait long.
+                self.ranks.barrier()  # The others wait for that claim on the host, where they may wait long.
             started = time.monotonic() - self._seconds_saving
-            learner.begin_task(self.curriculum.task_sizes)
-            learner.plan(self.curriculum.train[: learner.tasks_begun])
+            learner.begin_task(self.scenario.task_sizes)
+            learner.plan(self.scenario.train[: learner.tasks_begun])
             module.schedule_task()
             if first and (trained := self.first_task.load()):
                 module.epoch, (module.steps_done, checkpoints.train_seconds) = len(module.epochs), trained
@@ -162,10 +162,8 @@ class TaskLoop:
                 learner.end_task()
                 self.ranks.broadcast_module(learner)
 
-            curriculum = self.curriculum
-            scored = ScoredImages(
-                learner, curriculum.test[: learner.tasks_begun], curriculum.scored, curriculum.at_hand
-            )
+            scenario = self.scenario
+            scored = ScoredImages(learner, scenario.test[: learner.tasks_begun], scenario.scored, scenario.at_hand)
             self._trainer(AtTheEnd(self._end_steps, end_task), scored).fit(module)
         self._keep_records(scored)
         self.results["train_seconds"].append(checkpoints.train_seconds)
@@ -194,11 +192,11 @@ class TaskLoop:
                 notice(text)
 
     def _trainer(self, at_the_end: Callback, scored: ScoredImages) -> Trainer:
-        test, options = self.curriculum.test[: self.learner.tasks_begun], self.settings.trainer
+        test, options = self.scenario.test[: self.learner.tasks_begun], self.settings.trainer
         draws = options.draws_curve and any(len(images) for images in test)
         self.module.curve = Curve(self.learner, Images.joined(test)) if draws else None
         callbacks = [
-            Monitor(self.module, self.ranks, self.loggers, len(self.curriculum.task_sizes)),
+            Monitor(self.module, self.ranks, self.loggers, len(self.scenario.task_sizes)),
             at_the_end,
             AccuracyMatrix(scored, self.results),
             *([] if options.fast_dev_run else [Diagnosis(scored, self.results)]),
@@ -209,22 +207,22 @@ class TaskLoop:
 
     def _keep_records(self, scored: ScoredImages) -> None:
         """Only after the last task and its scoring, so that it changes nothing that the run learns or measures."""
-        learner, curriculum, settings = self.learner, self.curriculum, self.settings
+        learner, scenario, settings = self.learner, self.scenario, self.settings
         self.results["confidence"] = None
-        if learner.tasks_begun < len(curriculum.task_sizes):
+        if learner.tasks_begun < len(scenario.task_sizes):
             return
         may_last = not (learner.task.index and learner.task.features_changed)
         if settings.confidence.calibration == "cross_validation" or (may_last and not settings.dataset.benchmark):
             scored.keep_features()
-        if curriculum.held_out is not None:
-            trained = curriculum.ledger["checksum"][curriculum.ledger["role"] == Role.TRAINED]
-            keep_held_out(learner, curriculum.held_out, as_integers(trained))
+        if scenario.held_out is not None:
+            trained = scenario.ledger["checksum"][scenario.ledger["role"] == Role.TRAINED]
+            keep_held_out(learner, scenario.held_out, as_integers(trained))
         self.results["confidence"] = calibrate(learner)
 
     def _expected_steps(self) -> int:
         train, exemplars = self.settings.train, self.settings.memory.quota(1)
-        first, *later = map(len, self.curriculum.train)
-        asked = demands(self.learner.plugins.values(), self.curriculum.task_sizes)[1:]
+        first, *later = map(len, self.scenario.train)
+        asked = demands(self.learner.plugins.values(), self.scenario.task_sizes)[1:]
         later_images = sum(count + exemplars for count, demand in zip(later, asked, strict=True) if not demand.frozen)
         steps = (first * train.first_epochs + later_images * train.epochs) // train.batch_size
         return 0 if self.settings.trainer.fast_dev_run else steps

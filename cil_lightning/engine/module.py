@@ -12,7 +12,7 @@ from cil_lightning.common.errors import notice
 from cil_lightning.common.seeds import derive_seed
 from cil_lightning.core.plan import Stage
 from cil_lightning.data.batch import Inputs
-from cil_lightning.data.loader import Feed
+from cil_lightning.data.loader import Loader
 from cil_lightning.engine.step.capture import CudaGraphs, NotCapturable, StepFunction, capture
 from cil_lightning.engine.step.compiling import RunCompiler
 from cil_lightning.engine.step.loss_scale import LossScale
@@ -24,7 +24,7 @@ from cil_lightning.learner.learner import Learner
 @dataclass
 class Epoch:
     stage: Stage
-    feed: Feed
+    loader: Loader
     index: int  # within the stage
 
 
@@ -54,7 +54,7 @@ class IncrementalModule(LightningModule):
         self.stepper: Stepper | None = None
         self._replay: StepFunction | None = None
         self._entered: Stage | None = None
-        self._resting: list[nn.Parameter] = []
+        self._frozen: list[nn.Parameter] = []
         self._reported: set[str] = set()
 
     def schedule_task(self) -> None:
@@ -63,18 +63,23 @@ class IncrementalModule(LightningModule):
         room = 0 if learner.device.type == "cpu" else learner.settings.speed.device_data_gib * 2**30
         self.epoch, self.batch, self.epochs = 0, 0, []
         for stage in learner.task.plan.stages:
-            feed = Feed(
-                stage.images, stage.schedule.batch_size, learner.peers, learner.device, self.options.batch_limit, room
+            loader = Loader(
+                stage.images,
+                stage.schedule.batch_size,
+                learner.process_group,
+                learner.device,
+                self.options.batch_limit,
+                room,
             )
-            self.epochs += [Epoch(stage, feed, index) for index in range(stage.schedule.epochs)]
+            self.epochs += [Epoch(stage, loader, index) for index in range(stage.schedule.epochs)]
 
     @property
     def task_steps(self) -> int:
-        return sum(epoch.feed.steps for epoch in self.epochs)
+        return sum(epoch.loader.steps for epoch in self.epochs)
 
     @property
     def task_steps_done(self) -> int:
-        return sum(epoch.feed.steps for epoch in self.epochs[: self.epoch]) + self.batch
+        return sum(epoch.loader.steps for epoch in self.epochs[: self.epoch]) + self.batch
 
     @property
     def accumulating(self) -> bool:
@@ -98,7 +103,7 @@ class IncrementalModule(LightningModule):
         """Returns the epochs that were left out, if a callback has stopped the fit."""
         left = self.epochs[self.epoch :]
         if left:
-            self._leave_stage(left[0].feed)
+            self._leave_stage(left[0].loader)
         self.epoch, self.batch = len(self.epochs), 0
         return left
 
@@ -112,10 +117,10 @@ class IncrementalModule(LightningModule):
     def train_dataloader(self) -> Batches:
         if self.epoch == len(self.epochs):
             return Batches(lambda: iter(()), 1)  # Lightning asks even when it will train no epoch, and warns at 0.
-        feed, learner, start = self.epochs[self.epoch].feed, self.learner, self.batch
+        loader, learner, start = self.epochs[self.epoch].loader, self.learner, self.batch
         place = 0 if self.options.overfit_batches else self.epoch
         seed = derive_seed(learner.settings.seed, learner.task.index, "shuffle", place)
-        return Batches(lambda: feed.epoch(seed, start), feed.steps - start)
+        return Batches(lambda: loader.epoch(seed, start), loader.steps - start)
 
     def val_dataloader(self) -> Batches:
         assert self.curve is not None
@@ -135,8 +140,8 @@ class IncrementalModule(LightningModule):
         if self._entered is not stage:
             self._enter_stage(stage)
         self.learner.train()
-        for resting in filter(None, [stage.teacher, *self.learner.task.plan.frozen]):
-            resting.eval()
+        for frozen in filter(None, [stage.teacher, *self.learner.task.plan.frozen]):
+            frozen.eval()
         if self.curve:
             self.curve.network = self.learner.network if stage.network is None else stage.network
         self._set_rates()
@@ -147,19 +152,19 @@ class IncrementalModule(LightningModule):
             self._set_rates()
         if self._replay is None:
             self._replay = self._captured(stepper, batch)
-        self.learner.reseed("step", self.epoch, self.batch, self.learner.peers.rank)
+        self.learner.reseed("step", self.epoch, self.batch, self.learner.process_group.rank)
         self.batch += 1
-        if update := self.batch % self.options.accumulate_grad_batches == 0 or self.batch == epoch.feed.steps:
+        if update := self.batch % self.options.accumulate_grad_batches == 0 or self.batch == epoch.loader.steps:
             # A replayed step bypasses the wrapper by which Lightning counts `global_step`.
             terms = self._replay(batch)
             self._steps_counted.increment_completed()
             self.steps_done += 1
         else:
             terms = stepper(batch, update)
-        if self.batch == epoch.feed.steps:
+        if self.batch == epoch.loader.steps:
             self.epoch, self.batch = self.epoch + 1, 0
             if epoch.index + 1 == epoch.stage.schedule.epochs:
-                self._leave_stage(epoch.feed)
+                self._leave_stage(epoch.loader)
         return terms
 
     def on_validation_epoch_start(self) -> None:
@@ -189,26 +194,26 @@ class IncrementalModule(LightningModule):
         learner, optimiser = self.learner, self._stage_stepper().optimiser
         self.trainer.optimizers, self._entered = [optimiser.torch], stage
         training = set(optimiser.parameters)
-        self._resting = [one for one in learner.parameters() if one.requires_grad and one not in training]
-        for parameter in self._resting:
+        self._frozen = [one for one in learner.parameters() if one.requires_grad and one not in training]
+        for parameter in self._frozen:
             parameter.requires_grad_(False).grad = None
-        # What rests or teaches from here on uses its running statistics, which differ between ranks.
+        # What is frozen or teaches from here on uses its running statistics, which differ between ranks.
         for network in filter(None, [learner.network, stage.teacher]):
-            learner.peers.broadcast_module(network)
+            learner.process_group.broadcast_module(network)
 
-    def _leave_stage(self, feed: Feed) -> None:
+    def _leave_stage(self, loader: Loader) -> None:
         # Frees the graph's memory before the next one is captured. The replay may still be running.
         if self.learner.device.type == "cuda":
             torch.cuda.synchronize()
-        for parameter in self._resting:
+        for parameter in self._frozen:
             parameter.requires_grad_(True)
         self.stepper = self._replay = self._entered = None
-        self._resting = []
-        feed.release()
+        self._frozen = []
+        loader.release()
 
     def _set_rates(self) -> None:
         epoch = self.epochs[self.epoch]
-        within = (self.batch + 1) / epoch.feed.steps
+        within = (self.batch + 1) / epoch.loader.steps
         self._stage_stepper().optimiser.set_rates(epoch.index, within)
         self.rate = epoch.stage.schedule.rate(epoch.index, within)
 

@@ -76,6 +76,6 @@ def _profiler(module: IncrementalModule, folder: Path) -> Profiler | None:
     if (kind := module.options.profiler) is None:
         return None
     learner, place = module.learner, folder / "logs" / "profiles"
-    if learner.peers.rank == 0:
+    if learner.process_group.rank == 0:
         notice(f"The profile of task {learner.tasks_begun} goes to {place}.")
     return PROFILERS[kind](dirpath=place, filename=f"task{learner.tasks_begun}")

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from cil_lightning.data.batch import Inputs
 from cil_lightning.data.images import Images, to_unit_range
-from cil_lightning.data.loader import Feed
+from cil_lightning.data.loader import Loader
 from cil_lightning.features.extractor import inference_batch_size
 from cil_lightning.learner.learner import Learner
 
@@ -18,18 +18,20 @@ class Curve:
         self._learner, self.network = learner, learner.network
         size = min(
             learner.task.schedule.batch_size,
-            inference_batch_size(self.network.size, learner.device) * learner.peers.size,
+            inference_batch_size(self.network.size, learner.device) * learner.process_group.world_size,
         )
-        self._feed = Feed(images, size, learner.peers, learner.device, None, 0)
-        self.steps = self._feed.steps
+        self._loader = Loader(images, size, learner.process_group, learner.device, None, 0)
+        self.steps = self._loader.steps
         self._sums = torch.empty(0)
 
     def batches(self) -> Iterator[Inputs]:
         """In one mixed order, so that the first few are a fair sample."""
-        return self._feed.epoch(0)
+        return self._loader.epoch(0)
 
     def begin(self) -> None:
-        self._learner.peers.broadcast_module(self.network)  # The first rank's running statistics are those that stay.
+        self._learner.process_group.broadcast_module(
+            self.network
+        )  # The first rank's running statistics are those that stay.
         self._sums = torch.zeros(2, 3, device=self._learner.device)
 
     def add(self, batch: Inputs) -> Tensor:
@@ -47,7 +49,7 @@ class Curve:
 
     def figures(self) -> dict[str, float]:
         """Over all ranks."""
-        old, new = self._learner.peers.sum(self._sums).cpu().double()
+        old, new = self._learner.process_group.sum(self._sums).cpu().double()
         parts = {"accuracy": old + new, "old_accuracy": old, "new_accuracy": new}
         figures = {f"val/{name}": float(100 * right / count) for name, (count, right, _) in parts.items() if count}
         return figures | {"val/loss": float((old + new)[2] / (old + new)[0])}

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from cil_lightning.features.statistics import Embedding
 from cil_lightning.ops.gaussians import root
-from cil_lightning.ops.moments import wide
+from cil_lightning.ops.moments import to_float64
 
 
 class Move:
@@ -36,7 +36,7 @@ class Shift(Move):
         self.shifts, self.matrices = shifts, matrices
 
     def points(self, label: int, points: Tensor) -> Tensor:
-        return points + wide(self.shifts[label]).to(points)
+        return points + to_float64(self.shifts[label]).to(points)
 
     def gaussian(self, label: int, mean: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
         return self.points(label, mean), _through(self.matrices[label], covariance) if self.matrices else covariance
@@ -49,7 +49,7 @@ class Linear(Move):
         self.matrix = matrix
 
     def points(self, label: int, points: Tensor) -> Tensor:
-        return (wide(points) @ wide(self.matrix)).to(points)
+        return (to_float64(points) @ to_float64(self.matrix)).to(points)
 
     def gaussian(self, label: int, mean: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
         return self.points(label, mean), _through(self.matrix, covariance)
@@ -62,14 +62,14 @@ class Sampled(Move):
         self.function, self.draws, self.device = function, draws, device
 
     def points(self, label: int, points: Tensor) -> Tensor:
-        return wide(self.function(points.float().to(self.device))).to(points)
+        return to_float64(self.function(points.float().to(self.device))).to(points)
 
     def gaussian(self, label: int, mean: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:
         # Its own generator, since ranks draw different amounts from the global one when they augment.
         noise = torch.randn(self.draws, len(mean), generator=torch.Generator().manual_seed(label))
-        moved = wide(self.points(label, mean + noise.to(mean) @ root(covariance).T))
+        moved = to_float64(self.points(label, mean + noise.to(mean) @ root(covariance).T))
         return moved.mean(0).to(mean), moved.T.cov().view(covariance.shape).to(covariance)
 
 
 def _through(matrix: Tensor, covariance: Tensor) -> Tensor:
-    return (wide(matrix).T @ wide(covariance) @ wide(matrix)).to(covariance)
+    return (to_float64(matrix).T @ to_float64(covariance) @ to_float64(matrix)).to(covariance)

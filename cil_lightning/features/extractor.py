@@ -10,22 +10,22 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from cil_lightning.data.feature_cache import FeatureShelf, key_of
+from cil_lightning.data.feature_cache import FeatureCache, key_of
 from cil_lightning.data.images import Images, to_unit_range
-from cil_lightning.features.cache_key import open_shelf
+from cil_lightning.features.cache_key import open_feature_cache
 from cil_lightning.features.probes import probe_features
 from cil_lightning.nets.layers import evaluating
 from cil_lightning.nets.network import Network
 from cil_lightning.nets.state import attributes, leaves
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 
 
-class FeatureReader:
-    def __init__(self, network: Network, peers: Peers, plugins: Sequence[nn.Module] = ()) -> None:
+class FeatureExtractor:
+    def __init__(self, network: Network, process_group: ProcessGroup, plugins: Sequence[nn.Module] = ()) -> None:
         """`plugins` may reach into the forward pass by hooks."""
-        self.network, self.peers, self.plugins = network, peers, plugins
-        self.lasting: Path | None = None  # where features are kept for later runs, if nothing will train them
-        self._shelves: dict[tuple[int, int], FeatureShelf | None] = {}
+        self.network, self.process_group, self.plugins = network, process_group, plugins
+        self.cache_folder: Path | None = None  # where features are kept for later runs, if nothing will train them
+        self._disk_caches: dict[tuple[int, int], FeatureCache | None] = {}
 
     def shard(self, images: Images, turns: int = 0) -> Tensor:
         """Features of this process's share of the images."""
@@ -50,37 +50,39 @@ class FeatureReader:
         self, network: Network, images: Images, embed: Callable[[Tensor], Tensor], device: torch.device | None = None
     ) -> Tensor:
         """`embed` takes its pixels and gives its features on `device`, by default the network's."""
-        device, mine = device or network.mean.device, images[self.peers.share()]
+        device, mine = device or network.mean.device, images[self.process_group.shard()]
         size = inference_batch_size(network.size, network.mean.device)
         features = torch.empty(len(mine), network.width, device=device)
         starts = range(0, len(mine), size)
         with evaluating(network), ThreadPoolExecutor(1) as reader:
             upcoming = reader.submit(mine[:size].pixels)
-            for start in tqdm(starts, "Features", leave=False, delay=3, disable=True if self.peers.rank else None):
+            for start in tqdm(
+                starts, "Features", leave=False, delay=3, disable=True if self.process_group.rank else None
+            ):
                 pixels, upcoming = upcoming.result(), reader.submit(mine[start + size : start + 2 * size].pixels)
                 features[start : start + size] = embed(pixels.to(device))
         return features
 
     def _read(self, images: Images, turns: int, version: int) -> Tensor:
         network = self.network
-        if self.lasting and (version, turns) not in self._shelves:
-            self._shelves = {key: shelf for key, shelf in self._shelves.items() if key[0] == version}
-            self._shelves[version, turns] = open_shelf(self.lasting, network, turns)
-        if (shelf := self._shelves.get((version, turns))) is None:
+        if self.cache_folder and (version, turns) not in self._disk_caches:
+            self._disk_caches = {key: disk_cache for key, disk_cache in self._disk_caches.items() if key[0] == version}
+            self._disk_caches[version, turns] = open_feature_cache(self.cache_folder, network, turns)
+        if (disk_cache := self._disk_caches.get((version, turns))) is None:
             return self.shard_of(network, images, turns).cpu()
 
         def embed(pixels: Tensor) -> Tensor:
             keys = [key_of(one) for one in pixels.numpy()]
-            if rows := [row for row, key in enumerate(keys) if shelf.get(key) is None]:
+            if rows := [row for row, key in enumerate(keys) if disk_cache.get(key) is None]:
                 found = network.plain_features(to_unit_range(pixels[rows].to(network.mean.device)), turns)
-                shelf.add([keys[row] for row in rows], found.cpu().numpy())
-            return torch.from_numpy(np.array([shelf.get(key) for key in keys]))
+                disk_cache.add([keys[row] for row in rows], found.cpu().numpy())
+            return torch.from_numpy(np.array([disk_cache.get(key) for key in keys]))
 
-        shelf.read()
+        disk_cache.read()
         try:
             return self.map(network, images, embed, torch.device("cpu"))
         finally:
-            shelf.write()
+            disk_cache.write()
 
     def _version(self) -> int:
         """Of the values themselves, since fused optimisers and replayed graphs change them unseen."""

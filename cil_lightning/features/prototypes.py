@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 
 
 class Prototypes(nn.Module):
@@ -25,6 +25,6 @@ class Prototypes(nn.Module):
         self.variances = torch.cat([self.variances, torch.stack(variances)])
         self.radius = self.variances.mean().sqrt()
 
-    def regroup(self, change: Renaming) -> None:
+    def remap_classes(self, change: ClassMap) -> None:
         if len(self.means):
             self.means, self.variances = change.means(self.means), change.means(self.variances)

@@ -6,8 +6,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from cil_lightning.ops.moments import Moments, wide
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.moments import Moments, to_float64
+from cil_lightning.ops.process_group import ProcessGroup
 
 Embedding = Callable[[Tensor], Tensor]
 CHUNK = 1024
@@ -20,21 +20,26 @@ class ClassStatistics:
     """
 
     def __init__(
-        self, rows: Tensor, labels: Tensor, classes: list[int], peers: Peers, embed: Embedding | None = None
+        self,
+        rows: Tensor,
+        labels: Tensor,
+        classes: list[int],
+        process_group: ProcessGroup,
+        embed: Embedding | None = None,
     ) -> None:
-        self.classes, self._peers, self._embed = classes, peers, embed or (lambda rows: rows)
+        self.classes, self._process_group, self._embed = classes, process_group, embed or (lambda rows: rows)
         self._groups = [rows[labels == label] for label in classes]
 
     @cached_property
     def counts(self) -> Tensor:
         """One for each of `classes`."""
-        return self._peers.sum(wide(self._groups[0].new_tensor([len(rows) for rows in self._groups])))
+        return self._process_group.sum(to_float64(self._groups[0].new_tensor([len(rows) for rows in self._groups])))
 
     @cached_property
     def means(self) -> Tensor:
         """classes×d."""
-        sums = [torch.stack([wide(chunk).sum(0) for chunk in self._chunks(rows)]).sum(0) for rows in self._groups]
-        return self._peers.sum(torch.stack(sums)) / self.counts[:, None]
+        sums = [torch.stack([to_float64(chunk).sum(0) for chunk in self._chunks(rows)]).sum(0) for rows in self._groups]
+        return self._process_group.sum(torch.stack(sums)) / self.counts[:, None]
 
     def covariances(self) -> Iterator[Tensor]:
         """Each class's d×d in turn; unbiased, and zero for a single image."""
@@ -53,4 +58,4 @@ class ClassStatistics:
         for rows in groups:
             for chunk in self._chunks(rows):
                 moments.add(chunk)
-        return moments.finish(self._peers.sum)
+        return moments.finish(self._process_group.sum)

@@ -18,7 +18,7 @@ from cil_lightning.learner.build import build_classifiers, build_plugins, trains
 from cil_lightning.nets.head import Cosine
 from cil_lightning.nets.network import Network
 from cil_lightning.optim.schedule import Schedule
-from cil_lightning.scenarios.scenario import Curriculum
+from cil_lightning.scenarios.scenario import Scenario
 
 Changes = Iterator[tuple[str, float]]
 Section = TypeVar("Section", bound=BaseModel)
@@ -38,9 +38,9 @@ HEADS_TRAVEL, HIGHEST_HEAD_RATE = 2, 0.01  # under Adam, whose step moves a weig
 HIGHEST_BACKBONE_RATE = {(True, True): 0.01, (True, False): 1e-4, (False, True): 1e-5, (False, False): 1e-5}
 
 
-def adapted(settings: Settings, curriculum: Curriculum, network: Network) -> tuple[Settings, dict[str, float]]:
+def adapted(settings: Settings, scenario: Scenario, network: Network) -> tuple[Settings, dict[str, float]]:
     """With the keys that have changed. What the command line set stands."""
-    counts, changes = [len(images) for images in curriculum.train], dict[str, float]()
+    counts, changes = [len(images) for images in scenario.train], dict[str, float]()
     if not (settings.origin.adapt and _takes_steps(settings)) or _is_like_a_papers(settings, counts, network):
         return settings, changes
     given = [one for key in settings.origin.overridden for one in (key, *ALSO_GIVES.get(key, ()))]

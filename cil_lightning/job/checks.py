@@ -11,25 +11,25 @@ from cil_lightning.core.class_gaussians import ClassGaussians
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.plugin import Outline, Plugin, demands
 from cil_lightning.data.images import Images
-from cil_lightning.learner.build import build_classifiers, build_plugins, options_as_read, selection_recipe
+from cil_lightning.learner.build import build_classifiers, build_plugins, options_as_read, selection_factory
 from cil_lightning.learner.hook_names import unused_hook_lines
 from cil_lightning.nets.head import HEADS
 from cil_lightning.nets.network import Network
 from cil_lightning.optim.schedule import Schedule
 from cil_lightning.plugins import PLUGINS
-from cil_lightning.scenarios.scenario import Curriculum
+from cil_lightning.scenarios.scenario import Scenario
 
 
-def complete(settings: Settings, curriculum: Curriculum, network: Network, begun: bool = False) -> Settings:
+def complete(settings: Settings, scenario: Scenario, network: Network, begun: bool = False) -> Settings:
     """The checked settings, as a run stores them. One that has `begun` gains no classifier, as it has scored tasks."""
     plugins, scored = build_plugins(settings), settings.classifiers
     for line in unused_hook_lines(plugins):
         notice(line)
     if not begun:
         refuse_true_as_number(settings.plain(), options_as_read(settings))
-    settings, needs = with_implied(settings, plugins, len(curriculum.class_names))
-    has_memory = Trait.MEMORY in needs and settings.memory.quota(len(curriculum.class_names)) > 0
-    dataset = settings.dataset.model_copy(update={"grey_range": curriculum.grey_range})
+    settings, needs = with_implied(settings, plugins, len(scenario.class_names))
+    has_memory = Trait.MEMORY in needs and settings.memory.quota(len(scenario.class_names)) > 0
+    dataset = settings.dataset.model_copy(update={"grey_range": scenario.grey_range})
     settings = settings.model_copy(
         update={"dataset": dataset, "classifiers": scored if begun else settings.classifiers}
     )
@@ -39,13 +39,13 @@ def complete(settings: Settings, curriculum: Curriculum, network: Network, begun
     if not settings.learner_targets:  # A user's part may follow a correction without saying so.
         _check_drift_is_followed(plugins, classifiers)
     for name, plugin in plugins.items():
-        if Trait.FROZEN_BACKBONE in plugin.rules_out and not settings.train.epochs and len(curriculum.task_sizes) > 1:
+        if Trait.FROZEN_BACKBONE in plugin.rules_out and not settings.train.epochs and len(scenario.task_sizes) > 1:
             raise UserError(f"The plugin {name} changes the backbone, which train.epochs=0 would leave untrained.")
     if Trait.OLD_DATA in needs and settings.inherited:
         raise UserError(f"method={settings.method.name} needs all the old data, so its runs cannot be extended.")
-    counts = Images.joined(curriculum.train).counts(len(curriculum.class_names)).tolist()
+    counts = Images.joined(scenario.train).counts(len(scenario.class_names)).tolist()
     for plugin in plugins.values():
-        plugin.check(Outline(curriculum.task_sizes, counts, settings.dataset.stored_size, settings.memory, network))
+        plugin.check(Outline(scenario.task_sizes, counts, settings.dataset.stored_size, settings.memory, network))
     if settings.headline not in classifiers:
         raise UserError(
             f"headline={settings.headline} is not among the classifiers. {suggest(settings.headline, classifiers)}"
@@ -68,23 +68,23 @@ def with_implied(settings: Settings, plugins: Mapping[str, Plugin], classes: int
     return settings.model_copy(update={"classifiers": entries}), needs
 
 
-def refuse_empty_figures(settings: Settings, curriculum: Curriculum) -> None:
+def refuse_empty_figures(settings: Settings, scenario: Scenario) -> None:
     """A new run's headline must be able to mean something."""
-    if len(curriculum.class_names) < 2:
+    if len(scenario.class_names) < 2:
         raise UserError(
-            f"The run has one class, '{curriculum.class_names[0]}', on which anything scores 100%. Point dataset.root "
+            f"The run has one class, '{scenario.class_names[0]}', on which anything scores 100%. Point dataset.root "
             "at the folder that holds the class folders or a list of labels, and check split.order and split.base."
         )
     plugins = build_plugins(settings).values()
     fitted = any(Trait.FITTED_HEAD in plugin.supplies for plugin in plugins)
     if fitted or Trait.HEAD not in build_classifiers(settings)[settings.headline].needs:
         return
-    last, cure = len(curriculum.task_sizes) - 1, "Use a method such as frozen, fcs_gaussian, fecam or fetril."
+    last, cure = len(scenario.task_sizes) - 1, "Use a method such as frozen, fcs_gaussian, fecam or fetril."
     if not Schedule.of_task(settings.train, last).epochs:
         key = "train.first_epochs" if not last and settings.train.epochs else "train.epochs"
         raise UserError(f"{key}=0 leaves the head untrained. {cure}")
     # A user's plugin may set the head's weights itself.
-    if (frozen_by := demands(plugins, curriculum.task_sizes)[-1].head_frozen_by) and not settings.learner_targets:
+    if (frozen_by := demands(plugins, scenario.task_sizes)[-1].head_frozen_by) and not settings.learner_targets:
         raise UserError(
             f"{frozen_by}=false leaves the head untrained, but headline={settings.headline} would report it. "
             "Set it to true, or choose another headline."
@@ -113,7 +113,7 @@ def _with_budget(settings: Settings, needs: set[Trait | str], classes: int) -> S
     elif Trait.REPLAY_DRAWS in needs and not memory.quota(1):
         raise UserError(f"method={settings.method.name} replays from the memory, which is empty. Raise memory.size.")
     settings = settings.model_copy(update={"memory": memory})
-    selection_recipe(settings).build()
+    selection_factory(settings).build()
     return settings
 
 

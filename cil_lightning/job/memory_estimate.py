@@ -13,7 +13,7 @@ from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
 from cil_lightning.core.plugin import demands
 from cil_lightning.engine.hardware import Hardware, precision_of
-from cil_lightning.learner.build import build_classifiers, build_plugins, head_recipe
+from cil_lightning.learner.build import build_classifiers, build_plugins, head_factory
 from cil_lightning.nets.network import Network
 from cil_lightning.optim.schedule import Schedule
 from cil_lightning.reporting.summary import size_text
@@ -65,7 +65,7 @@ def estimate(
 ) -> dict[str, int]:
     """Bytes of one process in its most demanding task, by cause and cure. It errs low, so as to refuse no good run."""
     plugins, classifiers = build_plugins(settings).values(), build_classifiers(settings)
-    asked, head_rows = demands(plugins, task_sizes), head_recipe(settings).build().rows_per_output
+    asked, head_rows = demands(plugins, task_sizes), head_factory(settings).build().rows_per_output
     places = settings.memory.quota(1) * any(Trait.RESERVOIR in plugin.needs for plugin in plugins)
     head_key = "head.proxies" if head_rows > 1 else "train.batch_size"
     train, tasks = settings.train, []

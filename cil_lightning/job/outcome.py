@@ -28,9 +28,9 @@ def recording_outcome(folder: RunFolder, settings: Settings, ranks: Ranks, inter
     def seconds_to_save() -> float:
         return SECONDS_TO_SAVE if interrupts.received else 0
 
-    lifeline = ranks.lifeline
+    watchdog = ranks.watchdog
     try:
-        with lifeline.watched(seconds_to_save, record) if lifeline else nullcontext():
+        with watchdog.watched(seconds_to_save, record) if watchdog else nullcontext():
             yield
     except BaseException as error:
         # A rank that was told to stop may first see its peer's connection close.
@@ -38,16 +38,16 @@ def recording_outcome(folder: RunFolder, settings: Settings, ranks: Ranks, inter
         if stop:
             record(None)
             raise stop from None
-        alone = ranks.size > 1 and isinstance(error, Exception) and not isinstance(error, Diverged)
+        alone = ranks.world_size > 1 and isinstance(error, Exception) and not isinstance(error, Diverged)
         # A lost peer shows as a RuntimeError of torch's, which does not say which.
-        loss = lifeline.loss(1) if lifeline and isinstance(error, RuntimeError) and _is_transport(error) else None
+        loss = watchdog.loss(1) if watchdog and isinstance(error, RuntimeError) and _is_transport(error) else None
         record(loss or str(error) or repr(error))
         if not alone:
             raise
         # Its peers wait for this rank, so it must end rather than start a sweep's next job.
         message = loss or (str(error) if isinstance(error, UserError) else traceback.format_exc())
-        if lifeline:
-            lifeline.cut()
+        if watchdog:
+            watchdog.cut()
         raise SystemExit(f"Error on rank {ranks.rank}: {message}") from error
 
 

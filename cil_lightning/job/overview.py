@@ -6,41 +6,41 @@ import numpy as np
 import yaml
 from pydantic_core import to_jsonable_python
 
-from cil_lightning.common.errors import some
+from cil_lightning.common.errors import shortlist
 from cil_lightning.common.text import visible
 from cil_lightning.config.settings import Settings
 from cil_lightning.data.images import Images
-from cil_lightning.learner.build import plugin_recipes
-from cil_lightning.scenarios.scenario import Curriculum
+from cil_lightning.learner.build import plugin_factories
+from cil_lightning.scenarios.scenario import Scenario
 
 MOST_CLASSES_SHOWN = 100
 SHOWN = ("method", "backbone", "head", "memory", "train", "classifiers", "headline", "confidence")
 
 
-def data_lines(curriculum: Curriculum, every_class: bool = False) -> list[str]:
-    names = curriculum.class_names
-    scored = curriculum.scored["label"][curriculum.at_hand | curriculum.scored["has_features"]]
-    train, test = (np.bincount(one, minlength=len(names)) for one in (Images.joined(curriculum.train).labels, scored))
+def data_lines(scenario: Scenario, every_class: bool = False) -> list[str]:
+    names = scenario.class_names
+    scored = scenario.scored["label"][scenario.at_hand | scenario.scored["has_features"]]
+    train, test = (np.bincount(one, minlength=len(names)) for one in (Images.joined(scenario.train).labels, scored))
     counted = [f"{name} ({train[label]}+{test[label]})" for label, name in enumerate(names)]
-    shown = some(counted, len(names) if every_class else MOST_CLASSES_SHOWN)
+    shown = shortlist(counted, len(names) if every_class else MOST_CLASSES_SHOWN)
     return [
-        *curriculum.overview,
+        *scenario.overview,
         f"  {len(names)} classes (training+scored images): {shown}",
-        *map(visible, curriculum.notices),
-        *(f"Warning: {message}" for message in curriculum.warnings.values()),
+        *map(visible, scenario.notices),
+        *(f"Warning: {message}" for message in scenario.warnings.values()),
     ]
 
 
-def dry_run_text(settings: Settings, curriculum: Curriculum) -> str:
-    lines, sizes = [*data_lines(curriculum, every_class=True), ""], curriculum.task_sizes
+def dry_run_text(settings: Settings, scenario: Scenario) -> str:
+    lines, sizes = [*data_lines(scenario, every_class=True), ""], scenario.task_sizes
     for task, (size, end) in enumerate(zip(sizes, accumulate(sizes), strict=True)):
-        counts = f"{len(curriculum.train[task]):,} training and {len(curriculum.test[task]):,} scored images"
-        more = [f"more of {name}" for name in curriculum.revisited if task == settings.inherited_tasks]
-        names = curriculum.class_names[end - size : end] + more
-        lines.append(f"Task {task + 1}, {counts}: {some(names, len(names))}")
+        counts = f"{len(scenario.train[task]):,} training and {len(scenario.test[task]):,} scored images"
+        more = [f"more of {name}" for name in scenario.revisited if task == settings.inherited_tasks]
+        names = scenario.class_names[end - size : end] + more
+        lines.append(f"Task {task + 1}, {counts}: {shortlist(names, len(names))}")
     values = settings.plain()
-    for name, recipe in plugin_recipes(settings).items():
-        values["method"]["plugins"][name] |= to_jsonable_python(recipe.options, fallback=repr)
+    for name, factory in plugin_factories(settings).items():
+        values["method"]["plugins"][name] |= to_jsonable_python(factory.options, fallback=repr)
     method = {key: values[key] for key in SHOWN}
     text = yaml.safe_dump(method, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
     return "\n".join([*lines, "", text, "This was a dry run: nothing was trained, and no run folder was made."])

@@ -14,7 +14,7 @@ from cil_lightning.config.files import PACKAGE
 from cil_lightning.config.keys import flatten
 from cil_lightning.config.settings import TARGET, Settings
 from cil_lightning.engine.hardware import Hardware, describe, precision_of
-from cil_lightning.learner.build import plugin_recipes
+from cil_lightning.learner.build import plugin_factories
 from cil_lightning.learner.source_code import code_digest
 from cil_lightning.store.catalog import read_run
 from cil_lightning.store.lineage import places
@@ -48,7 +48,7 @@ def session(command: str, settings: Settings, hardware: Hardware) -> dict[str, A
 
 def code(settings: Settings) -> dict[str, dict[str, str]]:
     return {
-        "plugin_code": {name: _code_of(recipe.kind) for name, recipe in plugin_recipes(settings).items()},
+        "plugin_code": {name: _code_of(factory.kind) for name, factory in plugin_factories(settings).items()},
         "part_code": {
             key.removesuffix(f".{TARGET}"): _code_of(find(str(target), settings.origin.code_dirs))
             for key, target in flatten(settings.model_dump(include=OTHER_PARTS)).items()

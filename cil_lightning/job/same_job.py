@@ -12,7 +12,7 @@ from cil_lightning.job import provenance
 from cil_lightning.job.adapting import adapted
 from cil_lightning.job.checks import with_implied
 from cil_lightning.learner.build import build_network, build_plugins
-from cil_lightning.scenarios.scenario import Curriculum, build_curriculum
+from cil_lightning.scenarios.scenario import Scenario, build_scenario
 from cil_lightning.store.ledgers import past_of_extension
 from cil_lightning.store.run_folder import RunFolder
 
@@ -20,7 +20,7 @@ from cil_lightning.store.run_folder import RunFolder
 IMMATERIAL = (*OPERATIONAL, *HARDWARE, *READING, "dataset.format", "confidence.calibration", "confidence.kept_features")
 
 
-class Wanted:
+class JobMatcher:
     """`varied` keys count even if they change nothing that a run learns, since a sweep over them wants each."""
 
     def __init__(self, settings: Settings, parent: RunFolder | None, varied: Iterable[str]) -> None:
@@ -46,21 +46,21 @@ class Wanted:
         material["backbone.revision"] = material["backbone.revision"] or asked.backbone.revision
         return (
             material == self._implied
-            and record["data_fingerprint"] == self._curriculum.fingerprint
+            and record["data_fingerprint"] == self._scenario.fingerprint
             and record.get("parent", {}).get("run_id") == self.parent_id
             and all(flatten(record).get(key, digest) == digest for key, digest in self._own_code.items())
         )
 
     @cached_property
-    def _curriculum(self) -> Curriculum:
-        return build_curriculum(self.settings, past_of_extension(self.parent))
+    def _scenario(self) -> Scenario:
+        return build_scenario(self.settings, past_of_extension(self.parent))
 
     @cached_property
     def _implied(self) -> dict[str, Any]:
-        settings, curriculum = self.settings, self._curriculum
+        settings, scenario = self.settings, self._scenario
         if not self.parent_id:
-            settings, _ = adapted(settings, curriculum, build_network(settings))
-        return self._material(with_implied(settings, build_plugins(settings), len(curriculum.class_names))[0])
+            settings, _ = adapted(settings, scenario, build_network(settings))
+        return self._material(with_implied(settings, build_plugins(settings), len(scenario.class_names))[0])
 
     @cached_property
     def _own_code(self) -> dict[str, Any]:

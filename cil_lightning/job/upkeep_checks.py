@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Settings
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.plugin import Plugin
 from cil_lightning.learner.build import build_classifiers, build_plugins, trains_backbone
-from cil_lightning.scenarios.scenario import Curriculum
+from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.store.run_folder import RunFolder
 
 LARGE_BENCHMARK = 25_000  # training images
@@ -26,17 +26,17 @@ def before_the_data(settings: Settings, first_task: RunFolder | None) -> Setting
     return _calibrated(settings, kind)
 
 
-def with_calibration(settings: Settings, curriculum: Curriculum) -> Settings:
+def with_calibration(settings: Settings, scenario: Scenario) -> Settings:
     """Settles `auto`, which never costs a run an image, and keeps nothing of a large benchmark."""
     options, plugins = settings.confidence, build_plugins(settings).values()
     refits = (
         build_classifiers(settings)[settings.headline].refits
         and all(plugin.takes_known_classes for plugin in plugins)
-        and not trains_backbone(plugins, settings, curriculum.task_sizes)
+        and not trains_backbone(plugins, settings, scenario.task_sizes)
     )
     if options.calibration == "auto":
         study = settings.split.validation or settings.trainer.fast_dev_run or "experiment" in settings.origin.choices
-        large = settings.dataset.benchmark and sum(map(len, curriculum.train)) > min(
+        large = settings.dataset.benchmark and sum(map(len, scenario.train)) > min(
             options.kept_features, LARGE_BENCHMARK
         )
         return _calibrated(settings, "cross_validation" if refits and not (study or large) else "none")
@@ -55,24 +55,25 @@ def _calibrated(settings: Settings, kind: str) -> Settings:
 
 
 def refuse_known_classes(
-    settings: Settings, curriculum: Curriculum, plugins: Mapping[str, Plugin], classifiers: Mapping[str, Classifier]
+    settings: Settings, scenario: Scenario, plugins: Mapping[str, Plugin], classifiers: Mapping[str, Classifier]
 ) -> None:
     parts = {f"plugin {name}": one for name, one in plugins.items() if not one.takes_known_classes}
     unable = [*parts, *(f"classifier {name}" for name, one in classifiers.items() if not one.takes_known_classes)]
-    if curriculum.revisited and unable:
+    if scenario.revisited and unable:
         own = " A part of your own that can, says so by `takes_known_classes = True`." * bool(settings.learner_targets)
         raise UserError(
-            f"The run already knows these classes: {some(curriculum.revisited)}. method={settings.method.name} cannot "
-            f"take more images of them: its {some(unable)} would treat them as new classes, or cannot add them to what "
-            f"was stored. Leave them out of the new data, or start anew with a method such as frozen or replay.{own}"
+            f"The run already knows these classes: {shortlist(scenario.revisited)}. method={settings.method.name} "
+            f"cannot take more images of them: its {shortlist(unable)} would treat them as new classes, or cannot add "
+            "them to what was stored. Leave them out of the new data, or start anew with a method such as frozen or "
+            f"replay.{own}"
         )
 
 
-def refuse_empty_delivery(settings: Settings, curriculum: Curriculum, refits: bool) -> None:
+def refuse_empty_delivery(settings: Settings, scenario: Scenario, refits: bool) -> None:
     """`refits` is whether the classifiers can all be fitted anew from kept features."""
-    if len(curriculum.train[settings.inherited_tasks]):
+    if len(scenario.train[settings.inherited_tasks]):
         return
-    if not len(curriculum.withdrawn):
+    if not len(scenario.withdrawn):
         raise UserError(
             "The run has already learned, set aside, dropped or forgotten every one of these images, or a near copy. "
             "Give it new ones."

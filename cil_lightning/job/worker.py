@@ -36,16 +36,14 @@ def _train(folder: RunFolder, meeting: Path, rank: int, interrupts: Interrupts) 
         from cil_lightning.engine.distributed.ranks import join
         from cil_lightning.engine.hardware import choose_hardware
         from cil_lightning.engine.loop import TaskLoop
-        from cil_lightning.scenarios.scenario import build_curriculum
+        from cil_lightning.scenarios.scenario import build_scenario
         from cil_lightning.store.ledgers import read_past
 
     settings = folder.read_settings()
     hardware = choose_hardware(settings)
     ranks = join(Placement(rank, hardware.processes, rank, (meeting / "rendezvous").as_uri()), bool(hardware.gpus))
-    TaskLoop(
-        settings, build_curriculum(settings, read_past(folder, settings)), folder, hardware, ranks, interrupts
-    ).run()
-    ranks.largest(0)  # No rank leaves while another may still talk to it.
+    TaskLoop(settings, build_scenario(settings, read_past(folder, settings)), folder, hardware, ranks, interrupts).run()
+    ranks.barrier()  # No rank leaves while another may still talk to it.
 
 
 def _end_with_supervisor() -> None:

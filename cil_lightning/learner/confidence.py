@@ -14,7 +14,7 @@ from cil_lightning.features.probes import agree
 from cil_lightning.learner.learner import Learner
 from cil_lightning.learner.records import Examples
 from cil_lightning.nets.state import size_in_bytes
-from cil_lightning.ops.confidence import Calibration
+from cil_lightning.ops.confidence import ConfidenceFit
 from cil_lightning.scenarios.sides import MOST_HELD_OUT
 
 FOLDS = 10
@@ -54,7 +54,7 @@ def calibrate(learner: Learner) -> dict[str, Any] | None:
             features = _features(learner, Images.of(kept.rows, kept.labels)) if kept.are_pixels else kept.rows
             found = {name: (_scores(learner, one, features), kept.labels) for name, one in learner.classifiers.items()}
     records.calibrations = {
-        name: Calibration.of(scores, labels)
+        name: ConfidenceFit.of(scores, labels)
         for name, (scores, labels) in found.items()
         if len(labels) >= LEAST_IMAGES and scores.isfinite().all()
     }
@@ -65,12 +65,14 @@ def calibrate(learner: Learner) -> dict[str, Any] | None:
 
 
 def _cross_validated(learner: Learner, classifier: Classifier, kept: Examples) -> tuple[Tensor, Tensor]:
-    folds, twin = _folds(kept), deepcopy(classifier)
+    folds, copy = _folds(kept), deepcopy(classifier)
     scores, labels = [torch.empty(0, int(kept.labels.max()) + 1)], [kept.labels[:0]]
-    for fold in tqdm(range(FOLDS), "Calibrating", leave=False, delay=3, disable=True if learner.peers.rank else None):
+    for fold in tqdm(
+        range(FOLDS), "Calibrating", leave=False, delay=3, disable=True if learner.process_group.rank else None
+    ):
         if (held := folds == fold).any() and sum(map(len, labels)) < ENOUGH_IMAGES:
-            twin.refit(kept.rows[~held, 0], kept.labels[~held])
-            scores.append(_scores(learner, twin.to(learner.device), kept.rows[held]))
+            copy.refit(kept.rows[~held, 0], kept.labels[~held])
+            scores.append(_scores(learner, copy.to(learner.device), kept.rows[held]))
             labels.append(kept.labels[held])
     return torch.cat(scores), torch.cat(labels)
 
@@ -95,8 +97,8 @@ def _originals(of_class: Examples) -> Tensor:
 
 
 def _features(learner: Learner, images: Images) -> Tensor:
-    shards = torch.stack([learner.reader.shard(images, turn) for turn in range(learner.turns)], dim=1)
-    return learner.peers.assemble(shards, len(images))
+    shards = torch.stack([learner.extractor.shard(images, turn) for turn in range(learner.turns)], dim=1)
+    return learner.process_group.all_gather(shards, len(images))
 
 
 def _scores(learner: Learner, classifier: Classifier, features: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ def cost(learner: Learner) -> dict[str, Any]:
     plugins = [[dict(part["tensors"]), part["attributes"]] for part in plugin_state(learner).values()]
     exemplars, values = len(learner.memory.images), dict(learner.memory.values)
     if learner.reservoir is not None:
-        pool = learner.reservoir.pool
+        pool = learner.reservoir.device_buffer
         exemplars = min(int(pool.filled), len(pool.labels))
         values = {name: rows[:exemplars] for name, rows in pool.values.items()}
     stored = {

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import torch
 from torch import Tensor
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.data.images import Images
 from cil_lightning.learner.learner import Learner
 from cil_lightning.memory.reservoir import Reservoir
@@ -18,7 +18,7 @@ def forget(learner: Learner, checksums: Tensor, class_names: list[str], dropped:
     labels = sorted(set(exemplars.labels.tolist()) - set(exemplars.labels[staying].tolist()))
     if emptied := [class_names[label] for label in labels if class_names[label] not in dropped]:
         raise UserError(
-            f"The run would have no exemplar left of {some(emptied)}. Deliver other "
+            f"The run would have no exemplar left of {shortlist(emptied)}. Deliver other "
             "images of it first, or drop it with python -m cil_lightning.classes."
         )
     learner.memory.keep_only(staying)

@@ -15,11 +15,11 @@ from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.plan import Plan, Stage
 from cil_lightning.core.plugin import Plugin
 from cil_lightning.core.step import Step
-from cil_lightning.core.task import Services, Task
+from cil_lightning.core.task import RunContext, Task
 from cil_lightning.data.augment import Augmentation
 from cil_lightning.data.batch import Batch, Inputs
 from cil_lightning.data.images import Images
-from cil_lightning.features.extractor import FeatureReader
+from cil_lightning.features.extractor import FeatureExtractor
 from cil_lightning.features.probes import agree, probe_features
 from cil_lightning.features.prototypes import Prototypes
 from cil_lightning.learner.records import Examples, Records
@@ -28,7 +28,7 @@ from cil_lightning.memory.reservoir import Reservoir
 from cil_lightning.memory.selection import Selection
 from cil_lightning.nets.network import Network
 from cil_lightning.nets.state import Attributes
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.optim.optimiser import Group, capped, trained
 from cil_lightning.optim.schedule import Schedule
 
@@ -43,10 +43,15 @@ class Learner(nn.Module):
         plugins: dict[str, Plugin],
         classifiers: dict[str, Classifier],
         selection: Selection,
-        peers: Peers,
+        process_group: ProcessGroup,
     ) -> None:
         super().__init__()
-        self.settings, self.peers, self.plugins, self.classifiers = settings, peers, plugins, classifiers
+        self.settings, self.process_group, self.plugins, self.classifiers = (
+            settings,
+            process_group,
+            plugins,
+            classifiers,
+        )
         parts: list[Plugin | Classifier] = [*plugins.values(), *classifiers.values()]
         supplies = [*network.head.supplies, *(trait for plugin in plugins.values() for trait in plugin.supplies)]
         self.traits = frozenset([*supplies, *(need for part in parts for need in part.needs)])
@@ -58,10 +63,12 @@ class Learner(nn.Module):
         self.augmentation = Augmentation(settings.dataset)
         size = settings.dataset.stored_size
         self.memory = Memory(settings.memory, selection, size)
-        self.reservoir = Reservoir(settings.memory.quota(1), size, peers) if Trait.RESERVOIR in self.traits else None
+        self.reservoir = (
+            Reservoir(settings.memory.quota(1), size, process_group) if Trait.RESERVOIR in self.traits else None
+        )
         self.prototypes = Prototypes(network.width)
         self.records = Records()
-        self.reader = FeatureReader(network, peers, list(plugins.values()))
+        self.extractor = FeatureExtractor(network, process_group, list(plugins.values()))
         self.tasks_begun = self.images_seen = 0
         self.trainable_parameters = 0  # in the present task's stages
         self.real_counts: list[int] = []  # of each class, in the images open to the present task
@@ -96,17 +103,17 @@ class Learner(nn.Module):
             schedule = replace(schedule, epochs=min(schedule.epochs, 1))
         vars(self).pop("task", None)  # Its teacher goes before the next is made.
         teacher = network.copy().requires_grad_(False).eval() if index and self._wants_teacher() else None
-        services = Services(
+        context = RunContext(
             network,
             self.memory,
             self.reservoir,
             self.prototypes,
-            self.reader,
+            self.extractor,
             self.augmentation,
-            self.peers,
+            self.process_group,
             self.traits,
         )
-        self.task = Task(services, task_sizes, index, schedule, teacher)
+        self.task = Task(context, task_sizes, index, schedule, teacher)
         self.reseed("head")
         network.correction.end(network.head)
         network.head.grow(self.task.classes)
@@ -145,10 +152,10 @@ class Learner(nn.Module):
         return plan
 
     def groups(self, stage: Stage) -> list[Group]:
-        """The stage's own, and then one of all that rests in it."""
-        resting = [self.classifier_modules, *self.task.plan.frozen, *filter(None, [stage.teacher])]
-        resting += [self.network] * (stage.network not in (None, self.network))
-        return [*self._rated(stage), Group((one for module in resting for one in module.parameters()), lr=0)]
+        """The stage's parameter groups, and last a group of all that is frozen in it."""
+        frozen = [self.classifier_modules, *self.task.plan.frozen, *filter(None, [stage.teacher])]
+        frozen += [self.network] * (stage.network not in (None, self.network))
+        return [*self._rated(stage), Group((one for module in frozen for one in module.parameters()), lr=0)]
 
     def acting(self, stage: Stage) -> dict[str, Plugin]:
         return {name: one for name, one in self.plugins.items() if stage.plugins is None or one in stage.plugins}
@@ -188,7 +195,7 @@ class Learner(nn.Module):
         self.eval()
         before, self.probed = self.probed, probe_features(self.network)
         moved = torch.tensor(int(task.index > 0 and not agree(before, self.probed)))
-        task.features_changed |= bool(self.peers.sum(moved))
+        task.features_changed |= bool(self.process_group.sum(moved))
         if Trait.MEMORY in self.traits:
             self.reseed("memory")
             self.memory.update(new, task.classes, task.features)
@@ -268,7 +275,7 @@ class Learner(nn.Module):
 
     def _warn_of_late_modules(self) -> None:
         """Not a refusal, since such a run can still finish and predict."""
-        if (late := self._stateful_modules() - self._rebuildable) and self.peers.rank == 0:
+        if (late := self._stateful_modules() - self._rebuildable) and self.process_group.rank == 0:
             notice(
                 f"Warning: the module {min(late)} was made after `begin_task`, which alone is repeated when a run is "
                 "reopened. So this run cannot be resumed or extended. Make it there, or use `task.teacher`."

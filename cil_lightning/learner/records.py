@@ -6,9 +6,9 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 from cil_lightning.data.images import Images, places_in_class
-from cil_lightning.ops.confidence import Calibration
+from cil_lightning.ops.confidence import ConfidenceFit
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Examples:
     def are_pixels(self) -> bool:
         return self.rows.dtype == torch.uint8
 
-    def regrouped(self, change: Renaming) -> "Examples":
+    def remapped(self, change: ClassMap) -> "Examples":
         labels = change.labels[self.labels]
         return Examples(self.checksums, labels, self.rows)[labels >= 0]
 
@@ -50,7 +50,7 @@ class Records:
     scored: Examples | None = None  # test images' features, while the backbone stays as it is
     complete: bool = False  # `kept` has the features of every training image
     probes: Tensor | None = None  # as they were when held-out images' features were taken
-    calibrations: dict[str, Calibration] = field(default_factory=dict)  # by classifier
+    calibrations: dict[str, ConfidenceFit] = field(default_factory=dict)  # by classifier
 
     def keep_features(self, new: Examples, first: bool, most: int) -> None:
         """Past `most`, those with the lowest checksums stay: a sample that no order of deliveries changes."""
@@ -62,8 +62,8 @@ class Records:
             kept = kept[order[(~spared).long().argsort(stable=True)][: max(most, int(spared.sum()))]]
         self.kept = kept
 
-    def regroup(self, change: Renaming) -> None:
-        self.kept, self.scored = (one.regrouped(change) if one else None for one in (self.kept, self.scored))
+    def remap_classes(self, change: ClassMap) -> None:
+        self.kept, self.scored = (one.remapped(change) if one else None for one in (self.kept, self.scored))
 
     def forget(self, checksums: Tensor) -> None:
         self.kept, self.scored = (
@@ -78,5 +78,5 @@ class Records:
     @classmethod
     def load(cls, state: dict[str, Any]) -> Self:
         kept, scored = (Examples(**state[name]) if name in state else None for name in ("kept", "scored"))
-        calibrations = {name: Calibration(**one) for name, one in state.get("calibrations", {}).items()}
+        calibrations = {name: ConfidenceFit(**one) for name, one in state.get("calibrations", {}).items()}
         return cls(kept, scored, state.get("complete", False), state.get("probes"), calibrations)

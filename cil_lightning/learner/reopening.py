@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from cil_lightning.common.errors import NotTheSameNetwork, UserError, some
+from cil_lightning.common.errors import NotTheSameNetwork, UserError, shortlist
 from cil_lightning.common.seeds import streams_kept
 from cil_lightning.config.settings import Settings, targets_in
 from cil_lightning.learner.build import build_learner
 from cil_lightning.learner.learner import Learner
 from cil_lightning.learner.snapshots import restore
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.store.checkpoint_checks import load_for_prediction
 from cil_lightning.store.model_files import read_model, settings_in
 from cil_lightning.store.run_folder import RunFolder
@@ -45,12 +45,12 @@ def reopen(settings: Settings, stored: dict[str, Any], classifier: str, trust_co
     """Untrusted plugins are left out. Most only shape the training, and the probes show whether these did."""
     needed = list(targets_in([settings.backbone.options, settings.head.options, settings.classifiers[classifier]]))
     if needed and not trust_code:
-        raise UserError(f"The run's network needs code that it names: {some(needed)}. {ADVICE}")
+        raise UserError(f"The run's network needs code that it names: {shortlist(needed)}. {ADVICE}")
     left_out = {} if trust_code else {name: one for name, one in settings.method.plugins.items() if "_target_" in one}
-    plugins, state = some(targets_in(left_out)), stored["learner"]
+    plugins, state = shortlist(targets_in(left_out)), stored["learner"]
     try:
         with streams_kept():
-            learner = build_learner(settings, Peers(), [classifier], trust_code)
+            learner = build_learner(settings, ProcessGroup(), [classifier], trust_code)
             restore(learner, state, stored["task_sizes"], stored["tasks_done"])
     except NotTheSameNetwork as error:
         if not left_out:

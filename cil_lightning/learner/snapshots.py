@@ -46,7 +46,7 @@ def load_training_state(learner: Learner, state: Mapping[str, Any], plugins: Map
         load_resized(learner.reservoir, state["reservoir"], learner.device)
     load_plugin_state(learner, plugins)
     # What is stored is the first rank's, and a plugin's state may be another on the others.
-    if learner.peers.rank == 0 and "probes" in state:
+    if learner.process_group.rank == 0 and "probes" in state:
         with evaluating(learner):
             _refuse_difference(state["probes"], {"features": probe_features(learner.network)})
 

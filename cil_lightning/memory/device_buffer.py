@@ -11,7 +11,7 @@ from cil_lightning.data.batch import Inputs
 
 
 @dataclass
-class Pool:
+class DeviceBuffer:
     pixels: Tensor
     labels: Tensor
     ids: Tensor

@@ -8,23 +8,23 @@ from torch import Tensor, nn
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.config import settings
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 from cil_lightning.data.images import Images
-from cil_lightning.memory.device_buffer import Pool, widened
+from cil_lightning.memory.device_buffer import DeviceBuffer, widened
 from cil_lightning.memory.selection import Selection
 
 
 class Memory(nn.Module):
     """Each class's exemplars are kept best first, so a shrinking budget keeps a prefix."""
 
-    def __init__(self, budget: settings.Memory, selection: Selection, image_size: int) -> None:
+    def __init__(self, budget: settings.MemoryBudget, selection: Selection, image_size: int) -> None:
         super().__init__()
         self.budget, self.selection = budget, selection
         self.images = Images.of(torch.empty(0, image_size, image_size, 3, dtype=torch.uint8), torch.empty(0))
         self.values: dict[str, Tensor] = {}  # one row an exemplar, on the host
         # For each class, which of its training images were ever chosen; the analyses redraw the memory from it.
         self.picks: list[Tensor] = []
-        self._pool: Pool | None = None
+        self._device_buffer: DeviceBuffer | None = None
         self._to_store: dict[str, Callable[[Images], Tensor]] = {}
 
     def quota(self, classes: int) -> int:
@@ -35,24 +35,26 @@ class Memory(nn.Module):
         self._to_store[name] = values_of
 
     @property
-    def pool(self) -> Pool:
-        if self._pool is None or not len(self._pool.pixels):
+    def device_buffer(self) -> DeviceBuffer:
+        if self._device_buffer is None or not len(self._device_buffer.pixels):
             raise UserError(
                 "A plugin drew from a memory that is not on the device. Declare needs = (Trait.MEMORY, "
                 "Trait.REPLAY_DRAWS), and check `task.old_classes` first."
             )
-        return self._pool
+        return self._device_buffer
 
     def stored_with(self, ids: Tensor) -> dict[str, Tensor]:
-        return self._pool.values_of(ids) if self._pool and self._pool.values else {}
+        return self._device_buffer.values_of(ids) if self._device_buffer and self._device_buffer.values else {}
 
     def place(self, device: torch.device, with_pixels: bool) -> None:
         """Put on the device what the task's steps will read."""
-        self._pool, images = None, self.images
+        self._device_buffer, images = None, self.images
         if len(images) and (with_pixels or self.values):
             values = {name: one.to(device) for name, one in self.values.items()}
             pixels = (images if with_pixels else images[:0]).pixels().to(device)
-            self._pool = Pool(pixels, images.labels.to(device), images.ids.to(device), values, len(images))
+            self._device_buffer = DeviceBuffer(
+                pixels, images.labels.to(device), images.ids.to(device), values, len(images)
+            )
 
     def update(self, new: Images, classes: int, features: Callable[[Images], Tensor]) -> None:
         quota, added = self.quota(classes), new[:0]
@@ -76,7 +78,7 @@ class Memory(nn.Module):
         self._keep(self.images[staying] + added, torch.cat([places[staying] + 0.5, added.places_in_class()]), quota)
         self._to_store = {}
 
-    def regroup(self, change: Renaming) -> None:
+    def remap_classes(self, change: ClassMap) -> None:
         labels, places = change.labels[self.images.labels], self.images.places_in_class()
         self.values = {name: rows[labels >= 0] for name, rows in self.values.items()}
         self.picks = [self.picks[label] for label in change.firsts if self.picks]

@@ -5,9 +5,9 @@ from torch import Tensor, nn
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.data.batch import Batch
-from cil_lightning.data.class_map import Renaming
-from cil_lightning.memory.device_buffer import Pool, widened
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.data.class_map import ClassMap
+from cil_lightning.memory.device_buffer import DeviceBuffer, widened
+from cil_lightning.ops.process_group import ProcessGroup
 
 
 class Reservoir(nn.Module):
@@ -18,9 +18,9 @@ class Reservoir(nn.Module):
     ids: Tensor
     offered: Tensor
 
-    def __init__(self, capacity: int, image_size: int, peers: Peers) -> None:
+    def __init__(self, capacity: int, image_size: int, process_group: ProcessGroup) -> None:
         super().__init__()
-        self._peers = peers
+        self._process_group = process_group
         self.register_buffer("pixels", torch.zeros(capacity + 1, image_size, image_size, 3, dtype=torch.uint8))
         for name in ("labels", "ids"):
             self.register_buffer(name, torch.zeros(capacity + 1, dtype=torch.long))
@@ -32,16 +32,16 @@ class Reservoir(nn.Module):
         return len(self.labels) - 1
 
     @property
-    def pool(self) -> Pool:
+    def device_buffer(self) -> DeviceBuffer:
         values = {name: one[:-1] for name, one in self.values.named_buffers()}
-        return Pool(self.pixels[:-1], self.labels[:-1], self.ids[:-1], values, self.offered)
+        return DeviceBuffer(self.pixels[:-1], self.labels[:-1], self.ids[:-1], values, self.offered)
 
     def reserve(self, name: str, width: int) -> None:
         """Make room for that many numbers with each exemplar. Earlier exemplars get zeros for added ones."""
         present = getattr(self.values, name, torch.zeros(len(self.labels), 0, device=self.labels.device))
         self.values.register_buffer(name, widened(present, width))
 
-    def regroup(self, change: Renaming) -> None:
+    def remap_classes(self, change: ClassMap) -> None:
         self.keep_only(change.labels[self.labels] >= 0)
         filled = min(int(self.offered), self.capacity)
         self.labels[:filled] = change.labels[self.labels[:filled]]
@@ -64,11 +64,13 @@ class Reservoir(nn.Module):
             raise UserError(f"`reservoir.offer` takes `step.drawn` and the reserved values: {sorted(rooms)}.")
 
         def of_all_ranks(rows: Tensor) -> Tensor:
-            return self._peers.assemble(rows, batch.size * self._peers.size)
+            return self._process_group.all_gather(rows, batch.size * self._process_group.world_size)
 
         real = of_all_ranks(batch.weights) > 0
         turns = self.offered + real.cumsum(0)
-        lots = self._peers.first(torch.randint(2**62, turns.shape, device=turns.device)) % turns.clamp_min(1)
+        lots = self._process_group.broadcast(torch.randint(2**62, turns.shape, device=turns.device)) % turns.clamp_min(
+            1
+        )
         slots = torch.where(turns <= self.capacity, turns - 1, lots)
         # Of two images with one slot the later stays, as if they had come one by one.
         replaced = ((slots[:, None] == slots) & real).triu(1).any(1)

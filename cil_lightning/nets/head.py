@@ -31,7 +31,7 @@ class Head(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         return self.logits(features) / self.options.temperature
 
-    def set_up(self, options: settings.Head, features: int) -> Self:
+    def set_up(self, options: settings.HeadSettings, features: int) -> Self:
         self.options = options
         self.weight = nn.Parameter(torch.empty(0, features))
         self.bias = nn.Parameter(torch.empty(0)) if options.bias and self.has_bias else None
@@ -66,34 +66,34 @@ class Head(nn.Module):
         return self.per_class(self.bias.detach().view(-1, self.rows_per_output).mean(1))
 
     def grow(self, classes: int) -> None:
-        kept = min(self._lasting_outputs, self.outputs) if self.options.keep_old_rows else 0
+        kept = min(self._class_outputs, self.outputs) if self.options.keep_old_rows else 0
         self.classes = classes
-        self._resize(self._lasting_outputs, kept)
+        self._resize(self._class_outputs, kept)
 
     def reserve(self, classes: int) -> None:
         """Keep outputs for that many classes, of which the unseen train but are not scored."""
         self.reserved = classes
-        if self._lasting_outputs > self.outputs:
-            self._resize(self._lasting_outputs, self.outputs)
+        if self._class_outputs > self.outputs:
+            self._resize(self._class_outputs, self.outputs)
 
     def set_views(self, views: int) -> None:
         if views != self.views:
-            extra = self.outputs - self._lasting_outputs
+            extra = self.outputs - self._class_outputs
             self.views = views
-            self._resize(self._lasting_outputs + extra, 0)
+            self._resize(self._class_outputs + extra, 0)
 
     @torch.no_grad()
     def drop_views(self) -> None:
         """Each class keeps only its first."""
         kept = torch.arange(self.outputs, device=self.weight.device)
-        kept = torch.cat([kept[: self._lasting_outputs : self.views], kept[self._lasting_outputs :]])
+        kept = torch.cat([kept[: self._class_outputs : self.views], kept[self._class_outputs :]])
         for name in ("weight", "bias"):
             if (rows := getattr(self, name)) is not None:
                 setattr(self, name, nn.Parameter(rows.unflatten(0, (-1, self.rows_per_output))[kept].flatten(0, 1)))
         self.views = 1
 
     @torch.no_grad()
-    def regroup(self, groups: list[list[int]]) -> None:
+    def remap_classes(self, groups: list[list[int]]) -> None:
         """A class for each group of the present ones, with the mean of their rows."""
         for name in ("weight", "bias"):
             if (rows := getattr(self, name)) is not None:
@@ -105,7 +105,7 @@ class Head(nn.Module):
         self._resize(self.outputs + count, self.outputs)
 
     def drop_extra_outputs(self) -> None:
-        self._resize(self._lasting_outputs, self._lasting_outputs)
+        self._resize(self._class_outputs, self._class_outputs)
 
     def set_features(self, count: int) -> None:
         """The leading columns stay."""
@@ -131,7 +131,7 @@ class Head(nn.Module):
         self.classes, self.views = state
 
     @property
-    def _lasting_outputs(self) -> int:
+    def _class_outputs(self) -> int:
         return max(self.classes, self.reserved) * self.views
 
     def _bound(self, rows: int, features: int) -> float:

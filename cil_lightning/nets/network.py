@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Settings
 from cil_lightning.nets.backbones.build import as_features, build_backbone
 from cil_lightning.nets.copies import independent_copy
@@ -18,11 +18,11 @@ from cil_lightning.nets.correction import Correction
 from cil_lightning.nets.head import Head
 from cil_lightning.nets.layers import blocks, evaluating, recording, stage_ends
 from cil_lightning.nets.precision import full_float32
-from cil_lightning.ops.compile_marks import fusable
+from cil_lightning.ops.compile_marks import compilable
 from cil_lightning.ops.geometry import centre_crop, turn
 
 
-@fusable
+@compilable
 def _embed(backbone: nn.Module, images: Tensor) -> Tensor:
     # The backbone is an argument, so one compiled function serves the copies of every task.
     return backbone(images)
@@ -98,7 +98,7 @@ class Network(nn.Module):
         for owner in (self.backbones[-1], self.extensions):
             with suppress(AttributeError):
                 return owner.get_submodule(name)
-        known = some((path for path, _ in blocks(self.backbones[-1])), 40)
+        known = shortlist((path for path, _ in blocks(self.backbones[-1])), 40)
         raise UserError(f"The backbone has no layer '{name}'. Its blocks are: {known}.")
 
     def has_layer(self, name: str) -> bool:
@@ -140,9 +140,9 @@ class Network(nn.Module):
         self.width = self._blank_features().shape[1]
         self.head.set_features(self.width)
 
-    def regroup(self, groups: list[list[int]]) -> None:
+    def remap_classes(self, groups: list[list[int]]) -> None:
         """A class for each group of the present ones. One of several starts as their mean."""
-        self.head.regroup(groups)
+        self.head.remap_classes(groups)
         for name in ("scale", "shift"):
             values = getattr(self.correction, name)
             setattr(self.correction, name, torch.stack([values[group].mean() for group in groups]))

@@ -13,7 +13,7 @@ Compiler = Callable[[Callable], Callable]
 _compiler: ContextVar[Compiler | None] = ContextVar("compiler", default=None)
 
 
-def fusable(function: Callable[P, R]) -> Callable[P, R]:
+def compilable(function: Callable[P, R]) -> Callable[P, R]:
     """Fusable functions must not call each other."""
 
     @wraps(function)
@@ -25,7 +25,7 @@ def fusable(function: Callable[P, R]) -> Callable[P, R]:
 
 
 @contextmanager
-def fusing(compiler: Compiler | None) -> Iterator[None]:
+def compiling(compiler: Compiler | None) -> Iterator[None]:
     token = _compiler.set(compiler)
     try:
         yield

@@ -12,7 +12,7 @@ COLDEST, HOTTEST = 1e-3, 1e2
 
 
 @dataclass(frozen=True)
-class Calibration:
+class ConfidenceFit:
     temperature: float
     best_scores: Tensor  # of each image, ascending
     accuracy: float  # on the images, in percent
@@ -22,8 +22,8 @@ class Calibration:
         """The temperature at which the mean confidence is the accuracy. Half an error is added, so it is below 1."""
         scores, right = scores.cpu().double(), int((scores.argmax(1).cpu() == labels).sum())
         best, wanted = scores.amax(1), (right + 0.5) / (len(labels) + 1)
-        spread = max(float((best - scores.mean(1)).mean()), 1e-6)
-        cold, hot = COLDEST * spread, HOTTEST * spread
+        mean_std = max(float((best - scores.mean(1)).mean()), 1e-6)
+        cold, hot = COLDEST * mean_std, HOTTEST * mean_std
         for _ in range(30):
             middle = math.sqrt(cold * hot)
             cold, hot = (middle, hot) if (scores / middle).softmax(1).amax(1).mean() > wanted else (cold, middle)

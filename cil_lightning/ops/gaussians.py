@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cil_lightning.ops.moments import wide
+from cil_lightning.ops.moments import to_float64
 
 
 def signed_root(features: Tensor) -> Tensor:
@@ -20,9 +20,9 @@ def whitener(covariance: Tensor, ridge: Tensor | float) -> Tensor:
 
 def root(covariance: Tensor) -> Tensor:
     """R with R·Rᵀ = covariance: Cholesky's, unless it is singular."""
-    lower, failed = torch.linalg.cholesky_ex(wide(covariance))
+    lower, failed = torch.linalg.cholesky_ex(to_float64(covariance))
     if failed:
-        values, vectors = torch.linalg.eigh(wide(covariance))
+        values, vectors = torch.linalg.eigh(to_float64(covariance))
         lower = vectors * values.clamp_min(0).sqrt()
     return lower.to(covariance)
 

@@ -8,15 +8,15 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 
 
 class GlobalNorms(TorchFunctionMode):
     """It stands in for `F.batch_norm`, and so need not know the layers. The ranks' shares must be equally large."""
 
-    def __init__(self, peers: Peers) -> None:
+    def __init__(self, process_group: ProcessGroup) -> None:
         super().__init__()
-        self.peers = peers
+        self.process_group = process_group
 
     def __torch_function__(self, func: Callable, types: Any, args: tuple = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -35,11 +35,11 @@ class GlobalNorms(TorchFunctionMode):
     ) -> Tensor:
         values = inputs.float().movedim(1, -1)
         rows = tuple(range(values.ndim - 1))
-        mean = _MeanOverRanks.apply(values.mean(rows), self.peers)
+        mean = _MeanOverRanks.apply(values.mean(rows), self.process_group)
         centred = values - mean
-        variance = _MeanOverRanks.apply(centred.square().mean(rows), self.peers)
+        variance = _MeanOverRanks.apply(centred.square().mean(rows), self.process_group)
         if running_mean is not None and running_var is not None:
-            count = self.peers.size * inputs[:, 0].numel()
+            count = self.process_group.world_size * inputs[:, 0].numel()
             running_mean.lerp_(mean.detach(), momentum)
             running_var.lerp_(variance.detach() * count / (count - 1), momentum)
         scale = (variance + eps).rsqrt() * (1 if weight is None else weight)
@@ -48,10 +48,10 @@ class GlobalNorms(TorchFunctionMode):
 
 class _MeanOverRanks(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, values: Tensor, peers: Peers) -> Tensor:
-        context.peers = peers
-        return peers.sum(values) / peers.size
+    def forward(context: Any, values: Tensor, process_group: ProcessGroup) -> Tensor:
+        context.process_group = process_group
+        return process_group.sum(values) / process_group.world_size
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return context.peers.sum(gradient) / context.peers.size, None
+        return context.process_group.sum(gradient) / context.process_group.world_size, None

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cil_lightning.ops.compile_marks import fusable
+from cil_lightning.ops.compile_marks import compilable
 
 
 def distillation(logits: Tensor, teacher_logits: Tensor, temperature: float) -> Tensor:
@@ -21,7 +21,7 @@ def anti_collapse(covariance: Tensor) -> Tensor:
     return -torch.linalg.cholesky_ex(covariance + ridge * identity).L.diagonal().clamp_max(1).mean()
 
 
-@fusable
+@compilable
 def contrast(
     queries: Tensor, labels: Tensor, keys: Tensor, key_labels: Tensor, key_weights: Tensor, temperature: float
 ) -> Tensor:

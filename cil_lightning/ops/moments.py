@@ -6,22 +6,22 @@ import torch
 from torch import Tensor
 
 
-def wide_device(device: torch.device) -> torch.device:
+def float64_device(device: torch.device) -> torch.device:
     """Where float64 work for that device is done. Apple's GPUs have no float64."""
     return torch.device("cpu") if device.type == "mps" else device
 
 
-def wide(values: Tensor) -> Tensor:
-    return values.to(wide_device(values.device)).double()
+def to_float64(values: Tensor) -> Tensor:
+    return values.to(float64_device(values.device)).double()
 
 
 class Moments:
     def __init__(self, dimensions: int, device: torch.device) -> None:
         # The sums of [1, x]ᵀ[1, x] hold the count, the sum and the scatter in one tensor.
-        self._sums = torch.zeros(dimensions + 1, dimensions + 1, dtype=torch.float64, device=wide_device(device))
+        self._sums = torch.zeros(dimensions + 1, dimensions + 1, dtype=torch.float64, device=float64_device(device))
 
     def add(self, rows: Tensor) -> None:
-        rows = torch.nn.functional.pad(wide(rows), (1, 0), value=1.0)
+        rows = torch.nn.functional.pad(to_float64(rows), (1, 0), value=1.0)
         self._sums.addmm_(rows.T, rows)
 
     def finish(self, sum_over_ranks: Callable[[Tensor], Tensor]) -> tuple[int, Tensor, Tensor]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from cil_lightning.metrics.continual import mean
 from cil_lightning.reporting.labels import ALWAYS_NAMED, labels_of, unnamed_changes
-from cil_lightning.store.catalog import Run, collect, failed_runs
+from cil_lightning.store.catalog import StoredRun, collect, failed_runs
 from cil_lightning.store.identity import fill_unrecorded
 
 WARNING_MARK = "†"
@@ -19,12 +19,12 @@ OTHER_ORDERS = "The rows were not all run on the same class orders."
 
 
 @dataclass(frozen=True)
-class Spread:
+class MeanStd:
     mean: float
     std: float | None  # of a sample, so None for one run
 
     @classmethod
-    def of(cls, values: Iterable[float | None]) -> "Spread | None":
+    def of(cls, values: Iterable[float | None]) -> "MeanStd | None":
         known = [value for value in values if value is not None]
         return cls(fmean(known), stdev(known) if len(known) > 1 else None) if known else None
 
@@ -32,9 +32,9 @@ class Spread:
 @dataclass
 class Row:
     label: str
-    runs: list[Run]
+    runs: list[StoredRun]
     failed_seeds: list[int] = field(default_factory=list)
-    _spreads: dict[str, Spread | None] = field(default_factory=dict, repr=False, compare=False)
+    _mean_stds: dict[str, MeanStd | None] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def warned_runs(self) -> int:
@@ -63,14 +63,14 @@ class Row:
     def trains_jointly(self) -> bool:
         return self.runs[0].trains_jointly
 
-    def spread(self, figure: str) -> Spread | None:
-        if figure not in self._spreads:
-            self._spreads[figure] = Spread.of(run.figures[figure] for run in self.runs)
-        return self._spreads[figure]
+    def mean_std(self, figure: str) -> MeanStd | None:
+        if figure not in self._mean_stds:
+            self._mean_stds[figure] = MeanStd.of(run.figures[figure] for run in self.runs)
+        return self._mean_stds[figure]
 
-    def curve(self, figure: str, classifier: str | None = None) -> list[Spread | None]:
+    def curve(self, figure: str, classifier: str | None = None) -> list[MeanStd | None]:
         scores = [run.measured.classifiers[classifier] if classifier else run.scores for run in self.runs]
-        return [Spread.of(values) for values in zip(*(getattr(one, figure) for one in scores), strict=True)]
+        return [MeanStd.of(values) for values in zip(*(getattr(one, figure) for one in scores), strict=True)]
 
     @property
     def published(self) -> tuple[float, bool] | None:
@@ -123,7 +123,7 @@ class Comparison:
 
 def compare(locations: Iterable[Path]) -> Comparison:
     runs, left_out = collect(locations)
-    protocols: dict[tuple[str, str], list[Run]] = defaultdict(list)
+    protocols: dict[tuple[str, str], list[StoredRun]] = defaultdict(list)
     for run in runs:
         protocols[_title(run), run.fingerprint].append(run)
     titles = Counter(title for title, _ in protocols)
@@ -140,17 +140,17 @@ def compare(locations: Iterable[Path]) -> Comparison:
     return Comparison(tables, left_out)
 
 
-def _failed_seeds(row: Row, failed: list[Run]) -> list[int]:
+def _failed_seeds(row: Row, failed: list[StoredRun]) -> list[int]:
     """A mean over the survivors flatters a method that diverges."""
     finished = [(run.measured.seed, run.measured.class_names) for run in row.runs]
     own = [run.measured for run in failed if run.repeats == row.runs[0].repeats]
     return sorted({one.seed for one in own if (one.seed, one.class_names) not in finished})
 
 
-def _intransigence(run: Run, table: Table) -> float | None:
+def _intransigence(run: StoredRun, table: Table) -> float | None:
     """Against the best row of joint training with the same network and class order, and if possible the same seed."""
 
-    def network(one: Run) -> list[Any]:
+    def network(one: StoredRun) -> list[Any]:
         return [one.measured.pretrained, *(one.settings.get(key) for key in ALWAYS_NAMED), one.measured.class_names]
 
     for row in (row for row in table.rows if row.trains_jointly):
@@ -161,7 +161,7 @@ def _intransigence(run: Run, table: Table) -> float | None:
     return None
 
 
-def _title(run: Run) -> str:
+def _title(run: StoredRun) -> str:
     measured = run.measured
     first, *later = measured.task_sizes
     runs_of_tasks = [(len(list(same)), size) for size, same in groupby(later)]
@@ -176,7 +176,7 @@ def _title(run: Run) -> str:
     return ", ".join(parts + _caveats(run))
 
 
-def _caveats(run: Run) -> list[str]:
+def _caveats(run: StoredRun) -> list[str]:
     measured, parts = run.measured, []
     if held_out := run.settings.get("confidence.held_out"):
         parts.append(f"{held_out} of the training images held out for calibration")
@@ -187,9 +187,9 @@ def _caveats(run: Run) -> list[str]:
     return parts
 
 
-def _rows(runs: list[Run]) -> list[Row]:
+def _rows(runs: list[StoredRun]) -> list[Row]:
     fill_unrecorded([run.settings for run in runs])
-    groups: dict[str, list[Run]] = defaultdict(list)
+    groups: dict[str, list[StoredRun]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: (run.measured.seed, run.measured.class_order)):
         what = [run.measured.method, run.measured.headline, run.measured.pretrained, run.scored_classes, run.settings]
         groups[json.dumps(what, sort_keys=True, default=str)].append(run)
@@ -198,4 +198,4 @@ def _rows(runs: list[Run]) -> list[Row]:
 
 
 def best_first(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: (-(row.spread("last_accuracy") or Spread(-1, None)).mean, row.label))
+    return sorted(rows, key=lambda row: (-(row.mean_std("last_accuracy") or MeanStd(-1, None)).mean, row.label))

@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 from cil_lightning.config.files import CONF
 from cil_lightning.config.keys import flatten, under
 from cil_lightning.config.settings import without_nulls
-from cil_lightning.store.catalog import Run
+from cil_lightning.store.catalog import StoredRun
 
 # Named whenever they differ within a table. Other keys are left out where they only follow from the method.
 ALWAYS_NAMED = ("backbone.kind", "backbone.name", "dataset.image_size", "classes")
@@ -21,7 +21,7 @@ PLUGIN = re.compile(r"method\.plugins\.([^.]+)")
 CLASSIFIER = re.compile(r"classifiers\.([^.]+)")
 
 
-def labels_of(examples: list[Run], runs: list[Run]) -> list[str]:
+def labels_of(examples: list[StoredRun], runs: list[StoredRun]) -> list[str]:
     """For one run of each row, among all the table's `runs`."""
     # An exemplar-free method has no memory settings, and that is no difference worth naming.
     varying = _varying(examples, ignoring_unset=True)
@@ -36,7 +36,7 @@ def labels_of(examples: list[Run], runs: list[Run]) -> list[str]:
         }
         return varying & {*ALWAYS_NAMED, *by_hand}
 
-    by_method: dict[str, list[Run]] = defaultdict(list)
+    by_method: dict[str, list[StoredRun]] = defaultdict(list)
     for run in examples:
         by_method[run.measured.method].append(run)
     labels = {
@@ -47,7 +47,7 @@ def labels_of(examples: list[Run], runs: list[Run]) -> list[str]:
     return [labels[id(run)] for run in examples]
 
 
-def unnamed_changes(run: Run, label: str) -> list[str]:
+def unnamed_changes(run: StoredRun, label: str) -> list[str]:
     """What the command line changed in the method, and the label does not say."""
     keys = [key for key in run.origin["overridden"] if "." in key]
     of_method = ["method.plugins", "head", f"classifiers.{run.measured.headline}"]
@@ -61,7 +61,7 @@ def setting_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), default=str)
 
 
-def _labels(siblings: list[Run], shared_keys: set[str]) -> list[str]:
+def _labels(siblings: list[StoredRun], shared_keys: set[str]) -> list[str]:
     """For the rows of one method. A changed method never bears the bare name, even if it is the only row."""
     keys, built_in = _telling_keys(siblings, shared_keys), _built_in_methods().get(siblings[0].measured.method)
     usual = _parts(PLUGIN, *([built_in] if built_in else (run.settings for run in siblings)))
@@ -78,14 +78,16 @@ def _labels(siblings: list[Run], shared_keys: set[str]) -> list[str]:
     # Classifiers that are only scored beside the headline matter just where nothing else differs.
     told_apart = []
     for run, label in zip(siblings, labels, strict=True):
-        twins = [_parts(CLASSIFIER, one.settings) for one, same in zip(siblings, labels, strict=True) if same == label]
-        usual = set.intersection(*twins) | (set.union(*twins) & _parts(CLASSIFIER, built_in or {}))
+        duplicates = [
+            _parts(CLASSIFIER, one.settings) for one, same in zip(siblings, labels, strict=True) if same == label
+        ]
+        usual = set.intersection(*duplicates) | (set.union(*duplicates) & _parts(CLASSIFIER, built_in or {}))
         told_apart.append(" ".join([label, *_departures(_parts(CLASSIFIER, run.settings), usual)]))
     repeated = {label for label, count in Counter(told_apart).items() if count > 1}
     return [f"{label} #{index + 1}" if label in repeated else label for index, label in enumerate(told_apart)]
 
 
-def _telling_keys(siblings: list[Run], shared_keys: set[str]) -> set[str]:
+def _telling_keys(siblings: list[StoredRun], shared_keys: set[str]) -> set[str]:
     def entry(key: str) -> str | None:
         return found[0] if (found := PLUGIN.match(key) or CLASSIFIER.match(key)) else None
 
@@ -93,8 +95,8 @@ def _telling_keys(siblings: list[Run], shared_keys: set[str]) -> set[str]:
     all_entries, keys = set.union(*entries), _varying(siblings) | shared_keys
     for key in {key for run in siblings for key in run.settings if not key.startswith("parent.")} - all_entries:
         # A setting that a row leaves out differs too, unless its whole plugin is what the row lacks.
-        peers = [run for run, own in zip(siblings, entries, strict=True) if entry(key) in {None, *own}]
-        keys |= {key} if any(key not in run.settings for run in peers) and key != "method.plugins" else set()
+        alike = [run for run, own in zip(siblings, entries, strict=True) if entry(key) in {None, *own}]
+        keys |= {key} if any(key not in run.settings for run in alike) and key != "method.plugins" else set()
     for train in ("train", "parent.train"):
         if all(run.settings.get(f"{train}.epochs") == run.settings.get(f"{train}.first_epochs") for run in siblings):
             keys.discard(f"{train}.first_epochs")
@@ -106,7 +108,7 @@ def _telling_keys(siblings: list[Run], shared_keys: set[str]) -> set[str]:
     }
 
 
-def _varying(runs: list[Run], ignoring_unset: bool = False) -> set[str]:
+def _varying(runs: list[StoredRun], ignoring_unset: bool = False) -> set[str]:
     """Keys that hold different values among the runs that have them."""
     values: dict[str, set[str]] = defaultdict(set)
     for run in runs:
@@ -133,5 +135,5 @@ def _departures(own: set[str], usual: set[str]) -> list[str]:
     return [f"with {name}" for name in sorted(own - usual)] + [f"without {name}" for name in sorted(usual - own)]
 
 
-def _assignment(run: Run, key: str) -> str:
+def _assignment(run: StoredRun, key: str) -> str:
     return f"{key.removeprefix('method.plugins.')}={setting_text(run.settings[key])}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cil_lightning.common.errors import UserError, notice, some
+from cil_lightning.common.errors import UserError, notice, shortlist
 from cil_lightning.common.written import checksum, recorded
 from cil_lightning.data.pictures.own_outputs import names_by_form
 from cil_lightning.reporting.output_file import OutputFile, numbered, refuse_file_as_folder
@@ -38,7 +38,9 @@ class OutputFolder:
         earlier = {self.path / name: known for name, known in recorded(self.path).items() if name not in self._written}
         stale = [file for file, known in earlier.items() if file.is_file() and checksum(file) in known]
         if names := sorted(file.name for file in stale if file.suffix != ".bak"):
-            notice(f"These files in {self.path} are from an earlier command, and were not refreshed: {some(names)}.")
+            notice(
+                f"These files in {self.path} are from an earlier command, and were not refreshed: {shortlist(names)}."
+            )
 
     def _has_our_form(self, file: Path) -> bool:
         return any(re.fullmatch(pattern, file.name) for pattern in self._unrecorded)

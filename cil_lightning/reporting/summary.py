@@ -6,7 +6,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from cil_lightning.common.errors import some
+from cil_lightning.common.errors import shortlist
 from cil_lightning.config.settings import Published, Settings
 from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.results import tasks_done
@@ -118,7 +118,7 @@ def _missing_lines(results: Results) -> list[str]:
         return []
     if missing["classes"]:
         return [
-            f"There is no figure for all classes, as the test images of {some(missing['classes'])} are gone. "
+            f"There is no figure for all classes, as the test images of {shortlist(missing['classes'])} are gone. "
             "Score the run on others with python -m cil_lightning.evaluate."
         ]
     return [f"Of earlier tasks' test images, {missing['images']:,} are gone and not scored."]
@@ -143,7 +143,7 @@ def warning_lines(warnings: list[dict[str, Any]]) -> list[str]:
     lines = []
     for found in by_kind.values():
         first, *later = (warning["task"] for warning in found)
-        again = f" (and {some(later)})" if later else ""
+        again = f" (and {shortlist(later)})" if later else ""
         lines.append(f"Warning{f', task {first}{again}' if first else ''}: {found[0]['message']}")
     return lines
 

@@ -1,7 +1,7 @@
 """A comparison's tables of figures, one for each protocol."""
 
 from cil_lightning.common.text import visible
-from cil_lightning.reporting.comparison import Comparison, Row, Spread, Table
+from cil_lightning.reporting.comparison import Comparison, MeanStd, Row, Table
 from cil_lightning.reporting.grids import Cell, Grid, csv_file
 from cil_lightning.reporting.summary import figure, size_text
 
@@ -44,7 +44,7 @@ def figure_cells(row: Row, table: Table, columns: Columns) -> list[Cell]:
     cells, rivals = [], table.rivals
     competes = any(row is other for other in rivals)
     for key in columns:
-        own, means = row.spread(key), (spread.mean for other in rivals if (spread := other.spread(key)))
+        own, means = row.mean_std(key), (mean_std.mean for other in rivals if (mean_std := other.mean_std(key)))
         best = competes and own is not None and key in BEST and own.mean == BEST[key](means)
         cells.append((_text(key, own), best))
     return cells
@@ -64,24 +64,24 @@ def csv_text(comparison: Comparison) -> str:
     ]
     for table in comparison.tables:
         for row in table.rows:
-            spreads = [row.spread(key) for key in COLUMNS | FURTHER]
-            numbers = [value for one in spreads for value in ((one.mean, one.std) if one else (None, None))]
+            mean_stds = [row.mean_std(key) for key in COLUMNS | FURTHER]
+            numbers = [value for one in mean_stds for value in ((one.mean, one.std) if one else (None, None))]
             marks = [*(row.published or (None, None)), " ".join(row.warning_kinds)]
             figures = [*numbers[: len(main)], *marks, *numbers[len(main) :]]
             lines.append([table.title, row.label, len(row.runs), *figures, " ".join(row.remarks)])
     return csv_file(lines)
 
 
-def _text(key: str, spread: Spread | None) -> str:
-    if spread is None:
+def _text(key: str, mean_std: MeanStd | None) -> str:
+    if mean_std is None:
         return "–"
-    if key == "trainable_parameters" and spread.mean < 1e5:
-        return f"{spread.mean:,.0f}"
+    if key == "trainable_parameters" and mean_std.mean < 1e5:
+        return f"{mean_std.mean:,.0f}"
     if key.endswith("parameters"):
-        return f"{spread.mean / 1e6:.2f} M"
+        return f"{mean_std.mean / 1e6:.2f} M"
     show = size_text if key.endswith("_bytes") else figure
-    exact = spread.std is None or (key.endswith("_bytes") and not spread.std)
-    return show(spread.mean) + ("" if exact else f" ± {show(spread.std or 0)}")
+    exact = mean_std.std is None or (key.endswith("_bytes") and not mean_std.std)
+    return show(mean_std.mean) + ("" if exact else f" ± {show(mean_std.std or 0)}")
 
 
 def _published(row: Row) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cil_lightning.common.errors import UserError, some, suggest
+from cil_lightning.common.errors import UserError, shortlist, suggest
 from cil_lightning.config.settings import Split
 from cil_lightning.data.listing import clean_name
 
@@ -36,7 +36,7 @@ def class_order(names: list[str], order: int | list[int | str] | None) -> list[i
             raise UserError(f"split.order has the index {entry}, but the classes are 0 to {len(names) - 1}.")
         indices.append(names.index(clean_name(entry)) if isinstance(entry, str) else entry)
     if repeated := [names[index] for index, count in Counter(indices).items() if count > 1]:
-        raise UserError(f"split.order lists these classes more than once: {some(repeated)}.")
+        raise UserError(f"split.order lists these classes more than once: {shortlist(repeated)}.")
     if not indices:
         raise UserError("split.order is empty. List classes, or give a seed or null.")
     return indices
@@ -63,7 +63,7 @@ def cut(names: list[str], sizes: list[int]) -> list[list[str]]:
     return [names[end - size : end] for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
 
 
-def surprises(names: list[str], learned: list[str], sizes: list[int], split: Split) -> list[str]:
+def notices(names: list[str], learned: list[str], sizes: list[int], split: Split) -> list[str]:
     """What the user may not have meant."""
     notices = []
     if not isinstance(split.increment, list) and len(sizes) > 1 and sizes[-1] < (split.increment or sizes[1]):
@@ -76,7 +76,7 @@ def surprises(names: list[str], learned: list[str], sizes: list[int], split: Spl
         and list(map(int, split.order[: len(learned)])) != list(map(int, learned))
     ):
         notices.append(
-            f"The numbers in split.order are places among the sorted classes, from 0, and choose {some(learned)}. "
+            f"The numbers in split.order are places among the sorted classes, from 0, and choose {shortlist(learned)}. "
             """To name classes instead, quote them: 'split.order=["1","2"]'."""
         )
     return notices

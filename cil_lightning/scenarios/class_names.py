@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from cil_lightning.common.errors import UserError, is_text, some
+from cil_lightning.common.errors import UserError, is_text, shortlist
 from cil_lightning.config.settings import Dataset, Settings
 from cil_lightning.data.readers.discovery import Layout
 from cil_lightning.data.readers.split_names import split_words, tokens
@@ -27,7 +27,9 @@ def is_meant_as_new(name: str, options: Dataset) -> bool:
 
 def refuse_undecodable(delivery: Delivery) -> None:
     if paths := [ascii(delivery.paths[rows[0]]) for name, rows in delivery.rows.items() if not is_text(name)]:
-        raise UserError(f"The class folders of these images have names that are not UTF-8: {some(paths)}. Rename them.")
+        raise UserError(
+            f"The class folders of these images have names that are not UTF-8: {shortlist(paths)}. Rename them."
+        )
 
 
 def refuse_placeholders(delivery: Delivery, known: Collection[str], options: Dataset) -> None:
@@ -68,7 +70,7 @@ def refuse_lookalikes(names: Collection[str], known: Collection[str], options: D
     if alike:
         listed = "[{}]".format(",".join(f'"{name}"' for name in alike)) if len(alike) <= 10 else "all"
         raise UserError(
-            f"These classes differ only in case or spacing: {some(f'{a} beside {b}' for a, b in alike.items())}. "
+            f"These classes differ only in case or spacing: {shortlist(f'{a} beside {b}' for a, b in alike.items())}. "
             f"If they are one class, spell them alike. If not, add 'dataset.new_classes={listed}'."
         )
 
@@ -93,8 +95,8 @@ def refuse_class_as_split(layout: Layout, options: Dataset, known: Collection[st
     for name in filter(split_words, folder.parts):
         if name in known or any(token not in FILLERS and not split_words(token) for token in tokens(name)):
             raise UserError(
-                f"{name}/ could be one class, or a split with the classes {some(sorted(new))}. If it is a class, add "
-                f"dataset.layout=classes. If it is a split, set dataset.root={Path(options.root or '', folder)}."
+                f"{name}/ could be one class, or a split with the classes {shortlist(sorted(new))}. If it is a class, "
+                f"add dataset.layout=classes. If it is a split, set dataset.root={Path(options.root or '', folder)}."
             )
 
 

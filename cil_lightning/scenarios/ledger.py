@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 from cil_lightning.scenarios.copies.search import SKETCH_BYTES
 
 
@@ -55,7 +55,7 @@ def class_counts(ledger: Ledger, role: Role, classes: int) -> list[int]:
     return np.bincount(ledger["label"][having(ledger, role)], minlength=classes).tolist()
 
 
-def regrouped(ledger: Ledger, change: Renaming) -> Ledger:
+def remapped(ledger: Ledger, change: ClassMap) -> Ledger:
     """A dropped class's entries stay, since the weights may have learned those images."""
     ledger, present = ledger.copy(), ledger["label"] >= 0
     ledger["label"][present] = change.labels.numpy()[ledger["label"][present]]

@@ -12,7 +12,7 @@ from cil_lightning.common.files import digest
 from cil_lightning.config.settings import Dataset
 from cil_lightning.data.cache import Decoded
 from cil_lightning.data.images import Images, as_integers
-from cil_lightning.data.readers.discovery import survey, survey_for_scoring
+from cil_lightning.data.readers.discovery import discover, discover_for_scoring
 from cil_lightning.data.readers.split_names import SCORING
 from cil_lightning.data.splits import decode_part
 from cil_lightning.scenarios.delivery import whole
@@ -60,7 +60,7 @@ class OldImages:
             self._decoded[key] = None
             options = options.model_copy(update={"download": False, "skip_unplaced": True})
             with suppress(UserError, OSError):
-                part = survey(options).train if training else survey_for_scoring(options)[0]
+                part = discover(options).train if training else discover_for_scoring(options)[0]
                 is_test = part.word in SCORING
                 data = decode_part(part, "test" if is_test else "train", options, self._cache, refusing=False)
                 self._decoded[key] = data, is_test

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.common.files import digest
 from cil_lightning.config.settings import GreyRange, Settings
 from cil_lightning.data.cache import cache_folder
@@ -23,7 +23,7 @@ TRIAL_IMAGES = 5  # of a class, under trainer.fast_dev_run
 
 
 @dataclass
-class Curriculum:
+class Scenario:
     """An extension lists its parent's tasks first. They have no training images, and test images only if found.
 
     Further images of the parent's classes go with the extension's first task, which may then bring no class.
@@ -66,105 +66,107 @@ class Curriculum:
         return class_counts(self.ledger, Role.TRAINED, len(self.class_names))
 
 
-def build_curriculum(settings: Settings, past: Past | None = None) -> Curriculum:
+def build_scenario(settings: Settings, past: Past | None = None) -> Scenario:
     cache, split, history = cache_folder(settings.cache_dir), settings.split, settings.inherited
-    curriculum, found = Curriculum(past or Past(entries())), load_splits(settings.dataset, cache)
-    curriculum.class_names, curriculum.class_order, curriculum.task_sizes = classes_after(history)
-    known, delivery = list(curriculum.class_names), Delivery(found.train, found.test)
+    scenario, found = Scenario(past or Past(entries())), load_splits(settings.dataset, cache)
+    scenario.class_names, scenario.class_order, scenario.task_sizes = classes_after(history)
+    known, delivery = list(scenario.class_names), Delivery(found.train, found.test)
     old = OldImages(delivery.images, settings.dataset, (one.dataset for one in history), cache)
-    ledger = with_fingerprinted_tasks(curriculum.past.ledger, history, known, delivery, old)
-    sorting = Sorting(settings, delivery, known, curriculum.past, ledger)
+    ledger = with_fingerprinted_tasks(scenario.past.ledger, history, known, delivery, old)
+    sorting = Sorting(settings, delivery, known, scenario.past, ledger)
     sorting.name_classes(found.layout)
     sorting.split(old)
-    curriculum.past, curriculum.withdrawn, curriculum.notices = sorting.past, sorting.withdrawn, sorting.notices
-    curriculum.fingerprint, curriculum.grey_range = delivery.fingerprint(settings.dataset.is_vetted), found.grey_range
+    scenario.past, scenario.withdrawn, scenario.notices = sorting.past, sorting.withdrawn, sorting.notices
+    scenario.fingerprint, scenario.grey_range = delivery.fingerprint(settings.dataset.is_vetted), found.grey_range
     test_images = delivery.count(Role.SCORED)
     if split.validation:
         delivery.roles[delivery.roles == Role.SCORED] = Role.UNUSED
         sides.hold_out(delivery, delivery.rows, split.validation, "validation", sorting.free)
     on_offer = [delivery.count(Role.TRAINED), delivery.count(Role.SCORED)]
 
-    tasks = _add_classes(curriculum, settings, delivery)
+    tasks = _add_classes(scenario, settings, delivery)
     first, later = ([], [known, *tasks]) if history else (tasks[0], tasks[1:])
     for names, shots in ((first, split.first_shots), ([name for task in later for name in task], split.shots)):
         if shots:
             sides.keep_shots(delivery, [name for name in names if name in delivery.rows], shots, settings.seed)
-    curriculum.first_task_fingerprint = fingerprint_of(delivery.checksums_of(tasks[0], Role.TRAINED))
+    scenario.first_task_fingerprint = fingerprint_of(delivery.checksums_of(tasks[0], Role.TRAINED))
     if settings.confidence.calibration == "held_out":
         sides.hold_out_for_calibration(delivery, settings.confidence.held_out, sorting.free)
-        curriculum.first_task_fingerprint = digest([curriculum.first_task_fingerprint, settings.confidence.held_out])
+        scenario.first_task_fingerprint = digest([scenario.first_task_fingerprint, settings.confidence.held_out])
     if not settings.dataset.is_vetted:
         sides.skip_known(delivery, sorting.ledger)
         delivery.entries["group"] = delivery.entries["checksum"]
-    curriculum.revisited = [name for name in known if len(delivery.of(name, Role.TRAINED))]
+    scenario.revisited = [name for name in known if len(delivery.of(name, Role.TRAINED))]
 
-    _add_old_images(curriculum, settings, sorting.ledger, old)
-    _add_new_images(curriculum, settings, delivery, [known + tasks[0], *tasks[1:]])
-    summary.note_faults(curriculum.notices, curriculum.warnings, settings, found, delivery, curriculum.class_names)
+    _add_old_images(scenario, settings, sorting.ledger, old)
+    _add_new_images(scenario, settings, delivery, [known + tasks[0], *tasks[1:]])
+    summary.note_faults(scenario.notices, scenario.warnings, settings, found, delivery, scenario.class_names)
     if batches := int(settings.trainer.fast_dev_run):
-        _thin_out(curriculum, batches * settings.train.batch_size)
-    used = [sum(map(len, images[settings.inherited_tasks :])) for images in (curriculum.train, curriculum.test)]
-    curriculum.overview = summary.split_lines(settings, found, on_offer, used, test_images)
-    if curriculum.held_out is not None:
-        curriculum.overview.append(f"  Held out {len(curriculum.held_out):,} images, to calibrate the confidence")
-    return curriculum
+        _thin_out(scenario, batches * settings.train.batch_size)
+    used = [sum(map(len, images[settings.inherited_tasks :])) for images in (scenario.train, scenario.test)]
+    scenario.overview = summary.split_lines(settings, found, on_offer, used, test_images)
+    if scenario.held_out is not None:
+        scenario.overview.append(f"  Held out {len(scenario.held_out):,} images, to calibrate the confidence")
+    return scenario
 
 
-def _add_classes(curriculum: Curriculum, settings: Settings, delivery: Delivery) -> list[list[str]]:
+def _add_classes(scenario: Scenario, settings: Settings, delivery: Delivery) -> list[list[str]]:
     """Returns the new classes of each task."""
-    split, fresh = settings.split, delivery.trainable - set(curriculum.class_names)
+    split, fresh = settings.split, delivery.trainable - set(scenario.class_names)
     names = class_incremental.sort_names(fresh) if settings.dataset.layout_version > 1 else sorted(fresh)
     order = class_incremental.class_order(names, split.order)
     sizes = class_incremental.task_sizes(len(order), split, extending=bool(settings.inherited))
     learned = [names[index] for index in order[: sum(sizes)]]
-    curriculum.notices += class_incremental.surprises(names, learned, sizes, split)
+    scenario.notices += class_incremental.notices(names, learned, sizes, split)
     if bare := [name for name in learned if not len(delivery.of(name, Role.TRAINED))]:
-        raise UserError(f"These classes have only images that the run is scored on, or has forgotten: {some(bare)}.")
+        raise UserError(
+            f"These classes have only images that the run is scored on, or has forgotten: {shortlist(bare)}."
+        )
     if untested := [name for name in learned if not len(delivery.of(name, Role.SCORED))]:
         if untested == learned and not settings.inherited:
             raise UserError(
                 "No class has an image to test on that is no copy of a training image. Add other test images; or "
                 "give each class two distinct pictures and no test split, so that some are held out."
             )
-        curriculum.notices.append(f"These classes have no test images and are not scored: {some(untested)}.")
-    offset = max(curriculum.class_order, default=-1) + 1
-    curriculum.class_order += [offset + index for index in order[: sum(sizes)]]
-    curriculum.class_names += learned
-    curriculum.task_sizes += sizes
-    delivery.number_classes(curriculum.class_names)
+        scenario.notices.append(f"These classes have no test images and are not scored: {shortlist(untested)}.")
+    offset = max(scenario.class_order, default=-1) + 1
+    scenario.class_order += [offset + index for index in order[: sum(sizes)]]
+    scenario.class_names += learned
+    scenario.task_sizes += sizes
+    delivery.number_classes(scenario.class_names)
     return class_incremental.cut(learned, sizes)
 
 
-def _add_old_images(curriculum: Curriculum, settings: Settings, ledger: Ledger, old: OldImages) -> None:
+def _add_old_images(scenario: Scenario, settings: Settings, ledger: Ledger, old: OldImages) -> None:
     scored = ledger[having(ledger, Role.SCORED)]
     needed = ~scored["has_features"] | (settings.confidence.calibration != "cross_validation")
     images, found = old.find(scored, needed)
-    curriculum.ledger, curriculum.at_hand = ledger, found
+    scenario.ledger, scenario.at_hand = ledger, found
     for task in range(settings.inherited_tasks):
-        curriculum.train.append(images[:0])
-        curriculum.test.append(images[torch.from_numpy(scored["task"][found] == task)])
+        scenario.train.append(images[:0])
+        scenario.test.append(images[torch.from_numpy(scored["task"][found] == task)])
 
 
-def _add_new_images(curriculum: Curriculum, settings: Settings, delivery: Delivery, tasks: list[list[str]]) -> None:
+def _add_new_images(scenario: Scenario, settings: Settings, delivery: Delivery, tasks: list[list[str]]) -> None:
     used = []
     for task, names in enumerate(tasks, settings.inherited_tasks):
         train, test, held = (delivery.of_classes(names, role) for role in (Role.TRAINED, Role.SCORED, Role.HELD_OUT))
-        curriculum.train.append(delivery.labelled(train))
-        curriculum.test.append(delivery.labelled(test))
+        scenario.train.append(delivery.labelled(train))
+        scenario.test.append(delivery.labelled(test))
         used.append(np.sort(np.concatenate([train, test, held])))
         delivery.entries["task"][used[-1]] = task
     new = delivery.entries[np.concatenate(used)]
-    curriculum.ledger = np.append(curriculum.ledger, new)
-    curriculum.at_hand = np.append(curriculum.at_hand, np.ones(int((new["role"] == Role.SCORED).sum()), bool))
+    scenario.ledger = np.append(scenario.ledger, new)
+    scenario.at_hand = np.append(scenario.at_hand, np.ones(int((new["role"] == Role.SCORED).sum()), bool))
     if settings.confidence.calibration == "held_out":
-        curriculum.held_out = delivery.labelled(delivery.of_classes(curriculum.class_names, Role.HELD_OUT))
+        scenario.held_out = delivery.labelled(delivery.of_classes(scenario.class_names, Role.HELD_OUT))
 
 
-def _thin_out(curriculum: Curriculum, images_a_task: int) -> None:
-    for task, size in enumerate(curriculum.task_sizes):
+def _thin_out(scenario: Scenario, images_a_task: int) -> None:
+    for task, size in enumerate(scenario.task_sizes):
         count = max(TRIAL_IMAGES, -(-images_a_task // max(size, 1)))
-        curriculum.train[task] = curriculum.train[task].first_per_class(count)
-        curriculum.test[task] = curriculum.test[task].first_per_class(TRIAL_IMAGES)
-    curriculum.warnings["trial_run"] = (
+        scenario.train[task] = scenario.train[task].first_per_class(count)
+        scenario.test[task] = scenario.test[task].first_per_class(TRIAL_IMAGES)
+    scenario.warnings["trial_run"] = (
         f"trainer.fast_dev_run only tries the code, on a few batches and at most {TRIAL_IMAGES} scored images a class."
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Settings
 from cil_lightning.data.images import Images
 from cil_lightning.data.readers.discovery import Layout
@@ -40,28 +40,31 @@ class Sorting:
         ]
         delivery.rename(names)
         if options.is_vetted:
-            fates = former_names.fates(history)
+            present_names = former_names.present_names(history)
             class_names.refuse_missing_table(layout, self.settings)
             class_names.refuse_undecodable(delivery)
             if layout.train.is_typed:
                 class_names.refuse_placeholders(delivery, self.known, options)
-                names = class_names.respellings(delivery.rows, [*self.known, *fates], options)
+                names = class_names.respellings(delivery.rows, [*self.known, *present_names], options)
                 self.notices += [f"The label {old} is taken for {new}." for old, new in names.items()]
                 delivery.respell(names)
             new = [name for name in delivery.rows if name not in self.known]
-            if dropped := [name for name in new if name in fates and not class_names.is_meant_as_new(name, options)]:
+            if dropped := [
+                name for name in new if name in present_names and not class_names.is_meant_as_new(name, options)
+            ]:
                 self._retired = delivery.leave_out(dropped)
                 self.notices.append(
-                    f"Skipped the dropped classes {some(dropped)}. To learn one anew, name it in dataset.new_classes."
+                    f"Skipped the dropped classes {shortlist(dropped)}. To learn one anew, name it in "
+                    "dataset.new_classes."
                 )
             if history:
                 class_names.refuse_class_as_split(layout, options, self.known, delivery.rows)
-            class_names.refuse_lookalikes(delivery.rows, [*self.known, *fates], options)
+            class_names.refuse_lookalikes(delivery.rows, [*self.known, *present_names], options)
         delivery.number_classes(self.known)
         untrained = [name for name in delivery.rows if name not in delivery.trainable and len(delivery.rows[name])]
         if stray := [name for name in untrained if name not in self.known]:
             raise UserError(
-                f"These classes have test images but no training images: {some(stray)}. Add or remove them."
+                f"These classes have test images but no training images: {shortlist(stray)}. Add or remove them."
             )
         if options.is_vetted:
             class_names.refuse_conflicts(delivery)
@@ -92,8 +95,8 @@ class Sorting:
         labels = [rows["label"][having(rows, Role.TRAINED)] for rows in (self.ledger, self.delivery.entries)]
         if emptied := [self.known[label] for label in np.setdiff1d(before["label"], np.concatenate(labels))]:
             raise UserError(
-                f"Every image of {some(emptied)} now has another label. To rename, merge or drop a class, first use "
-                "python -m cil_lightning.classes."
+                f"Every image of {shortlist(emptied)} now has another label. To rename, merge or drop a class, first "
+                "use python -m cil_lightning.classes."
             )
 
     def _group(self, old: OldImages) -> None:
@@ -118,7 +121,7 @@ class Sorting:
         if len(rows := used[np.isin(groups, mixed)]):
             self.notices.append(
                 f"{len(rows):,} images have a near copy in another class, so check their labels: "
-                f"{some(delivery.paths[row] for row in rows[new['group'][rows].argsort(kind='stable')])}."
+                f"{shortlist(delivery.paths[row] for row in rows[new['group'][rows].argsort(kind='stable')])}."
             )
         leaked, notices = sides.separate_copies(delivery, ledger)
         self.ledger, self.notices = ledger[~leaked], self.notices + notices
@@ -133,5 +136,5 @@ class Sorting:
         if idle:
             self.notices.append(
                 f"Not scored: {sum(idle.values()):,} new test images of classes with no new training images: "
-                f"{some(sorted(idle))}."
+                f"{shortlist(sorted(idle))}."
             )

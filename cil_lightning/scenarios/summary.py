@@ -1,14 +1,14 @@
 """What a run tells its user of the data before it trains."""
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import LAYOUT_VERSION, Dataset, Settings
-from cil_lightning.data.readers.discovery import survey
+from cil_lightning.data.readers.discovery import discover
 from cil_lightning.data.splits import Splits
 from cil_lightning.scenarios.delivery import Delivery
 from cil_lightning.scenarios.ledger import Role, places_in
 
-# CIFAR and its like have a few twins, which every published figure includes.
-BENCHMARK_TWINS = 0.005
+# CIFAR and its like have a few duplicates, which every published figure includes.
+BENCHMARK_DUPLICATES = 0.005
 
 
 def split_lines(settings: Settings, found: Splits, on_offer: list[int], used: list[int], test_images: int) -> list[str]:
@@ -49,13 +49,15 @@ def note_faults(
     train, test = (delivery.of_classes(names, role) for role in (Role.TRAINED, Role.SCORED))
     places = places_in(*(delivery.entries["checksum"][rows] for rows in (train, test)))
     pairs = zip(test[places >= 0], train[places[places >= 0]], strict=True)
-    if twins := [f"{delivery.paths[one]} = {delivery.paths[other]}" for one, other in pairs]:
-        if settings.dataset.benchmark and len(twins) < BENCHMARK_TWINS * len(test):
-            notices.append(f"Of the scored images, {len(twins)} are also training images: {some(twins, 2)}.")
+    if duplicates := [f"{delivery.paths[one]} = {delivery.paths[other]}" for one, other in pairs]:
+        if settings.dataset.benchmark and len(duplicates) < BENCHMARK_DUPLICATES * len(test):
+            notices.append(
+                f"Of the scored images, {len(duplicates)} are also training images: {shortlist(duplicates, 2)}."
+            )
         else:
             warnings["duplicate_images"] = (
-                f"{len(twins):,} of the {len(test):,} scored images are also training images, which flatters the "
-                f"accuracy: {some(twins)}."
+                f"{len(duplicates):,} of the {len(test):,} scored images are also training images, which flatters the "
+                f"accuracy: {shortlist(duplicates)}."
             )
     if message := misreading(settings.dataset, found):
         warnings["misread_data"] = message
@@ -66,7 +68,7 @@ def misreading(options: Dataset, found: Splits) -> str | None:
     if options.layout_version == LAYOUT_VERSION or options.format == "official":
         return None
     try:
-        layout = survey(options.model_copy(update={"layout_version": LAYOUT_VERSION, "skip_unplaced": True}))
+        layout = discover(options.model_copy(update={"layout_version": LAYOUT_VERSION, "skip_unplaced": True}))
     except UserError as error:
         return f"This run reads its data as it did when it began, but a new run would be refused: {error}"
     then, now = (

@@ -68,7 +68,7 @@ class Measured(BaseModel):
 
 
 @dataclass
-class Run:
+class StoredRun:
     path: Path
     measured: Measured
     settings: dict[str, Any]  # flat, and only those that make the experiment
@@ -144,7 +144,7 @@ class Run:
         return json.dumps([*parts, self.fingerprint, self.settings, self.scores.accuracy_matrix], default=str)
 
 
-def collect(locations: Iterable[Path]) -> tuple[list[Run], list[tuple[Path, str]]]:
+def collect(locations: Iterable[Path]) -> tuple[list[StoredRun], list[tuple[Path, str]]]:
     """The finished runs below the locations, each once, and the others with the reason for leaving them out."""
     found, left_out = [], []
     for path in find_runs(locations):
@@ -153,7 +153,7 @@ def collect(locations: Iterable[Path]) -> tuple[list[Run], list[tuple[Path, str]
         except (UserError, OSError) as error:
             left_out.append((path, str(error)))
     fill_unrecorded([run.settings for run in found])
-    runs: dict[str, Run] = {}
+    runs: dict[str, StoredRun] = {}
     for run in found:
         if run.measured.edited:
             left_out.append((run.path, "made by editing another run's classes; score it with cil_lightning.evaluate"))
@@ -176,7 +176,7 @@ def find_runs(locations: Iterable[Path]) -> Iterator[Path]:
                 yield Path(folder).absolute()
 
 
-def read_run(folder: RunFolder) -> Run:
+def read_run(folder: RunFolder) -> StoredRun:
     results = folder.read_results()
     if (status := results.get("status")) != "finished":
         reason = str(results.get("error", "")).strip().splitlines()[-1:]
@@ -192,7 +192,7 @@ def read_run(folder: RunFolder) -> Run:
     return _run(folder, measured)
 
 
-def failed_runs(paths: Iterable[Path]) -> Iterator[Run]:
+def failed_runs(paths: Iterable[Path]) -> Iterator[StoredRun]:
     """They have settings, but no scores."""
     for folder in map(RunFolder, paths):
         with suppress(UserError, OSError):
@@ -208,7 +208,7 @@ def _measured(results: dict[str, Any]) -> Measured:
         raise UserError(f"results.json is damaged: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
 
 
-def _run(folder: RunFolder, measured: Measured) -> Run:
+def _run(folder: RunFolder, measured: Measured) -> StoredRun:
     config = folder.read_config() if folder.config_file.exists() else {}
     provenance = folder.read_provenance() if folder.provenance_file.exists() else {}
     settings = experiment(config, provenance, measured.class_names)
@@ -218,4 +218,4 @@ def _run(folder: RunFolder, measured: Measured) -> Run:
     command, fingerprint = (str(provenance.get(key, "")) for key in ("command", "data_fingerprint"))
     with suppress(ValueError):  # Earlier releases recorded it whole.
         command = shlex.join(map(without_secret, shlex.split(command)))
-    return Run(folder.path, measured, settings, origin, command, fingerprint)
+    return StoredRun(folder.path, measured, settings, origin, command, fingerprint)

@@ -13,7 +13,7 @@ from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.upgrade import upgrade_flat
 
 
-def mark(run_id: str, settings: Settings) -> dict[str, Any]:
+def run_stamp(run_id: str, settings: Settings) -> dict[str, Any]:
     """What a checkpoint records of its run. Format 1 may lack it."""
     return {
         "run_id": run_id,
@@ -48,7 +48,7 @@ def load_for_prediction(folder: RunFolder, settings: Settings) -> dict[str, Any]
     else:
         plugins = stored["learner"]["plugins"]
         _check_results(folder, "other_seconds", stored["measured"]["other_seconds"])
-    _check_mark(stored, folder.model_file, folder, settings, inherited)
+    _check_stamp(stored, folder.model_file, folder, settings, inherited)
     if (
         plugins.keys() != settings.method.plugins.keys()
         or settings.classifiers.keys() - stored["learner"]["classifiers"].keys()
@@ -89,14 +89,14 @@ def _released_task_sizes(results: dict[str, Any], classes: int, tasks: int) -> l
 
 def load_progress(folder: RunFolder, settings: Settings) -> dict[str, Any]:
     stored = load_checkpoint(folder.progress_file, ("task", "training"))
-    _check_mark(stored, folder.progress_file, folder, settings)
+    _check_stamp(stored, folder.progress_file, folder, settings)
     check_training(stored, folder.progress_file, settings)
     if any(state.keys() != settings.method.plugins.keys() for state in stored["plugins"]):
         raise _foreign(folder.progress_file, "its plugins are not those of config.yaml")
     return stored
 
 
-def _check_mark(
+def _check_stamp(
     stored: dict[str, Any], file: Path, folder: RunFolder, settings: Settings, inherited: bool = False
 ) -> None:
     if "run_id" not in stored:

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.common.files import check_version, digest, write_text
 from cil_lightning.config.settings import Settings
 from cil_lightning.store.schema import FinishedResults, Provenance, Status
@@ -55,7 +55,7 @@ class RunFolder:
             raise UserError(f"{self.path} already holds a run. {cure}")
         if not force:
             raise UserError(
-                f"{self.path} holds {some(file.name for file in present)}, which a run would replace. {cure}"
+                f"{self.path} holds {shortlist(file.name for file in present)}, which a run would replace. {cure}"
             )
 
     @contextmanager

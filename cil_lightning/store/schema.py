@@ -11,7 +11,7 @@ from cil_lightning.config.settings import Checksums
 Curve = list[float | None]
 
 
-class Shape(BaseModel):
+class Schema(BaseModel):
     model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
     @classmethod
@@ -24,17 +24,17 @@ class Shape(BaseModel):
         return content
 
 
-class Status(Shape):
+class Status(Schema):
     status: Literal["running", "finished", "interrupted", "failed"]
 
 
-class RunWarning(Shape):
+class RunWarning(Schema):
     kind: str
     task: int | None
     message: str
 
 
-class Curves(Shape):
+class Curves(Schema):
     accuracy_matrix: list[Curve]
     accuracy: Curve
     forgetting: Curve
@@ -49,7 +49,7 @@ class Scores(Curves):
     average_accuracy: float | None
 
 
-class Stored(Shape):
+class Stored(Schema):
     bytes: int
     exemplar_bytes: int
     prototype_bytes: int
@@ -84,7 +84,7 @@ class FinishedResults(Status):
         return self
 
 
-class Provenance(Shape):
+class Provenance(Schema):
     run_id: str = Field(pattern=r"^\w+$")
     data_fingerprint: str
     test_fingerprints: list[str] = []

@@ -18,7 +18,7 @@ def claim(folder: RunFolder, settings: Settings) -> None:
             note.touch()
 
 
-def confined(folder: RunFolder, stored: Settings, overridden: list[str]) -> Settings:
+def distrusted(folder: RunFolder, stored: Settings, overridden: list[str]) -> Settings:
     """The stored settings, with the default logger and cache unless this user chose them for this folder."""
     with suppress(OSError, RuntimeError):
         if _note(folder, stored).exists():

@@ -22,10 +22,10 @@ def _defaults(section: type[pydantic.BaseModel]) -> dict[str, Any]:
 # The keys that some release lacked, with the values under which its runs behave as they did.
 LATER_KEYS = {
     "backbone": _defaults(settings.Backbone),
-    "head": _defaults(settings.Head),
+    "head": _defaults(settings.HeadSettings),
     "split": _defaults(settings.Split),
     "train": _defaults(settings.Train),
-    "train.first": _defaults(settings.FirstTask),
+    "train.first": _defaults(settings.FirstTaskSettings),
     "trainer": _defaults(settings.Trainer),
 }
 LATER_FLAT = {f"{section}.{name}": value for section, keys in LATER_KEYS.items() for name, value in keys.items()}

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Inherited
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 from cil_lightning.data.images import as_integers, as_unsigned
 from cil_lightning.engine.scoring.counting import score_task
 from cil_lightning.engine.scoring.scored_images import ScoredImages
@@ -22,17 +22,17 @@ from cil_lightning.learner.learner import Learner
 from cil_lightning.learner.reopening import ADVICE
 from cil_lightning.learner.snapshots import finished_state, restore
 from cil_lightning.nets.precision import full_float32
-from cil_lightning.ops.process_group import Peers
-from cil_lightning.scenarios.ledger import Past, Role, having, regrouped
+from cil_lightning.ops.process_group import ProcessGroup
+from cil_lightning.scenarios.ledger import Past, Role, having, remapped
 from cil_lightning.store import trust
-from cil_lightning.store.checkpoint_checks import load_model, mark
+from cil_lightning.store.checkpoint_checks import load_model, run_stamp
 from cil_lightning.store.ledgers import read_ledger, write_ledger
 from cil_lightning.store.lineage import inheritance
 from cil_lightning.store.model_files import save_model
 from cil_lightning.store.results import MEASURED, without_figures, without_last_task
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.upkeep.forgetting import Forgetting
-from cil_lightning.upkeep.remapping import regroup
+from cil_lightning.upkeep.remapping import remap_classes
 
 
 class Edit:
@@ -42,7 +42,7 @@ class Edit:
         self._source, self._trusted = source, code_dirs is not None
         self._as_stored, self.results = source.read_settings(), source.read_finished_results()
         self._stored, self.ledger = load_model(source, self._as_stored), read_ledger(source, self._as_stored)
-        self._settings = trust.confined(source, self._as_stored, ["logger", "cache_dir"]).model_copy(deep=True)
+        self._settings = trust.distrusted(source, self._as_stored, ["logger", "cache_dir"]).model_copy(deep=True)
         self._settings.inherited = inheritance(source, self._as_stored)
         self._settings.origin.code_dirs[:0] = code_dirs or []
         self._learner: Learner | None = None
@@ -64,14 +64,14 @@ class Edit:
 
     def rename(self, renamed: dict[str, str | None]) -> None:
         results, stored = self.results, self._stored
-        change = Renaming(results["class_names"], results["task_sizes"], renamed)
+        change = ClassMap(results["class_names"], results["task_sizes"], renamed)
         if len(change.names) < 2:
             raise UserError("That would leave fewer than two classes, among which there is nothing to decide.")
         results |= {"class_names": change.names, "class_order": [results["class_order"][one] for one in change.firsts]}
         results |= {"task_sizes": change.task_sizes, "edited": True}
         nothing: dict[str, Any] = {"class_names": [], "class_order": [], "task_sizes": []}
         self._settings.inherited.append(Inherited(dataset=self._settings.dataset, renamed=renamed, **nothing))
-        self.ledger = regrouped(self.ledger, change)
+        self.ledger = remapped(self.ledger, change)
         if self._learner or not change.changes_only_names:
             stored["last_task_counts"] = [sum(stored["last_task_counts"][one] for one in own) for own in change.groups]
             with full_float32():
@@ -86,7 +86,9 @@ class Edit:
         with out.locked():
             out.refuse_occupied("Choose another --out.", force)
             with out.starting():
-                save_model(out, settings, self._stored | {"measured": measured} | mark(run_id, settings), finished=True)
+                save_model(
+                    out, settings, self._stored | {"measured": measured} | run_stamp(run_id, settings), finished=True
+                )
                 write_ledger(out, run_id, self.ledger, Past(self.ledger[:0]))
                 out.write_provenance(provenance)
                 out.write_results(self.results)
@@ -96,19 +98,19 @@ class Edit:
     def _reopened(self) -> Learner:
         if self._learner is None:
             if (targets := self._settings.learner_targets) and not self._trusted:
-                raise UserError(f"The run's network needs code that it names: {some(targets)}. {ADVICE}")
+                raise UserError(f"The run's network needs code that it names: {shortlist(targets)}. {ADVICE}")
             self._learner = self._restored(self._stored["task_sizes"])
         return self._learner
 
     def _restored(self, task_sizes: list[int]) -> Learner:
-        learner = build_learner(self._settings, Peers())
+        learner = build_learner(self._settings, ProcessGroup())
         restore(learner, self._stored["learner"], task_sizes, len(self.results["task_sizes"]))
         return learner
 
-    def _refit(self, change: Renaming) -> None:
+    def _refit(self, change: ClassMap) -> None:
         learner, answers_change = self._reopened(), self.exact or not change.changes_only_names
         if not change.changes_only_names:
-            regroup(learner, change)
+            remap_classes(learner, change)
         elif self.exact:
             for classifier in learner.classifiers.values():
                 learner.refit(classifier)

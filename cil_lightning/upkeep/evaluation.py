@@ -11,20 +11,20 @@ import torch
 from torch import Tensor
 from torchmetrics.functional.classification import binary_auroc, binary_calibration_error
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset, Inherited
 from cil_lightning.data.cache import Decoded, cache_folder
 from cil_lightning.data.images import Images
-from cil_lightning.features.extractor import FeatureReader
+from cil_lightning.features.extractor import FeatureExtractor
 from cil_lightning.metrics.continual import interval, mean, percent
 from cil_lightning.ops.confidence import unknown_scores
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.scenarios.delivery import Delivery
 from cil_lightning.scenarios.former_names import present_name, translations
 from cil_lightning.scenarios.ledger import Ledger, Role, entries, independence
 from cil_lightning.store.ledgers import NoLedger, read_ledger
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.trust import confined
+from cil_lightning.store.trust import distrusted
 from cil_lightning.upkeep.predictor import Predictor
 from cil_lightning.upkeep.unseen import learned_among
 
@@ -48,7 +48,7 @@ class Background:
         if not (run.config_file.exists() and (own or not run.provenance_file.exists() or not predictor.run_id)):
             return cls([], [predictor.network.settings.dataset], entries(), scratch)
         settings = run.read_settings()
-        followed = confined(run, settings, ["logger", "cache_dir"]).cache_dir == settings.cache_dir
+        followed = distrusted(run, settings, ["logger", "cache_dir"]).cache_dir == settings.cache_dir
         try:
             ledger = read_ledger(run, settings)
         except NoLedger:
@@ -90,7 +90,7 @@ def score(predictor: Predictor, data: Decoded, background: Background) -> Scored
     truth = np.repeat(np.array(present, object), [len(delivery.rows[name]) for name in present])
     if not (delivery.entries["label"][rows] < len(classes)).any():
         raise UserError(
-            f"No image is of a class that the run knows. It has {some(classes)}; these are {some(present)}."
+            f"No image is of a class that the run knows. It has {shortlist(classes)}; these are {shortlist(present)}."
         )
     learned, groups = learned_among(delivery.labelled(rows), background.ledger, background.sources, background.cache)
     images = delivery.labelled(rows := rows[~learned])
@@ -114,10 +114,10 @@ def score(predictor: Predictor, data: Decoded, background: Background) -> Scored
 
 
 def class_scores(predictor: Predictor, images: Images, cache: Path) -> Tensor:
-    reader, settings = FeatureReader(predictor.network, Peers()), predictor.network.settings
+    extractor, settings = FeatureExtractor(predictor.network, ProcessGroup()), predictor.network.settings
     if settings.backbone.pretrained and settings.confidence.calibration == "cross_validation":  # It never trains.
-        reader.lasting = cache / "features"
-    features = torch.stack([reader.shard(images, turn) for turn in range(predictor.classifier.turns)])
+        extractor.cache_folder = cache / "features"
+    features = torch.stack([extractor.shard(images, turn) for turn in range(predictor.classifier.turns)])
     return torch.cat([predictor.scores_of_features(chunk).cpu() for chunk in features.split(256, dim=1)])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
-from cil_lightning.common.errors import some
+from cil_lightning.common.errors import shortlist
 from cil_lightning.reporting.figures.confusion import confusions
 from cil_lightning.reporting.figures.style import print_style, save, shortened, wrapped
 from cil_lightning.reporting.grids import Grid, csv_file
@@ -48,7 +48,7 @@ def summary_lines(found: Figures, scored: Scored) -> list[str]:
         )
         lines.append(
             f"Not in those figures: {unknown['images']:,} images of classes that the run does not know "
-            f"({some(unknown['classes'])}).{auroc}"
+            f"({shortlist(unknown['classes'])}).{auroc}"
         )
     if found["trained_on"] is None:
         lines.append("No record of the run's training images is at hand, so the figures hold only if these are others.")

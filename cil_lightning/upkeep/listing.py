@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cil_lightning.common.errors import some
+from cil_lightning.common.errors import shortlist
 from cil_lightning.common.text import visible
 from cil_lightning.config.settings import Inherited
 from cil_lightning.reporting.grids import Grid
@@ -37,6 +37,6 @@ def listing(run: RunFolder) -> str:
 
 def _step(step: Inherited) -> str:
     if step.task_sizes:
-        return f"Learned {some(step.class_names) or 'more images'} from {step.dataset.root or step.dataset.name}."
+        return f"Learned {shortlist(step.class_names) or 'more images'} from {step.dataset.root or step.dataset.name}."
     changes = [f"dropped {old}" if new is None else f"renamed {old} to {new}" for old, new in step.renamed.items()]
     return f"Edited: {', '.join(changes)}." if changes else "Forgot images, or was written anew."

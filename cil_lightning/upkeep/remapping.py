@@ -6,8 +6,8 @@ from torch import Tensor
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.config.traits import Trait
-from cil_lightning.core.part import CannotRegroup, Part
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.core.part import CannotRemap, Part
+from cil_lightning.data.class_map import ClassMap
 from cil_lightning.data.images import Images
 from cil_lightning.learner.learner import Learner
 from cil_lightning.nets.network import Network
@@ -17,7 +17,7 @@ RIDGE = 1e-3
 
 
 @torch.no_grad()
-def regroup(learner: Learner, change: Renaming) -> None:
+def remap_classes(learner: Learner, change: ClassMap) -> None:
     network, fitted = learner.network, None
     if any(rows.ndim > 1 for rows in learner.memory.values.values()):
         raise UserError(
@@ -26,41 +26,45 @@ def regroup(learner: Learner, change: Renaming) -> None:
     if change.merges and Trait.HEAD in learner.traits:
         fitted = _merged_probabilities(learner, change)
     if learner.reservoir is not None:
-        learner.reservoir.regroup(change)
+        learner.reservoir.remap_classes(change)
     for kind, parts in (("plugin", learner.plugins), ("classifier", learner.classifiers)):
         for name, part in parts.items():
-            if part.state_dict() or learner.attributes[part].changed() or type(part).regroup is not Part.regroup:
+            if (
+                part.state_dict()
+                or learner.attributes[part].changed()
+                or type(part).remap_classes is not Part.remap_classes
+            ):
                 try:
-                    part.regroup(change, learner.task)
-                except CannotRegroup as reason:
+                    part.remap_classes(change, learner.task)
+                except CannotRemap as reason:
                     raise UserError(f"The run's {kind} {name} {reason}. Nothing was written.") from None
-    network.regroup(change.groups)
+    network.remap_classes(change.groups)
     if fitted:
         _fit_merged_rows(network, change, *fitted)
     for holder in (learner.memory, learner.prototypes, learner.records):
-        holder.regroup(change)
+        holder.remap_classes(change)
     for classifier in learner.classifiers.values():
         learner.refit(classifier)
 
 
-def _merged_probabilities(learner: Learner, change: Renaming) -> tuple[Tensor, Tensor]:
+def _merged_probabilities(learner: Learner, change: ClassMap) -> tuple[Tensor, Tensor]:
     """The exemplars' features, and what the head says of them with each group's probabilities added."""
     exemplars = learner.memory.images
     if learner.reservoir is not None:
-        pool = learner.reservoir.pool
+        pool = learner.reservoir.device_buffer
         exemplars = Images.of(pool.pixels, pool.labels)[: int(pool.filled)]
     if not len(exemplars := exemplars[change.labels[exemplars.labels] >= 0]):
         raise UserError(
             f"method={learner.settings.method.name} decides by its head, and keeps no exemplars on which to fit a "
             "merged class's weights. Merge the labels after predicting, or train anew."
         )
-    features = learner.reader.shard(exemplars + Images.of(exemplars.pixels().flip(2), exemplars.labels))
+    features = learner.extractor.shard(exemplars + Images.of(exemplars.pixels().flip(2), exemplars.labels))
     logits = _logits(learner.network, features)
     merged = torch.stack([logits[:, group].logsumexp(1) for group in change.groups], dim=1)
     return features, (merged / TEMPERATURE).softmax(1)
 
 
-def _fit_merged_rows(network: Network, change: Renaming, features: Tensor, wanted: Tensor) -> None:
+def _fit_merged_rows(network: Network, change: ClassMap, features: Tensor, wanted: Tensor) -> None:
     """The mean of two unlike rows would win for neither's images. The other classes' rows stay."""
     head = network.head
     parameters = [one for one in (head.weight, head.bias) if one is not None]

@@ -9,7 +9,7 @@ from cil_lightning import ClassStatistics
 from cil_lightning.classifiers.fecam import Fecam
 from cil_lightning.classifiers.gaussian import Gaussian
 from cil_lightning.classifiers.nearest_mean import NearestMean
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 
 
 def fitted(classifier, *tasks, teacher=None, pretrained=False):
@@ -28,7 +28,7 @@ def fitted(classifier, *tasks, teacher=None, pretrained=False):
 
         def statistics(images=None, embed=None, rows=None, labels=labels):
             rows = feature_shard(images) if rows is None else rows
-            return ClassStatistics(rows, labels, labels.unique().tolist(), Peers(), embed)
+            return ClassStatistics(rows, labels, labels.unique().tolist(), ProcessGroup(), embed)
 
         task.feature_shard, task.statistics = feature_shard, statistics
         classifier.fit(task)

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from cil_lightning.nets.precision import full_float32
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 
 # One batch holds all 42 images, so that their order does not matter.
 EWC = (
@@ -16,8 +16,8 @@ EWC = (
 )
 
 
-class Thread(Peers):
-    size = 2
+class Thread(ProcessGroup):
+    world_size = 2
 
     def __init__(self, rank, barrier, parts):
         self.rank, self.barrier, self.parts = rank, barrier, parts
@@ -50,7 +50,7 @@ def test_sync_batchnorm_covers_a_pass_in_training_mode(run, work):
     barrier, parts = threading.Barrier(2, timeout=60), {}
     for rank, learner in enumerate(ranks):
         learner.load_state_dict(alone.state_dict())
-        learner.task._peers = Thread(rank, barrier, parts)
+        learner.task._process_group = Thread(rank, barrier, parts)
     work = torch.no_grad()(work)
     with full_float32(), ThreadPoolExecutor(2) as pool:
         expected, found = work(alone), list(pool.map(work, ranks))

@@ -9,7 +9,7 @@ import torch
 
 from cil_lightning.engine.distributed import ranks
 from cil_lightning.engine.step.capture import should_capture
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 from tests.support import TORCHRUN, assert_same_run, finish, settings_of, start
 
 
@@ -46,7 +46,9 @@ def test_two_ranks_replay_their_eager_steps_or_both_stay_eager(run, tmp_path):
 )
 def test_several_gpus_capture_only_if_asked(overrides, alone, grouped):
     speed, card = settings_of(*overrides).speed, torch.device("cuda")
-    assert [should_capture(speed, card, peers) for peers in (Peers(), mock.Mock(grouped=True))] == [alone, grouped]
+    assert [
+        should_capture(speed, card, process_group) for process_group in (ProcessGroup(), mock.Mock(grouped=True))
+    ] == [alone, grouped]
 
 
 def test_only_the_hosts_wait_for_days(monkeypatch):

@@ -15,7 +15,7 @@ from benchmarks.recorded_graphs import RecordedGraphs
 from cil_lightning import Classifier
 from cil_lightning.cli.commands import predict
 from cil_lightning.cli.sweeps.sweep import parallel_jobs
-from cil_lightning.data.loader import Feed
+from cil_lightning.data.loader import Loader
 from cil_lightning.engine.hardware import cores
 from cil_lightning.engine.step.capture import CudaGraphs
 from cil_lightning.job.memory_estimate import BackboneSize
@@ -85,7 +85,7 @@ def test_device_memory_is_flat_and_its_check_sees_a_leak(tmp_path, monkeypatch):
     with pretend_gpu():
         (flat,) = one_card.flat_memory(tmp_path / "flat")
         kept = []
-        monkeypatch.setattr(Feed, "release", lambda feed: kept.append(feed))
+        monkeypatch.setattr(Loader, "release", lambda loader: kept.append(loader))
         (leaking,) = one_card.flat_memory(tmp_path / "leaking")
     assert (flat.result, leaking.result) == ("passed", "FAILED"), (flat, leaking)
 

@@ -14,7 +14,7 @@ from torchmetrics.functional.classification import multiclass_calibration_error
 import cil_lightning
 from cil_lightning.engine.scoring.counting import _count
 from cil_lightning.metrics.continual import backward_transfer
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.store.confusions import confusion_in, store_confusion
 from tests.support import Runner, make_dataset, results
 
@@ -52,7 +52,7 @@ def test_deterministic_scoring_takes_no_more_memory_than_the_scores():
     scores, truth = torch.randn(images, classes, generator=torch.Generator().manual_seed(0)), torch.arange(images) % 60
     scored = SimpleNamespace(labels=truth, tasks=torch.zeros_like(truth))
     learner = SimpleNamespace(
-        task=SimpleNamespace(classes=classes), tasks_begun=1, device="cpu", network=None, peers=Peers()
+        task=SimpleNamespace(classes=classes), tasks_begun=1, device="cpu", network=None, process_group=ProcessGroup()
     )
     earlier = torch.are_deterministic_algorithms_enabled()
     torch.use_deterministic_algorithms(True)

@@ -5,9 +5,9 @@ import torch
 import torch.nn.functional as F
 
 from cil_lightning.data.images import Images, to_unit_range
-from cil_lightning.data.loader import Feed
+from cil_lightning.data.loader import Loader
 from cil_lightning.engine.step.stepper import Stepper
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.store.checkpoint_io import load_checkpoint
 from tests.support import assert_same_run, command, inputs_of, probe, refusal, results, stored_state
 
@@ -17,10 +17,10 @@ def test_an_epoch_counts_each_image_once_in_batches_of_one_shape(images, batch, 
     data = Images.of(torch.arange(images).byte().view(-1, 1, 1, 1), torch.arange(images))
     counted, shapes = [], set()
     for rank in range(ranks):
-        peers = Peers()
-        peers.rank, peers.size = rank, ranks
+        process_group = ProcessGroup()
+        process_group.rank, process_group.world_size = rank, ranks
         from_host, resident = (
-            list(Feed(data, batch, peers, torch.device("cpu"), None, room).epoch(0)) for room in (0, 99)
+            list(Loader(data, batch, process_group, torch.device("cpu"), None, room).epoch(0)) for room in (0, 99)
         )
         torch.testing.assert_close(from_host, resident)
         for pixels, labels, weights, _ in from_host:

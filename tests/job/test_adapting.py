@@ -57,8 +57,8 @@ VIT = "backbone=timm backbone.name=test_vit dataset.image_size=32"
 )
 def test_what_changes(overrides, images, expected):
     settings = settings_of(*overrides.split())
-    curriculum = mock.Mock(train=[range(images)] * 2)
-    changed, changes = adapted(settings, curriculum, build_network(settings))
+    scenario = mock.Mock(train=[range(images)] * 2)
+    changed, changes = adapted(settings, scenario, build_network(settings))
     assert changes == expected
     assert (changed == settings) == (not expected)
 

@@ -7,7 +7,7 @@ import cil_lightning
 from cil_lightning import Batch, Trait
 from cil_lightning.data.batch import Inputs
 from cil_lightning.memory.reservoir import Reservoir
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 from tests.support import command, make_dataset, refusal, results, stored_tensors
 
 BRIGHTEST = "+memory.selection._target_=tests.own_parts.Brightest"
@@ -67,13 +67,13 @@ def test_every_offered_image_is_equally_likely_to_stay_in_the_reservoir():
     torch.manual_seed(0)
     stays, rounds = torch.zeros(24), 1500
     for _ in range(rounds):
-        reservoir = Reservoir(5, 1, Peers())
+        reservoir = Reservoir(5, 1, ProcessGroup())
         reservoir.reserve("twice", 1)
         for ids in torch.arange(24).split(8):
             pixels = ids.view(-1, 1, 1, 1).expand(-1, 1, 1, 3).byte()
             batch = Batch.of(Inputs(pixels, ids, (ids < 20).float(), ids), pixels)
             reservoir.offer(batch, twice=2 * ids[:, None])
-        inputs, stored = reservoir.pool.draw(5)
+        inputs, stored = reservoir.device_buffer.draw(5)
         assert torch.equal(stored["twice"][:, 0], 2.0 * inputs.ids) and torch.equal(
             inputs.pixels[:, 0, 0, 0], inputs.ids
         )

@@ -12,7 +12,7 @@ from cil_lightning.common.errors import UserError
 from cil_lightning.common.files import atomic_file, write_text
 from cil_lightning.common.written import REGISTER
 from cil_lightning.data.pictures.files import pictures_to_predict
-from cil_lightning.data.readers.discovery import survey, survey_for_scoring
+from cil_lightning.data.readers.discovery import discover, discover_for_scoring
 from cil_lightning.reporting.output_file import OutputFile
 from cil_lightning.reporting.output_folder import OutputFolder
 from tests.support import make_dataset, settings_of
@@ -102,13 +102,13 @@ def test_outputs_in_a_data_folder_change_nothing():
         for name, content in contents.items():
             (data / place / name).parent.mkdir(parents=True, exist_ok=True)
             (data / place / name).write_bytes(content)
-    layout = survey(options)
+    layout = discover(options)
     assert layout.train.listing.classes == ["class0", "class0", "class1", "class1"] and layout.test is None
-    assert layout.train.files == survey_for_scoring(options)[0].files == list(pictures_to_predict(data)) == pictures
+    assert layout.train.files == discover_for_scoring(options)[0].files == list(pictures_to_predict(data)) == pictures
     assert f"what cil_lightning wrote: {data / 'labels.csv'}" in layout.skipped[-1]
     # The user's own table and picture count, beside outputs too.
     shutil.copy(pictures[0], data / "evaluation/mine.png")
     assert data / "evaluation/mine.png" in pictures_to_predict(data)
     (data / "evaluation/mine.png").unlink()
     (data / "labels.csv").write_text("path,class\n" + "".join(f"{file},x\n" for file in pictures))
-    assert survey(options).train.listing.classes == ["x"] * 4
+    assert discover(options).train.listing.classes == ["x"] * 4

@@ -3,7 +3,7 @@ import torch
 
 from cil_lightning.data.images import Images
 from cil_lightning.scenarios.class_incremental import class_order, task_sizes
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.scenarios.scenario import build_scenario
 from tests.support import make_dataset, settings_of
 
 
@@ -47,23 +47,23 @@ def test_an_unsplit_folder_gets_one_stratified_split_for_every_seed(tmp_path):
         "split.base=4",
         "split.order=null",
     )
-    one, other = (build_curriculum(settings_of(*options, f"seed={seed}")) for seed in (0, 1))
+    one, other = (build_scenario(settings_of(*options, f"seed={seed}")) for seed in (0, 1))
     assert (one.train[0].counts(4).tolist(), one.test[0].counts(4).tolist()) == ([8, 1, 1, 16], [2, 1, 0, 4])
     assert contents(one.test) == contents(other.test) and not contents(one.test) & contents(one.train)
     assert "class2" in one.notices[0]
 
 
 def test_validation_images_come_out_of_the_training_set(run):
-    whole, held = (build_curriculum(settings_of(*run.arguments(f"split.validation={share}"))) for share in (0, 0.25))
+    whole, held = (build_scenario(settings_of(*run.arguments(f"split.validation={share}"))) for share in (0, 0.25))
     assert contents(held.train) | contents(held.test) == contents(whole.train)
     assert not contents(held.train) & contents(held.test)
 
 
 def test_shots_thin_only_the_later_classes(run):
-    data = build_curriculum(settings_of(*run.arguments("split.shots=2")))
+    data = build_scenario(settings_of(*run.arguments("split.shots=2")))
     assert [len(images) for images in data.train] == [35, 4, 2]
     assert "last task is smaller" in data.notices[0]
-    data = build_curriculum(settings_of(*run.arguments("split.first_shots=2")))
+    data = build_scenario(settings_of(*run.arguments("split.first_shots=2")))
     assert [len(images) for images in data.train] == [6, 18, 10]
 
 

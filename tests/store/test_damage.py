@@ -13,7 +13,7 @@ import yaml
 import cil_lightning
 from cil_lightning.cli.commands import report
 from cil_lightning.common.errors import UserError
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.scenarios.scenario import build_scenario
 from tests.support import Runner, assert_same_run, command, make_dataset, settings_of, stopped
 
 # FUZZ_ROUNDS=500 searches further.
@@ -100,7 +100,7 @@ def test_a_damaged_cache_is_made_anew(run, tmp_path, seed):
     chance, settings = random.Random(seed), settings_of(*run.arguments(f"cache_dir={tmp_path}"))
 
     def read():
-        data = build_curriculum(settings)
+        data = build_scenario(settings)
         return data.fingerprint, [images.pixels().tolist() for images in data.train + data.test]
 
     clean, files = read(), sorted(tmp_path.glob("*-*"), key=lambda file: (file.suffix, file.stat().st_size))

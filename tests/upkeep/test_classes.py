@@ -10,7 +10,7 @@ import torch
 import cil_lightning
 from cil_lightning.classifiers.gaussian import Gaussian
 from cil_lightning.cli.commands import classes
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 from cil_lightning.reporting.comparison import compare
 from tests.classifiers.test_classifiers import clouds, fitted
 from tests.support import command, make_dataset, picture, probe, refusal, results, stored_state, stored_tensors
@@ -83,7 +83,7 @@ def test_a_head_gives_the_merged_class_for_both_of_its_members(run, method):
 def test_a_merged_gaussian_has_the_moments_of_its_members_images():
     parts, classifier = clouds([400, 300, 500]), Gaussian(rank=5, class_weight=1, prior_images=0, rotations=1)
     fitted(classifier, parts)
-    classifier.regroup(Renaming("abc", [3], {"c": "a"}), None)
+    classifier.remap_classes(ClassMap("abc", [3], {"c": "a"}), None)
     points = classifier.embed(torch.tensor(np.concatenate([parts[0][0], parts[2][0]]), dtype=torch.float32))
     points, factor = (points - classifier.centre) @ classifier.whitener, classifier.factors[0, 0]
     torch.testing.assert_close(classifier.means[0, 0], points.mean(0), atol=1e-4, rtol=0)

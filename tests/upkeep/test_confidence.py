@@ -13,7 +13,7 @@ from PIL import Image
 import cil_lightning
 from cil_lightning import UserError
 from cil_lightning.cli.commands import export, predict
-from cil_lightning.ops.confidence import Calibration, unknown_scores
+from cil_lightning.ops.confidence import ConfidenceFit, unknown_scores
 from cil_lightning.reporting.comparison import compare
 from tests.support import Runner, assert_same_run, command, make_dataset, picture, refusal, results, stored_state
 
@@ -42,11 +42,11 @@ def test_the_temperature_of_scaled_true_logits_is_their_scale(scale):
     random = torch.Generator().manual_seed(0)
     logits = 2 * torch.randn(20_000, 5, generator=random)
     labels = torch.multinomial(logits.softmax(1), 1, generator=random)[:, 0]
-    assert Calibration.of(scale * logits + 7, labels).temperature == pytest.approx(scale, rel=0.03)
+    assert ConfidenceFit.of(scale * logits + 7, labels).temperature == pytest.approx(scale, rel=0.03)
 
 
 def test_the_unknown_score_is_the_share_of_better_scores_and_ranks_past_the_ends():
-    knots = Calibration.of(torch.tensor([[1.0, 0], [2, 0], [4, 0]]), torch.zeros(3)).knots
+    knots = ConfidenceFit.of(torch.tensor([[1.0, 0], [2, 0], [4, 0]]), torch.zeros(3)).knots
     best = torch.tensor([-9, -0.5, 1, 1.5, 2, 4, 99])
     found = unknown_scores(torch.stack([best, best - 1], dim=1), knots)
     assert found.tolist() == pytest.approx([1, 0.875, 0.75, 0.625, 0.5, 0.25, 0])

@@ -13,7 +13,7 @@ from cil_lightning.common.errors import UserError
 from cil_lightning.data.pictures.decoding import Decoder
 from cil_lightning.metrics.continual import interval
 from cil_lightning.scenarios.ledger import Past, Role
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.scenarios.scenario import build_scenario
 from tests.scenarios.test_near_copies import scene
 from tests.support import command, results, settings_of
 from tests.upkeep.test_evaluate import evaluated, undrawn  # noqa: F401
@@ -35,13 +35,13 @@ def scenes_in(images):
     return [int(np.abs(SCENES - one).sum((1, 2, 3)).argmin()) for one in images.pixels().numpy()]
 
 
-def curriculum_of(root, *overrides):
-    return build_curriculum(settings_of(*OPTIONS, f"dataset.root={root}", *overrides))
+def scenario_of(root, *overrides):
+    return build_scenario(settings_of(*OPTIONS, f"dataset.root={root}", *overrides))
 
 
 @pytest.mark.parametrize("split", [(), ("split.validation=0.25",), ("confidence.calibration=held_out",)])
 def test_copies_stay_on_one_side_of_every_split(split):
-    found = curriculum_of(save("photos", range(40), (32, 48, 70)), "confidence.held_out=0.2", *split)
+    found = scenario_of(save("photos", range(40), (32, 48, 70)), "confidence.held_out=0.2", *split)
     sides = [scenes_in(images) for images in (*found.train, *found.test, found.held_out) if images is not None]
     assert sum(len(set(side)) for side in sides) == len(set().union(*sides)) == (32 if "split" in str(split) else 40)
     assert len(sides[1]) == 24 and "80 of 120 images are copies" in " ".join(found.notices)
@@ -51,14 +51,14 @@ def test_the_search_can_be_left_to_equal_pixels_and_a_benchmark_keeps_its_test_s
     save("photos/train", range(20))
     save("photos/test", [0, 1, 20, 21], (32, 48))
     keys = ([], ["dataset.near_copies=false"], ["dataset.benchmark=true", "split.base=2"])
-    assert [len(curriculum_of("photos", *one).test[0]) for one in keys] == [4, 6, 8]
+    assert [len(scenario_of("photos", *one).test[0]) for one in keys] == [4, 6, 8]
 
 
 def test_a_stored_search_is_not_made_again():
     settings = settings_of(*OPTIONS, f"dataset.root={save('photos', range(20), (32, 48))}")
-    first = build_curriculum(settings)
-    assert build_curriculum(settings, first.past).fingerprint == first.fingerprint
-    assert build_curriculum(settings, Past(first.past.ledger, first.past.copies[:0])).fingerprint != first.fingerprint
+    first = build_scenario(settings)
+    assert build_scenario(settings, first.past).fingerprint == first.fingerprint
+    assert build_scenario(settings, Past(first.past.ledger, first.past.copies[:0])).fingerprint != first.fingerprint
 
 
 def test_copies_of_last_months_pictures_flatter_no_figure(undrawn):  # noqa: F811
@@ -76,7 +76,7 @@ def test_copies_of_last_months_pictures_flatter_no_figure(undrawn):  # noqa: F81
 def test_a_picture_in_two_classes_is_refused_by_its_paths():
     shutil.copy(Path(save("photos", range(8)), "class0/2_32.png"), "photos/class1/mine.png")
     with pytest.raises(UserError, match=r"class0/2_32\.png = .*class1/mine\.png"):
-        curriculum_of("photos")
+        scenario_of("photos")
 
 
 def test_a_class_whose_name_is_not_utf8_is_refused_but_such_a_root_is_not():
@@ -111,6 +111,6 @@ def test_a_near_copy_in_another_class_is_named_and_keeps_its_group_out_of_the_te
     save("photos", range(40))
     for number in range(0, 20, 2):
         Image.fromarray(scene(number)).resize((50, 50)).save(f"photos/class1/misfiled{number}.png")
-    found = curriculum_of("photos")
+    found = scenario_of("photos")
     assert not set(scenes_in(found.test[0])) & set(range(0, 20, 2)) and len(found.test[0]) == 2 + 4
     assert "20 images have a near copy in another class" in " ".join(found.notices)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from cil_lightning.cli.commands.options import add_code_options
-from cil_lightning.common.errors import UserError, is_text, short_errors, some, suggest
+from cil_lightning.common.errors import UserError, is_text, short_errors, shortlist, suggest
 from cil_lightning.common.text import visible
 from cil_lightning.data.listing import clean_name
 from cil_lightning.data.pictures.files import pictures_to_predict
@@ -47,7 +47,7 @@ def _edit(options: argparse.Namespace, command: str) -> list[str]:
     if not (renamed or files) and source.learning_file.exists():  # An earlier format's run is written anew.
         raise UserError(
             "Nothing would change. Give --forget PATH, --drop NAME or --rename OLD=NEW, of the classes "
-            f"{some(names, 100)}."
+            f"{shortlist(names, 100)}."
         )
     out.refuse_occupied("Choose another --out.", options.force)
 
@@ -76,10 +76,10 @@ def _edit(options: argparse.Namespace, command: str) -> list[str]:
 
 def _files(paths: list[Path]) -> list[Path]:
     if missing := [path for path in paths if not path.exists()]:
-        raise UserError(f"These paths do not exist: {some(missing)}.")
+        raise UserError(f"These paths do not exist: {shortlist(missing)}.")
     files = [file for path in paths for file in (pictures_to_predict(path) if path.is_dir() else [path])]
     if paths and not files:
-        raise UserError(f"There are no pictures in {some(paths)}.")
+        raise UserError(f"There are no pictures in {shortlist(paths)}.")
     return files
 
 

@@ -51,7 +51,7 @@ def _evaluate(options: argparse.Namespace, out: OutputFolder, scratch: Path) -> 
     import numpy as np
 
     from cil_lightning.common.gpus import prediction_device
-    from cil_lightning.data.readers.discovery import survey_for_scoring
+    from cil_lightning.data.readers.discovery import discover_for_scoring
     from cil_lightning.data.splits import decode_part, refuse_unreadable
     from cil_lightning.scenarios.class_names import respellings
     from cil_lightning.upkeep import evaluation, evaluation_files
@@ -62,7 +62,7 @@ def _evaluate(options: argparse.Namespace, out: OutputFolder, scratch: Path) -> 
     run = RunFolder(options.run.parent if options.run.is_file() else options.run)
     background = evaluation.Background.of(run, predictor, scratch)
     dataset = _dataset(background.sources[-1], options.path, options.keys)
-    part, skipped = survey_for_scoring(dataset)
+    part, skipped = discover_for_scoring(dataset)
     data = decode_part(part, "evaluation", dataset, background.cache)
     refuse_unreadable(data.unreadable, dataset)
     if data.levels:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cil_lightning.cli.commands.options import add_model_options, model_options
-from cil_lightning.common.errors import UserError, short_errors, some
+from cil_lightning.common.errors import UserError, short_errors, shortlist
 from cil_lightning.common.text import csv_line, visible
 from cil_lightning.data.pictures.files import has_picture_content, is_picture
 from cil_lightning.data.pictures.own_outputs import has_form_of_predictions
@@ -33,7 +33,7 @@ def main(arguments: list[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     with short_errors():
         if missing := [path for path in options.paths if not path.exists()]:
-            raise UserError(f"These paths do not exist: {some(missing)}.")
+            raise UserError(f"These paths do not exist: {shortlist(missing)}.")
         _write(options, options.paths, _target(options) if options.csv else None)
 
 
@@ -69,7 +69,7 @@ def _write(options: argparse.Namespace, paths: list[Path], target: OutputFile | 
         lines = "".join(f"\n  {visible(line)}" for line in unreadable)
         raise UserError(f"These files cannot be read and have no row:{lines}")
     if not first:
-        raise UserError(f"There are no images in {some(paths)}.")
+        raise UserError(f"There are no images in {shortlist(paths)}.")
 
 
 def _write_rows(rows: Iterable[Iterable[str]], target: OutputFile | None) -> None:

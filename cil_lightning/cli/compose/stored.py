@@ -10,7 +10,7 @@ from cil_lightning.config.keys import DECODING, HARDWARE, OPERATIONAL, PREPROCES
 from cil_lightning.config.settings import Settings
 from cil_lightning.store.lineage import inheritance
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.trust import confined
+from cil_lightning.store.trust import distrusted
 
 # What an extension takes from its parent, whatever the new data set's own defaults are.
 KEPT = (*PREPROCESSING, *DECODING)
@@ -96,7 +96,7 @@ def _read(folder: RunFolder, asked: Settings, trusted: bool) -> Settings:
         raise UserError(
             f"{folder.path} names code to import: {', '.join(targets)}. If you trust it, add trust_code=true."
         )
-    return stored if trusted else confined(folder, stored, asked.origin.overridden)
+    return stored if trusted else distrusted(folder, stored, asked.origin.overridden)
 
 
 def _merge(

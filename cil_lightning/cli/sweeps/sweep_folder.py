@@ -30,7 +30,7 @@ def take_turn(folder: Path, config: DictConfig, held: ExitStack) -> list[Path]:
     ranks = join(placement, config.trainer.accelerator != "cpu" and usable_gpus()[0] > 0)
     with on_first_rank(ranks):
         earlier = _enter(folder, held) if ranks.rank == 0 else []
-    return ranks.broadcast(earlier)
+    return ranks.broadcast_object(earlier)
 
 
 def _enter(folder: Path, held: ExitStack) -> list[Path]:

@@ -11,12 +11,12 @@ def same_job(
     """A finished one, if there are several."""
     if not candidates:
         return None
-    from cil_lightning.job.same_job import Wanted
+    from cil_lightning.job.same_job import JobMatcher
 
-    return max(filter(Wanted(settings, parent, varied).is_in, candidates), key=RunFolder.has_finished, default=None)
+    return max(filter(JobMatcher(settings, parent, varied).is_in, candidates), key=RunFolder.has_finished, default=None)
 
 
-def going_on(folder: RunFolder, asked: Settings) -> Settings:
+def resumed_by_sweep(folder: RunFolder, asked: Settings) -> Settings:
     """The present command's devices and paths, with what the run's start-up settled."""
     stored = folder.read_settings()
     reading = {key: getattr(stored.dataset, key) for key in (*DECODING, "layout_version")}

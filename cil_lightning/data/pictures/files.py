@@ -1,4 +1,4 @@
-"""Finds the pictures below a folder, among other files, litter and our own outputs."""
+"""Finds the pictures below a folder, among other files, junk and our own outputs."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -6,21 +6,21 @@ from pathlib import Path
 
 from PIL import Image
 
-from cil_lightning.common.errors import notice, some
+from cil_lightning.common.errors import notice, shortlist
 from cil_lightning.common.files import UNDER_WAY
 from cil_lightning.common.written import REGISTER
 from cil_lightning.data.pictures.decoding import SUFFIXES, chunks
 from cil_lightning.data.pictures.own_outputs import is_run, outputs_in
 
 # What operating systems and file servers keep on a drive, in lower case.
-LITTER_FOLDERS = {
+JUNK_FOLDERS = {
     *("__macosx", "__pycache__", "$recycle.bin", "system volume information", "found.000", "lost+found", "lost.dir"),
     *("@eadir", "@recycle", "#recycle", "#snapshot"),
 }
 
 
-def is_litter(name: str) -> bool:
-    return name.startswith(".") or name.lower() in LITTER_FOLDERS
+def is_junk(name: str) -> bool:
+    return name.startswith(".") or name.lower() in JUNK_FOLDERS
 
 
 def is_picture(file: Path) -> bool:
@@ -52,7 +52,7 @@ def pictures_to_predict(folder: Path, skipped: list[Path] | None = None) -> Iter
         else:
             others.append(file)
     if others and skipped is None:
-        names = some(repr(str(path.relative_to(folder)) + "/" * path.is_dir()) for path in others)
+        names = shortlist(repr(str(path.relative_to(folder)) + "/" * path.is_dir()) for path in others)
         notice(f"Skipped {len(others):,} in {folder}, as not pictures, hidden, or written by cil_lightning: {names}.")
 
 
@@ -61,7 +61,7 @@ def find_files(
 ) -> Iterator[Path]:
     """Every file and dangling link below a folder, in bounded memory: names are sorted 10,000 at a time.
 
-    `pass_over` is told of the litter and of our own outputs, which are left out.
+    `pass_over` is told of the junk and of our own outputs, which are left out.
     """
     real = os.path.realpath(folder)
     if real in _above:
@@ -73,7 +73,7 @@ def find_files(
                 if entry.name.startswith((REGISTER, UNDER_WAY)):
                     continue
                 path, is_folder = Path(entry.path), os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-                if is_litter(entry.name) or (is_run(path) if is_folder else is_output(entry.name)):
+                if is_junk(entry.name) or (is_run(path) if is_folder else is_output(entry.name)):
                     pass_over(path)
                 elif is_folder:
                     yield from find_files(path, pass_over, (*_above, real))

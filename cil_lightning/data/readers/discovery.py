@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset
-from cil_lightning.data.listing import Part
-from cil_lightning.data.pictures.files import find_files, find_pictures, is_litter, is_picture
+from cil_lightning.data.listing import FoundSplit
+from cil_lightning.data.pictures.files import find_files, find_pictures, is_junk, is_picture
 from cil_lightning.data.pictures.own_outputs import holds_predictions
 from cil_lightning.data.readers.earlier import version1, version2
 from cil_lightning.data.readers.folders import AS_CLASSES, EXPECTED, Folder, read_folders
@@ -24,28 +24,28 @@ ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zip", ".zst")
 
 @dataclass
 class Layout:
-    train: Part
-    test: Part | None  # None if it has to be held out
+    train: FoundSplit
+    test: FoundSplit | None  # None if it has to be held out
     skipped: list[str]
     manifests: Manifests
 
 
 @dataclass
-class Findings:
-    parts: list[Part]
+class Scan:
+    parts: list[FoundSplit]
     present: list[Path] = field(default_factory=list)  # the files that hold images, and links that lead nowhere
     unread: list[Path] = field(default_factory=list)  # all other files
     manifests: Manifests = field(default_factory=Manifests)
     outputs: list[Path] = field(default_factory=list)  # our own
 
 
-def survey(options: Dataset) -> Layout:
+def discover(options: Dataset) -> Layout:
     found = _find(options)
     train, test = _preferred(found.parts, TRAINING), _preferred(found.parts, SCORING)
     spare = [part for part in found.parts if part is not test and part.word in SCORING]
     _refuse_unusable(train, test)
     if found.manifests.parts and not any(part.word in TRAINING for part in found.parts):
-        sources = some(part.source for part in found.parts)
+        sources = shortlist(part.source for part in found.parts)
         raise UserError(f"{sources} lists no training images. List those in train.txt or train.csv. {BY_FOLDERS}")
     unplaced = _unplaced([part for part in (train, test, *spare) if part], found, options)
     if train is None:
@@ -57,12 +57,12 @@ def survey(options: Dataset) -> Layout:
     if train.empty_classes:
         inside = [file for file in found.unread if any(map(file.is_relative_to, train.empty_classes))]
         cure = _unread_advice(inside) or "Add images, or remove the folders."
-        raise UserError(f"These classes have no images: {some(train.empty_classes)}. {cure}")
+        raise UserError(f"These classes have no images: {shortlist(train.empty_classes)}. {cure}")
     if test is None and (empty := [part.source for part in spare if part.listing]):
-        raise UserError(f"{some(empty)} in {options.root} holds no test images. Add some, or remove it.")
+        raise UserError(f"{shortlist(empty)} in {options.root} holds no test images. Add some, or remove it.")
     if test and options.layout_version > 1 and (both := sorted(set(train.files) & set(test.files))):
         cure = "Keep each in one, or name the lists to read in dataset.tables."
-        raise UserError(f"These files are in both {train.source} and {test.source}: {some(both)}. {cure}")
+        raise UserError(f"These files are in both {train.source} and {test.source}: {shortlist(both)}. {cure}")
     skipped = [
         f"{part.source}, as {'the run is scored on another split' if part.listing else 'it has no labels'}"
         for part in spare
@@ -72,15 +72,15 @@ def survey(options: Dataset) -> Layout:
         if totals and len(totals) < max(totals):
             skipped.append(f"{max(totals) - len(totals)} of the {max(totals)} {part.word} shards, which are missing")
     if unplaced:
-        skipped.append(f"what fits no class or split: {some(unplaced)}")
+        skipped.append(f"what fits no class or split: {shortlist(unplaced)}")
     if advice := _unread_advice(found.unread):
         skipped.append(f"what is packed. {advice}")
     if kinds := Counter(file.suffix.lower() or "without a suffix" for file in found.unread):
-        skipped.append(f"other files ({some(f'{count} {kind}' for kind, count in kinds.most_common())})")
+        skipped.append(f"other files ({shortlist(f'{count} {kind}' for kind, count in kinds.most_common())})")
     return Layout(train, test, skipped + _passed_over(found), found.manifests)
 
 
-def survey_for_scoring(options: Dataset) -> tuple[Part, list[str]]:
+def discover_for_scoring(options: Dataset) -> tuple[FoundSplit, list[str]]:
     """The test split if there is one, and otherwise all the labelled images; and what that skips."""
     found = _find(options, training=False)
     others = [part for part in found.parts if part.word in SCORING]
@@ -91,10 +91,10 @@ def survey_for_scoring(options: Dataset) -> tuple[Part, list[str]]:
         advice = _unread_advice(found.unread) or _expected(options)
         raise UserError(f"{options.root} holds no labelled images to score. {advice}")
     skipped = [part.source for part in found.parts if part is not chosen] + _passed_over(found)
-    return chosen, skipped + [f"what fits no class or split: {some(unplaced)}"] * bool(unplaced)
+    return chosen, skipped + [f"what fits no class or split: {shortlist(unplaced)}"] * bool(unplaced)
 
 
-def _refuse_unusable(*parts: Part | None) -> None:
+def _refuse_unusable(*parts: FoundSplit | None) -> None:
     for part in parts:
         if part and part.refusal:
             raise UserError(part.refusal)
@@ -103,17 +103,17 @@ def _refuse_unusable(*parts: Part | None) -> None:
 def _unread_advice(files: list[Path]) -> str | None:
     """For those that may hold pictures."""
     if archives := [file for file in files if file.suffix.lower() in ARCHIVES]:
-        return f"Archives are not read, so unpack each into a folder of its own name: {some(archives, 3)}."
+        return f"Archives are not read, so unpack each into a folder of its own name: {shortlist(archives, 3)}."
     if any(file.suffix == ".parquet" for file in files):
         return "For Parquet files add dataset.format=parquet."
     return None
 
 
-def _passed_over(found: Findings) -> list[str]:
-    return found.manifests.skipped + [f"what cil_lightning wrote: {some(found.outputs, 5)}"] * bool(found.outputs)
+def _passed_over(found: Scan) -> list[str]:
+    return found.manifests.skipped + [f"what cil_lightning wrote: {shortlist(found.outputs, 5)}"] * bool(found.outputs)
 
 
-def _unplaced(used: list[Part], found: Findings, options: Dataset) -> list[Path]:
+def _unplaced(used: list[FoundSplit], found: Scan, options: Dataset) -> list[Path]:
     placed = {file for part in used for file in part.files}
     unplaced = [file for file in found.present if file not in placed]
     if unplaced and not options.skip_unplaced:
@@ -121,23 +121,23 @@ def _unplaced(used: list[Part], found: Findings, options: Dataset) -> list[Path]
     return unplaced
 
 
-def _find(options: Dataset, training: bool = True) -> Findings:
+def _find(options: Dataset, training: bool = True) -> Scan:
     if options.root is None and (options.name, options.format) != ("digits", "official"):
         raise UserError(f"dataset={options.name} needs dataset.root=<the folder of your images>.")
     root, early = Path(options.root or ""), options.layout_version == 1
     if options.format == "official":
-        return Findings(read_official(root, options, training))
+        return Scan(read_official(root, options, training))
     if not root.exists():
         raise UserError(f"The data folder {root} does not exist. {missing_advice(options.name)}")
     if options.name == "cars" and (root / "devkit").is_dir():
         parts = read_cars(root)
         folders = [root / f"cars_{part.word}" for part in parts]
-        return Findings(parts, [file for one in folders if one.is_dir() for file in find_pictures(one)])
+        return Scan(parts, [file for one in folders if one.is_dir() for file in find_pictures(one)])
     if options.format == "folder" and (root.is_file() or any(root.glob("*.parquet"))):
         advice = _unread_advice([root, *root.glob("*.parquet")]) or "Give the folder that holds it and the pictures."
         raise UserError(f"{root} is not a folder of class folders. {advice}")
     if options.format == "folder" and early:
-        return Findings(version1.read_folders(root, options))
+        return Scan(version1.read_folders(root, options))
     passed: list[Path] = []
     files = [root] if root.is_file() else sorted(find_files(root, passed.append))
     if options.format == "parquet":
@@ -145,8 +145,8 @@ def _find(options: Dataset, training: bool = True) -> Findings:
 
         tables = [file for file in files if file.suffix == ".parquet" or file == root]
         if early:
-            return Findings(version1.read_parquet(root, tables, options))
-        return Findings(read_parquet(root, tables, options), tables + [file for file in files if not file.exists()])
+            return Scan(version1.read_parquet(root, tables, options))
+        return Scan(read_parquet(root, tables, options), tables + [file for file in files if not file.exists()])
     pictures, others = [file for file in files if is_picture(file)], [file for file in files if not is_picture(file)]
     dangling, others = [file for file in others if not file.exists()], [file for file in others if file.exists()]
     predictions = [file for file in others if file.suffix.lower() == ".csv" and holds_predictions(file)]
@@ -158,12 +158,12 @@ def _find(options: Dataset, training: bool = True) -> Findings:
     else:
         manifests = read_manifests(PictureIndex(root, pictures), others, options)
     unread = [file for file in others if file not in manifests.files]
-    outputs = predictions + [path for path in passed if not is_litter(path.name)]
+    outputs = predictions + [path for path in passed if not is_junk(path.name)]
     chosen = manifests.parts or read_folders(Folder(root, pictures), options)
-    return Findings(chosen, pictures + dangling, unread, manifests, outputs)
+    return Scan(chosen, pictures + dangling, unread, manifests, outputs)
 
 
-def _preferred(parts: list[Part], words: tuple[str, ...]) -> Part | None:
+def _preferred(parts: list[FoundSplit], words: tuple[str, ...]) -> FoundSplit | None:
     """Of the labelled parts, the one with the best word; and of test/ and test_hard/, the first."""
     usable = [part for part in parts if part.word in words and part.listing and part.listing.classes]
     if not usable:
@@ -172,7 +172,9 @@ def _preferred(parts: list[Part], words: tuple[str, ...]) -> Part | None:
     rivals = [part for part in usable if part.word == word]
     best = rivals if len(rivals) == 1 else [part for part in rivals if Path(part.source).name.lower() == word]
     if len(best) != 1:
-        raise UserError(f"{some(part.source for part in rivals)} could each be the {word} split. Name one '{word}'.")
+        raise UserError(
+            f"{shortlist(part.source for part in rivals)} could each be the {word} split. Name one '{word}'."
+        )
     return best[0]
 
 
@@ -180,26 +182,28 @@ def _expected(options: Dataset) -> str:
     return "Expected train*.parquet, and test*.parquet if any." if options.format == "parquet" else EXPECTED
 
 
-def _unplaced_message(unplaced: list[Path], used: list[Part], found: Findings, options: Dataset) -> str:
+def _unplaced_message(unplaced: list[Path], used: list[FoundSplit], found: Scan, options: Dataset) -> str:
     cure = "pass dataset.skip_unplaced=true to go on without them"
     if dangling := [file for file in unplaced if not file.exists()]:
-        return f"These links lead nowhere: {some(dangling)}. Mend or remove them, or {cure}."
+        return f"These links lead nowhere: {shortlist(dangling)}. Mend or remove them, or {cure}."
     by_folder: dict[Path, list[Path]] = {}
     for file in unplaced:
         by_folder.setdefault(file.parent, []).append(file)
-    lines = [some(files, 2) for files in by_folder.values()]
+    lines = [shortlist(files, 2) for files in by_folder.values()]
     listed = "".join(f"\n  {line}" for line in lines[:10]) + f"\n  and {len(lines) - 10} more folders" * (
         len(lines) > 10
     )
-    read = some(part.source for part in used if part.files)
+    read = shortlist(part.source for part in used if part.files)
     read = f", which was read from {read}" if read else ""
     hints = [_expected(options)]
     if found.manifests.parts:
         hints = [f"To read other tables, name them in dataset.tables. {BY_FOLDERS}"]
     elif tables := [file.name for file in found.outputs if file.suffix == ".csv" and holds_predictions(file)]:
-        hints += [f"{some(tables, 3)} holds predictions. To use them as labels, check them and delete the confidence."]
+        hints += [
+            f"{shortlist(tables, 3)} holds predictions. To use them as labels, check them and delete the confidence."
+        ]
     elif tables := [file.name for file in found.unread if file.suffix.lower() in (".csv", ".tsv", ".jsonl")]:
-        hints += [f"To use {some(tables, 3)}, name it in dataset.tables."]
+        hints += [f"To use {shortlist(tables, 3)}, name it in dataset.tables."]
     elif options.format == "folder" and len(found.parts) > 1:
         hints += [AS_CLASSES]
     return (

@@ -4,10 +4,10 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset
-from cil_lightning.data.listing import Part, clean_name
-from cil_lightning.data.pictures.files import is_litter
+from cil_lightning.data.listing import FoundSplit, clean_name
+from cil_lightning.data.pictures.files import is_junk
 from cil_lightning.data.pictures.own_outputs import holds_output, is_run
 from cil_lightning.data.readers.split_names import SCORING, TRAINING, WORDS, split_word
 
@@ -20,7 +20,7 @@ NO_CLASSES = {*UNLABELLED, "extra", "inference", "pred", "predict", "predictions
 
 
 def subfolders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.is_dir() and not (is_litter(path.name) or is_run(path)))
+    return sorted(path for path in folder.iterdir() if path.is_dir() and not (is_junk(path.name) or is_run(path)))
 
 
 class Folder:
@@ -45,8 +45,8 @@ class Folder:
         return len(self.pictures) > sum(len(child.pictures) for child in self.children)
 
 
-def read_folders(root: Folder, options: Dataset) -> list[Part]:
-    """Pictures that fit no part are left for the survey to name."""
+def read_folders(root: Folder, options: Dataset) -> list[FoundSplit]:
+    """Pictures that fit no part are left for `discover` to name."""
     if options.layout == "classes":
         return [_class_folders("train", root, root, options)]
     top = _unwrapped(root)
@@ -90,7 +90,7 @@ def _is_a_class(train: Folder, others: list[Folder]) -> bool:
     return len(others) > 1 and len(train.pictures) <= 3 * max(len(other.pictures) for other in others)
 
 
-def _splits_within_classes(top: Folder, options: Dataset) -> list[Part]:
+def _splits_within_classes(top: Folder, options: Dataset) -> list[FoundSplit]:
     found: dict[str, list[tuple[str, Path]]] = defaultdict(list)
     for owner in top.filled:
         for split in owner.filled:
@@ -100,10 +100,10 @@ def _splits_within_classes(top: Folder, options: Dataset) -> list[Part]:
     for split in (split for owner in top.filled for split in owner.filled):
         if len(split.filled) > 1 and not split.has_loose_pictures:
             raise UserError(
-                f"{split.path} holds folders, so {some(owner.name for owner in top.filled)} may be folds or tasks "
+                f"{split.path} holds folders, so {shortlist(owner.name for owner in top.filled)} may be folds or tasks "
                 "instead of classes. Point dataset.root at one of them, or gather them in train/ and test/."
             )
-    return [Part.of(word, f"<class>/{word}/", labelled, options.classes) for word, labelled in found.items()]
+    return [FoundSplit.of(word, f"<class>/{word}/", labelled, options.classes) for word, labelled in found.items()]
 
 
 def _refuse_unnamed_splits(top: Folder) -> None:
@@ -111,25 +111,26 @@ def _refuse_unnamed_splits(top: Folder) -> None:
         shared = set.intersection(*({child.name for child in folder.filled} for folder in top.filled))
         if len(shared) >= len(top.filled):
             raise UserError(
-                f"{some(folder.path for folder in top.filled)} each hold the folders {some(sorted(shared))}, so they "
-                f"may be splits or classes. If they are splits, rename them train and test. {AS_CLASSES}"
+                f"{shortlist(folder.path for folder in top.filled)} each hold the folders "
+                f"{shortlist(sorted(shared))}, so they may be splits or classes. If they are splits, rename them "
+                f"train and test. {AS_CLASSES}"
             )
 
 
-def _class_folders(word: str, folder: Folder, root: Folder, options: Dataset) -> Part:
+def _class_folders(word: str, folder: Folder, root: Folder, options: Dataset) -> FoundSplit:
     source = f"{folder.path.relative_to(root.path).as_posix()}/" if folder is not root else "the class folders"
     names = {child.name.lower() for child in folder.filled}
     if word in SCORING and folder.pictures and len(names) <= 1 and names <= UNLABELLED:
-        return Part(word, source, folder.pictures, None)
+        return FoundSplit(word, source, folder.pictures, None)
     if options.layout != "classes" and "images" in names and names & NO_PICTURES:
-        raise UserError(f"{folder.path} holds {some(sorted(names))}, which look like no classes. {EXPECTED}")
+        raise UserError(f"{folder.path} holds {shortlist(sorted(names))}, which look like no classes. {EXPECTED}")
     if options.layout == "subfolders":
         inner = [picture for child in folder.children for picture in child.pictures]
         named = [(clean_name(picture.parent.relative_to(folder.path).as_posix()), picture) for picture in inner]
-        return Part.of(word, source, named, options.classes)
+        return FoundSplit.of(word, source, named, options.classes)
     labelled = [(child.name, picture) for child in folder.children for picture in child.pictures]
     wanted = [child for child in folder.children if not options.classes or child.name in options.classes]
-    part = Part.of(word, source, labelled, options.classes)
+    part = FoundSplit.of(word, source, labelled, options.classes)
     if options.layout == "auto" and options.is_vetted:
         part.refusal = _masks_within(folder) or _two_levels_of_names(folder)
     part.empty_classes = [child.path for child in wanted if not child.pictures]
@@ -139,7 +140,7 @@ def _class_folders(word: str, folder: Folder, root: Folder, options: Dataset) ->
 def _masks_within(folder: Folder) -> str | None:
     masks = [child.path for outer in folder.filled for child in outer.filled if child.name.lower() in NO_PICTURES]
     cure = "Move them away, or add dataset.layout=folders to learn them too."
-    return f"{some(masks, 3)} may hold no pictures of the classes. {cure}" if masks else None
+    return f"{shortlist(masks, 3)} may hold no pictures of the classes. {cure}" if masks else None
 
 
 def _two_levels_of_names(folder: Folder) -> str | None:
@@ -150,6 +151,7 @@ def _two_levels_of_names(folder: Folder) -> str | None:
     if not len(folder.filled) < len(inner) == len(set(inner)):
         return None
     return (
-        f"In {folder.path}, the classes could be the folders {some((outer.name for outer in folder.filled), 5)}, or "
-        f"those within them: {some(inner, 5)}. Add dataset.layout=folders for the first, or dataset.layout=subfolders."
+        f"In {folder.path}, the classes could be the folders {shortlist((outer.name for outer in folder.filled), 5)}, "
+        f"or those within them: {shortlist(inner, 5)}. Add dataset.layout=folders for the first, or "
+        "dataset.layout=subfolders."
     )

@@ -9,7 +9,7 @@ from cil_lightning.common.errors import UserError
 from cil_lightning.data.listing import clean_name
 
 LABEL_COLUMNS = ("fine_label", "label", "labels", "class")
-NAME = r"(?=.*\S)[^\x00-\x1f]+"  # A control character would make a twin that looks the same.
+NAME = r"(?=.*\S)[^\x00-\x1f]+"  # A control character would make a second class that looks the same.
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 # How tables spell a list, or a missing value.
 NO_NAME = re.compile(r"\[.*\]|\d+([\s,;|]+\d+)+|nan|NaN|NA|N/A|#N/A|<NA>|null|NULL")

@@ -11,9 +11,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from cil_lightning.common.errors import UserError, some, suggest
+from cil_lightning.common.errors import UserError, shortlist, suggest
 from cil_lightning.config.settings import Dataset
-from cil_lightning.data.listing import Listing, Part
+from cil_lightning.data.listing import FoundSplit, Listing
 from cil_lightning.data.pictures.decoding import Picture
 from cil_lightning.data.readers.labels import LABEL_COLUMNS, all_unlabelled, class_name, distinct
 from cil_lightning.data.readers.split_names import SCORING, TRAINING, split_word, split_words
@@ -23,12 +23,16 @@ IMAGE_COLUMNS = ("img", "image")
 Naming = Callable[[Path, list[Any], list[str] | None], list[str]]
 
 
-def read_parquet(root: Path, files: list[Path], options: Dataset) -> list[Part]:
+def read_parquet(root: Path, files: list[Path], options: Dataset) -> list[FoundSplit]:
     parts = []
     for word, members in ({"train": files} if root.is_file() else _by_split(root, files)).items():
-        source = some((file.relative_to(root.parent if root.is_file() else root).as_posix() for file in members), 3)
+        source = shortlist(
+            (file.relative_to(root.parent if root.is_file() else root).as_posix() for file in members), 3
+        )
         unlabelled = word in SCORING and all(_has_no_labels(file, options) for file in members)
-        parts.append(Part(word, source, members, None if unlabelled else list_rows(members, options, _class_names)))
+        parts.append(
+            FoundSplit(word, source, members, None if unlabelled else list_rows(members, options, _class_names))
+        )
     return parts
 
 

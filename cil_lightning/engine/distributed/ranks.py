@@ -11,10 +11,10 @@ import torch.distributed as dist
 from torch import Tensor, nn
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.engine.distributed.lifeline import Lifeline
 from cil_lightning.engine.distributed.placement import Placement
 from cil_lightning.engine.distributed.rendezvous import meet
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.engine.distributed.watchdog import Watchdog
+from cil_lightning.ops.process_group import ProcessGroup
 
 T = TypeVar("T")
 # A rank may wait while another job trains a shared first task. A dead rank is noticed at once regardless.
@@ -23,42 +23,42 @@ PATIENCE = timedelta(days=2)
 PATIENCE_ON_GPUS = timedelta(hours=1)
 
 
-class Ranks(Peers):
-    """A process alone, with the rest of what the engine asks of its peers."""
+class Ranks(ProcessGroup):
+    """A process alone, with the further collectives that the engine needs."""
 
     local_rank = 0
-    lifeline: ClassVar[Lifeline | None] = None
+    watchdog: ClassVar[Watchdog | None] = None
 
-    def broadcast(self, value: T) -> T:
+    def broadcast_object(self, value: T) -> T:
         return value
 
-    def gather(self, value: T) -> list[T]:
+    def all_gather_object(self, value: T) -> list[T]:
         return [value]
 
 
 class DistributedRanks(Ranks):
-    grouped = True
+    is_distributed = True
     hosts: ClassVar[Any] = None  # a group by gloo, for the calls in which a rank may wait long
 
     def __init__(self, placement: Placement) -> None:
-        self.rank, self.size, self.local_rank = placement.rank, placement.size, placement.local_rank
+        self.rank, self.world_size, self.local_rank = placement.rank, placement.size, placement.local_rank
 
     def sum(self, values: Tensor) -> Tensor:
         total = values.detach().clone(memory_format=torch.contiguous_format)
         dist.all_reduce(total)
         return total
 
-    def broadcast(self, value: T) -> T:
+    def broadcast_object(self, value: T) -> T:
         box: list[Any] = [value]
         dist.broadcast_object_list(box, src=0, group=self.hosts)
         return box[0]
 
-    def gather(self, value: T) -> list[T]:
-        values: list[Any] = [None] * self.size
+    def all_gather_object(self, value: T) -> list[T]:
+        values: list[Any] = [None] * self.world_size
         dist.all_gather_object(values, value, self.hosts)
         return values
 
-    def largest(self, *numbers: int) -> list[int]:
+    def max(self, *numbers: int) -> list[int]:
         values = torch.tensor(numbers, dtype=torch.long)
         dist.all_reduce(values, dist.ReduceOp.MAX, self.hosts)
         return values.tolist()
@@ -79,7 +79,7 @@ def join(placement: Placement | None, on_gpus: bool) -> Ranks:
     if not dist.is_initialized():
         store = meet(placement)
         if placement.address and not placement.supervised:
-            DistributedRanks.lifeline = Lifeline(store, placement.address[0], placement.rank, placement.size)
+            DistributedRanks.watchdog = Watchdog(store, placement.address[0], placement.rank, placement.size)
         dist.init_process_group(
             "cpu:gloo,cuda:nccl" if on_gpus else "gloo",
             timeout=PATIENCE_ON_GPUS if on_gpus else PATIENCE,
@@ -98,7 +98,7 @@ def on_first_rank(ranks: Ranks) -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        ranks.broadcast(str(error))
+        ranks.broadcast_object(str(error))
         raise
-    if refusal := ranks.broadcast(""):
+    if refusal := ranks.broadcast_object(""):
         raise UserError(refusal)

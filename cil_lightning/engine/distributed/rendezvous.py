@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import torch.distributed as dist
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.engine.distributed.placement import Placement
 
 SECONDS_VARIABLE = "CIL_LIGHTNING_RENDEZVOUS_SECONDS"
@@ -27,7 +27,7 @@ def meet(placement: Placement) -> dist.Store:
             store.wait(keys, patience)
         if not (absent := [rank for rank, key in enumerate(keys) if not store.check([key])]):
             return store
-        fault = f"waited {seconds} s at {placement.rendezvous} for rank {some(absent)}"
+        fault = f"waited {seconds} s at {placement.rendezvous} for rank {shortlist(absent)}"
     except dist.DistError as error:
         action = "reach rank 0 at" if placement.rank else "listen at"
         fault = f"could not {action} {placement.rendezvous} ({str(error).splitlines()[0]})"

@@ -1,4 +1,4 @@
-"""Lightning's strategy for a process that has already been started and has joined its peers."""
+"""Lightning's strategy for a process that has already been started and has joined the others."""
 
 import torch
 from lightning.pytorch.plugins.environments import LightningEnvironment
@@ -44,4 +44,4 @@ class UnwrappedDDP(DDPStrategy):
 
 
 def build_strategy(ranks: Ranks, hardware: Hardware, device: torch.device) -> Strategy:
-    return SingleDeviceStrategy(device) if ranks.size == 1 else UnwrappedDDP(ranks, [device] * hardware.processes)
+    return SingleDeviceStrategy(device) if ranks.world_size == 1 else UnwrappedDDP(ranks, [device] * hardware.processes)

@@ -13,7 +13,7 @@ from cil_lightning.engine.interrupts import OUT_OF_TIME, Interrupted, Interrupts
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.tracking.callbacks import UsersCallbacks
 from cil_lightning.learner import snapshots
-from cil_lightning.store.checkpoint_checks import load_model, mark
+from cil_lightning.store.checkpoint_checks import load_model, run_stamp
 from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from cil_lightning.store.model_files import save_model
 from cil_lightning.store.results import MEASURED, tasks_done
@@ -39,7 +39,7 @@ class Checkpoints(Callback):
         self.interval = module.learner.settings.checkpoint_seconds
         self.train_seconds = 0.0  # of the present task, over all its sessions
         self._counted_until = self._due = 0.0
-        self._mark = mark(folder.read_provenance()["run_id"], module.learner.settings) if ranks.rank == 0 else {}
+        self._stamp = run_stamp(folder.read_provenance()["run_id"], module.learner.settings) if ranks.rank == 0 else {}
 
     def restore_model(self, results: Results) -> None:
         """The checkpoint's results take precedence, as results.json is written after it."""
@@ -62,17 +62,17 @@ class Checkpoints(Callback):
                 "last_task_counts": learner.real_counts,
             }
             finished = tasks_done(results) == len(results["task_sizes"])
-            save_model(self.folder, learner.settings, content | self._mark, finished)
+            save_model(self.folder, learner.settings, content | self._stamp, finished)
             self.folder.write_results(results)
             self.folder.progress_file.unlink(missing_ok=True)
 
     def restore_progress(self) -> bool:
         """Go on within the present task, if it was left part-way."""
         learner, self.train_seconds = self.module.learner, 0.0
-        if not self.ranks.broadcast(self.folder.progress_file.exists()):
+        if not self.ranks.broadcast_object(self.folder.progress_file.exists()):
             return False
         stored = load_checkpoint(self.folder.progress_file)
-        self.ranks.largest(0)  # No rank may replace the file while another still reads it.
+        self.ranks.barrier()  # No rank may replace the file while another still reads it.
         if stored["task"] != learner.task.index:
             return False
         snapshots.load_training_state(learner, stored, stored["plugins"][self.ranks.rank % len(stored["plugins"])])
@@ -85,7 +85,7 @@ class Checkpoints(Callback):
         learner, started = self.module.learner, self._count_seconds()
         self._refuse_diverged()
         # A plugin's state, such as a queue, may differ between ranks in the middle of a task.
-        plugins = self.ranks.gather(
+        plugins = self.ranks.all_gather_object(
             apply_to_collection(snapshots.plugin_state(learner), torch.Tensor, torch.Tensor.cpu)
         )
         if self.ranks.rank == 0:
@@ -97,13 +97,13 @@ class Checkpoints(Callback):
                 "training": self.module.training_state(),
                 "train_seconds": self.train_seconds,
             }
-            save_checkpoint(self.folder.progress_file, content | self._mark)
+            save_checkpoint(self.folder.progress_file, content | self._stamp)
         self._counted_until = time.monotonic()
         self._due = self._counted_until + max(self.interval, (self._counted_until - started) / LARGEST_SHARE)
 
     def stop_if_late(self) -> None:
         """Between tasks."""
-        if self.ranks.largest(time.monotonic() >= self._deadline)[0]:
+        if self.ranks.max(time.monotonic() >= self._deadline)[0]:
             raise Interrupted(OUT_OF_TIME)
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -117,7 +117,7 @@ class Checkpoints(Callback):
         if self.module.accumulating:  # A checkpoint holds no gradients.
             return
         now = time.monotonic()
-        signal, due, late = self.ranks.largest(self.interrupts.received, now >= self._due, now >= self._deadline)
+        signal, due, late = self.ranks.max(self.interrupts.received, now >= self._due, now >= self._deadline)
         # The last step of a task is followed by its scoring, which a resume could only repeat.
         signal = signal or (OUT_OF_TIME if late and self.module.epoch < len(self.module.epochs) else 0)
         if signal:
@@ -130,7 +130,7 @@ class Checkpoints(Callback):
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         # Scoring can take long, so the training is saved first, unless it is quicker to repeat.
         worth_it = self.train_seconds + time.monotonic() - self._counted_until > SECONDS_WORTH_SAVING
-        if self.ranks.largest(worth_it)[0]:
+        if self.ranks.max(worth_it)[0]:
             self.save_progress()
         else:
             self._count_seconds()

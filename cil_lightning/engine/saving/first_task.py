@@ -19,10 +19,10 @@ from cil_lightning.config.traits import Trait
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.hardware import Hardware, precision_of
 from cil_lightning.learner import snapshots
-from cil_lightning.learner.build import plugin_recipes
+from cil_lightning.learner.build import plugin_factories
 from cil_lightning.learner.learner import Learner
 from cil_lightning.optim.schedule import Schedule
-from cil_lightning.scenarios.scenario import Curriculum
+from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.upgrade import upgrade_flat
@@ -30,25 +30,25 @@ from cil_lightning.store.upgrade import upgrade_flat
 Signature = dict[str, Any]
 
 
-def signature(settings: Settings, curriculum: Curriculum, hardware: Hardware, device: torch.device) -> Signature:
+def signature(settings: Settings, scenario: Scenario, hardware: Hardware, device: torch.device) -> Signature:
     """Everything that shapes the first task's training, by the keys that set it."""
     values = settings.plain()
     schedule = asdict(Schedule.of_task(settings.train, 0))
     shaping, needs = {}, set[str]()
-    for name, recipe in plugin_recipes(settings).items():
-        if (plugin := recipe.build()).shapes_first_task:
-            shaping[name] = {"class": recipe.kind.__qualname__, **to_jsonable_python(recipe.options, fallback=repr)}
+    for name, factory in plugin_factories(settings).items():
+        if (plugin := factory.build()).shapes_first_task:
+            shaping[name] = {"class": factory.kind.__qualname__, **to_jsonable_python(factory.options, fallback=repr)}
             needs.update(plugin.needs)
     parts = {
         "seed": settings.seed,
-        "dataset": values["dataset"] | {"images": curriculum.first_task_fingerprint, "format": None},
+        "dataset": values["dataset"] | {"images": scenario.first_task_fingerprint, "format": None},
         "backbone": values["backbone"],
         "head": values["head"] | {"keep_old_rows": None},
         "split": {
-            "base": curriculum.task_sizes[0],
-            "order": curriculum.class_order[: curriculum.task_sizes[0]],
+            "base": scenario.task_sizes[0],
+            "order": scenario.class_order[: scenario.task_sizes[0]],
             "validation": settings.split.validation,
-            **({"increment": curriculum.task_sizes[1:]} if Trait.TASK_SIZES in needs else {}),
+            **({"increment": scenario.task_sizes[1:]} if Trait.TASK_SIZES in needs else {}),
         },
         "train": schedule | {"backbone_rate": settings.train.backbone_rate},
         "method": {"plugins": {**shaping, "order": list(shaping)}},
@@ -99,8 +99,10 @@ class FirstTask:
 
     def __init__(self, folder: RunFolder, learner: Learner, ranks: Ranks, signature: Signature) -> None:
         self.file, self.learner, self.ranks, self.signature = folder.first_task_file, learner, ranks, signature
-        shelf = learner.settings.origin.shared_first_tasks
-        self._shared = Path(shelf, f"{digest(signature)}.pt") if shelf and ranks.rank == 0 else None
+        folder_of_shared = learner.settings.origin.shared_first_tasks
+        self._shared = (
+            Path(folder_of_shared, f"{digest(signature)}.pt") if folder_of_shared and ranks.rank == 0 else None
+        )
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -115,7 +117,7 @@ class FirstTask:
 
     def load(self) -> tuple[int, float] | None:
         """If the task has been trained, take its weights and return its steps and seconds."""
-        if not self.ranks.broadcast(self.file.exists()):
+        if not self.ranks.broadcast_object(self.file.exists()):
             return None
         stored = load_checkpoint(self.file)
         snapshots.load_training_state(self.learner, stored, stored["plugins"])

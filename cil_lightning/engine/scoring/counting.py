@@ -47,6 +47,6 @@ def _count(
         confidence = scores.softmax(1).amax(1).nan_to_num(0)
         gap = (confidence * UNIT).round().long() - UNIT * (predictions == labels)
         gaps.index_add_(0, (confidence * BINS).long().clamp_max(BINS - 1), gap)
-    confusion, top5, by_task, gaps = map(learner.peers.sum, (confusion, top5, by_task, gaps))
+    confusion, top5, by_task, gaps = map(learner.process_group.sum, (confusion, top5, by_task, gaps))
     seen, right, within_task = by_task.T.tolist()
     return Counts(confusion.tolist(), int(top5), seen, right, within_task, [gap / UNIT for gap in gaps.tolist()])

@@ -6,13 +6,13 @@ from typing import cast
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from cil_lightning.common.errors import some
+from cil_lightning.common.errors import shortlist
 from cil_lightning.config.traits import Trait
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.learner.learner import Learner
 from cil_lightning.metrics import collapse
-from cil_lightning.ops.moments import wide
+from cil_lightning.ops.moments import to_float64
 from cil_lightning.optim.schedule import Schedule
 from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.run_folder import Results
@@ -55,17 +55,17 @@ class Diagnosis(Callback):
             sign, names = unpredicted
             sound = old_classes and not (dead or exploded)
             cause = _cause_of_rigidity(module) if sound else _cause_in_training(module, bool(dead or exploded))
-            yield "new_classes_not_predicted", f"{sign}: {some(names, 5)}. {cause}"
+            yield "new_classes_not_predicted", f"{sign}: {shortlist(names, 5)}. {cause}"
 
     @torch.no_grad()
     def _feature_statistics(self, learner: Learner) -> tuple[torch.Tensor, ...]:
         """Of the newest backbone, since healthy frozen ones beside it would hide its state."""
         features = self.scored.features()[:, -learner.network.backbone_width :]
-        norms, moments = [], wide(features.new_zeros(2, features.shape[1]))
-        for chunk in map(wide, features.split(1024)):
+        norms, moments = [], to_float64(features.new_zeros(2, features.shape[1]))
+        for chunk in map(to_float64, features.split(1024)):
             norms.append(chunk.norm(dim=1))
             moments += torch.stack([chunk.sum(0), chunk.square().sum(0)])
-        return self.scored.assemble(torch.cat(norms)).cpu(), *learner.peers.sum(moments).cpu()
+        return self.scored.assemble(torch.cat(norms)).cpu(), *learner.process_group.sum(moments).cpu()
 
 
 def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
@@ -118,7 +118,7 @@ def _cause_of_rigidity(module: IncrementalModule) -> str:
     ]
     cause = (
         f"Likely cause: {module.task_steps} steps are too few for their outputs to rise above the old classes'. "
-        f"Raise train.epochs, or lower one of {some(['train.batch_size', *weights])}."
+        f"Raise train.epochs, or lower one of {shortlist(['train.batch_size', *weights])}."
     )
     if Trait.PROTOTYPES in learner.traits and learner.settings.dataset.augment.pad:
         return f"{cause} Try dataset.augment.pad=0 too: only the new classes are seen padded, and may be known by that."

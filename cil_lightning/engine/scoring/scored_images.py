@@ -37,7 +37,7 @@ class ScoredImages:
 
     def features(self, turns: int = 0) -> Tensor:
         """Of this process's share."""
-        found, rows = self._learner.reader.shards(self._groups, turns), self._kept[1]
+        found, rows = self._learner.extractor.shards(self._groups, turns), self._kept[1]
         return torch.cat([*found, self._share_of([rows[:, turns]])] if len(rows) else found)
 
     def coverage(self) -> Coverage:
@@ -54,10 +54,12 @@ class ScoredImages:
     def keep_features(self) -> None:
         """For later deliveries, which may no longer have the pixels."""
         learner, (chosen, rows) = self._learner, self._kept
-        shards = [learner.reader.shards(self._groups, turns) for turns in range(learner.turns)]
+        shards = [learner.extractor.shards(self._groups, turns) for turns in range(learner.turns)]
         kept = None
         for images, *turns in zip(self._groups, *shards, strict=True):
-            kept = Examples.of(images, learner.peers.assemble(torch.stack(turns, dim=1), len(images))).after(kept)
+            kept = Examples.of(images, learner.process_group.all_gather(torch.stack(turns, dim=1), len(images))).after(
+                kept
+            )
         if len(rows):
             kept = Examples(as_integers(self._entries["checksum"][chosen]), self._column(chosen, "label"), rows).after(
                 kept
@@ -66,12 +68,12 @@ class ScoredImages:
 
     def assemble(self, values: Tensor) -> Tensor:
         """One value for each image of all processes, in no particular order."""
-        peers = self._learner.peers
-        if peers.size == 1:
+        process_group = self._learner.process_group
+        if process_group.world_size == 1:
             return values
         counts = [*map(len, self._groups), len(self._kept[1])]
-        parts = values.split([len(range(count)[peers.share()]) for count in counts])
-        return torch.cat([peers.assemble(part, count) for part, count in zip(parts, counts, strict=True)])
+        parts = values.split([len(range(count)[process_group.shard()]) for count in counts])
+        return torch.cat([process_group.all_gather(part, count) for part, count in zip(parts, counts, strict=True)])
 
     @property
     def _groups(self) -> list[Images]:
@@ -90,4 +92,4 @@ class ScoredImages:
         return torch.tensor(self._entries[name][chosen], dtype=torch.long)
 
     def _share_of(self, parts: list[Tensor]) -> Tensor:
-        return torch.cat([part[self._learner.peers.share()] for part in parts]).to(self._learner.device)
+        return torch.cat([part[self._learner.process_group.shard()] for part in parts]).to(self._learner.device)

@@ -16,7 +16,7 @@ from cil_lightning.data.batch import Inputs
 from cil_lightning.engine.step.stepper import Stepper
 from cil_lightning.learner.snapshots import load_plugin_state, plugin_state
 from cil_lightning.nets.state import attributes, leaves
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 
 StepFunction = Callable[[Inputs], dict[str, Tensor]]
 aten = torch.ops.aten
@@ -26,8 +26,8 @@ class NotCapturable(Exception):
     """Says what the step does that a replay would not repeat."""
 
 
-def should_capture(speed: Speed, device: torch.device, peers: Peers) -> bool:
-    return speed.capture and device.type == "cuda" and (speed.capture_distributed or not peers.grouped)
+def should_capture(speed: Speed, device: torch.device, process_group: ProcessGroup) -> bool:
+    return speed.capture and device.type == "cuda" and (speed.capture_distributed or not process_group.is_distributed)
 
 
 class CudaGraphs:
@@ -87,23 +87,23 @@ def capture(stepper: Stepper, example: Inputs, graphs: CudaGraphs) -> StepFuncti
         raise NotCapturable("trainer.detect_anomaly reads every gradient back")
     if stepper.announce:
         raise NotCapturable("a callback has a hook within it")
-    inputs, peers = Inputs(*(tensor.clone() for tensor in example)), stepper.learner.peers
+    inputs, process_group = Inputs(*(tensor.clone() for tensor in example)), stepper.learner.process_group
     outputs: dict[str, Tensor] = {}
 
     def run() -> None:
         outputs.update(stepper(inputs))
 
     with _undone(stepper):
-        _agree(peers, _inspect(stepper, inputs))
+        _agree(process_group, _inspect(stepper, inputs))
         # A recording that fails on one rank must not leave the others waiting for it on the host.
         stepper.average.repeats = True
-        _agree(peers, graphs.warm_up(run))
+        _agree(process_group, graphs.warm_up(run))
         stepper.optimiser.torch.zero_grad()
         try:
             replay, fault = graphs.record(run), None
         except RuntimeError as error:
             fault = f"its capture failed ({str(error).partition(chr(10))[0]})"
-        _agree(peers, fault)
+        _agree(process_group, fault)
 
     def step(batch: Inputs) -> dict[str, Tensor]:
         for fixed, tensor in zip(inputs, batch, strict=True):
@@ -114,9 +114,9 @@ def capture(stepper: Stepper, example: Inputs, graphs: CudaGraphs) -> StepFuncti
     return step
 
 
-def _agree(peers: Peers, fault: str | None) -> None:
+def _agree(process_group: ProcessGroup, fault: str | None) -> None:
     """NCCL needs the collectives of all ranks captured, or of none."""
-    (last_to_fail,) = peers.largest(peers.rank if fault else -1)
+    (last_to_fail,) = process_group.max(process_group.rank if fault else -1)
     if last_to_fail >= 0:
         raise NotCapturable(fault or f"rank {last_to_fail} cannot capture it")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from cil_lightning.ops.process_group import Peers
+from cil_lightning.ops.process_group import ProcessGroup
 
 STEPS_TO_DOUBLE = 2000
 SMALLEST = 2.0**-8  # A gradient that overflows even here is not finite at any scale, and the run has diverged.
@@ -19,7 +19,9 @@ class LossScale:
     scale: float = 2.0**16
     steps: int = 0  # since the scale last changed
 
-    def backward(self, loss: Tensor, parameters: list[nn.Parameter], run: Callable[..., None], peers: Peers) -> None:
+    def backward(
+        self, loss: Tensor, parameters: list[nn.Parameter], run: Callable[..., None], process_group: ProcessGroup
+    ) -> None:
         """Adds the unscaled gradients to those that the parameters have."""
         earlier = [one.grad for one in parameters]
         while True:
@@ -28,7 +30,7 @@ class LossScale:
             run(loss * self.scale, retain_graph=True)
             largest = nn.utils.get_total_norm([one.grad for one in parameters if one.grad is not None], torch.inf)
             # All ranks repeat it, since a backward pass may hold collectives.
-            if not peers.largest(not largest.isfinite())[0] or self.scale <= SMALLEST:
+            if not process_group.max(not largest.isfinite())[0] or self.scale <= SMALLEST:
                 break
             self.scale, self.steps = self.scale / 2, 0
         for one, before in zip(parameters, earlier, strict=True):

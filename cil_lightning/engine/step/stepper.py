@@ -12,7 +12,7 @@ from cil_lightning.data.batch import Inputs
 from cil_lightning.engine.step.gradients import GradientAverage
 from cil_lightning.engine.step.loss_scale import LossScale
 from cil_lightning.learner.learner import Learner
-from cil_lightning.ops.compile_marks import Compiler, fusing
+from cil_lightning.ops.compile_marks import Compiler, compiling
 from cil_lightning.optim.optimiser import Optimiser
 
 UNWATCHED = nullcontext()
@@ -34,7 +34,7 @@ class Stepper:
         self.learner, self.stage, self.backward, self.compiler = learner, stage, backward, compiler
         self.options = learner.settings.trainer
         self.optimiser = Optimiser(stage.schedule, learner.parameters(), learner.groups(stage))
-        self.average = GradientAverage(self.optimiser.parameters, learner.peers)
+        self.average = GradientAverage(self.optimiser.parameters, learner.process_group)
         self.loss_scale = LossScale() if learner.network.autocast_to == torch.float16 else None
         # A slowed backbone hardly moves, so its large gradient must not shrink the head's.
         backbones = (stage.network or learner.network).backbones
@@ -52,7 +52,7 @@ class Stepper:
                 self.announce("on_before_zero_grad", self.optimiser.torch)
             self.optimiser.torch.zero_grad()
         plugins = self.learner.acting(self.stage).values()
-        with watch, fusing(self.compiler), self.learner.task.synchronised_norms():
+        with watch, compiling(self.compiler), self.learner.task.synchronised_norms():
             step, terms = self.learner.losses(self.stage, inputs)
         loss = torch.stack(list(terms.values())).sum()
         if not loss.requires_grad:
@@ -60,12 +60,12 @@ class Stepper:
         batches = self.options.accumulate_grad_batches
         share = loss / batches if batches > 1 else loss
         if self.loss_scale:
-            self.loss_scale.backward(share, self.optimiser.parameters, self.backward, self.learner.peers)
+            self.loss_scale.backward(share, self.optimiser.parameters, self.backward, self.learner.process_group)
         else:
             self.backward(share)
         self.accumulating = not update
         if update:
-            if self.learner.peers.grouped:
+            if self.learner.process_group.is_distributed:
                 self.average()
             with watch, torch.no_grad():
                 for plugin in plugins:

@@ -71,7 +71,7 @@ class Monitor(Callback):
 
     def _means(self) -> dict[str, float]:
         sums = self.ranks.sum(torch.stack(list(self._sums.values()))).cpu()
-        means = sums / torch.tensor([self._counts[name] * self.ranks.size for name in self._sums])
+        means = sums / torch.tensor([self._counts[name] * self.ranks.world_size for name in self._sums])
         return {f"train/{name}": mean for name, mean in zip(self._sums, means.tolist(), strict=True)}
 
     def _show(self, trainer: Trainer, figures: dict[str, float]) -> None:

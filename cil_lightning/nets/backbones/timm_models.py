@@ -10,7 +10,7 @@ from unittest import mock
 import torch
 from torch import nn
 
-from cil_lightning.common.errors import UserError, some, suggest
+from cil_lightning.common.errors import UserError, shortlist, suggest
 from cil_lightning.nets.backbones.weights import Weights, WeightsFile
 
 # Of the arguments that a saved model was made with, these leave its features as they are.
@@ -47,8 +47,8 @@ def saved_model(config: dict[str, Any], folder: Path) -> tuple[str, dict[str, An
         own.remove("global_pool")
     if own:
         raise UserError(
-            f"The model in {folder} is {name} with its own {some(own)}. Build it with +backbone._target_, and give "
-            "its file as backbone.weights."
+            f"The model in {folder} is {name} with its own {shortlist(own)}. Build it with +backbone._target_, and "
+            "give its file as backbone.weights."
         )
     return name, entry
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.common.written import checksum
 from cil_lightning.nets.backbones.weight_files import read_tensors
 
@@ -46,7 +46,7 @@ class WeightsFile:
         if not all(torch.equal(first[name], other[name].to(first[name])) for other in others for name in own):
             named = [prefix.removesuffix(".") or "." for prefix in fitting]
             raise UserError(
-                f"{self.path} holds several such backbones, under {some(named)}. "
+                f"{self.path} holds several such backbones, under {shortlist(named)}. "
                 "Choose one with backbone.weights_prefix."
             )
         backbone.load_state_dict({name: first[name] for name in own}, strict=False)
@@ -74,8 +74,8 @@ def _is_weight(name: str) -> bool:
 def _fault(backbone: nn.Module, own: Weights, weights: Weights) -> str | None:
     if missing := [name for name in own if name not in weights]:
         return (
-            f"lacks {len(missing)} of the backbone's {len(own)} weights: {some(missing, 5)}. "
-            f"It has {some(weights, 3)}. Is backbone= its network? backbone=timm has most published ones."
+            f"lacks {len(missing)} of the backbone's {len(own)} weights: {shortlist(missing, 5)}. "
+            f"It has {shortlist(weights, 3)}. Is backbone= its network? backbone=timm has most published ones."
         )
     if odd := next((name for name in own if weights[name].shape != own[name].shape), None):
         return (
@@ -87,7 +87,7 @@ def _fault(backbone: nn.Module, own: Weights, weights: Weights) -> str | None:
     if extra := [
         name for name in weights if name not in known and _is_weight(name) and name.partition(".")[0] in parts
     ]:
-        return f"is of a larger network: the backbone has no {some(extra, 3)}."
+        return f"is of a larger network: the backbone has no {shortlist(extra, 3)}."
     if broken := [name for name in own if not weights[name].isfinite().all() and own[name].isfinite().all()]:
-        return f"has no finite values for {some(broken, 3)}. Take an earlier checkpoint."
+        return f"has no finite values for {shortlist(broken, 3)}. Take an earlier checkpoint."
     return None

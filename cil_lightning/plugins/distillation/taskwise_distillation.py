@@ -6,7 +6,7 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from cil_lightning import Plugin, Step, Task
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 
 
 class TaskwiseDistillation(Plugin):
@@ -30,5 +30,5 @@ class TaskwiseDistillation(Plugin):
     def end_task(self, task: Task) -> None:
         self.sizes = [*self.sizes, task.new_classes]
 
-    def regroup(self, change: Renaming, task: Task) -> None:
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
         self.sizes = change.task_sizes

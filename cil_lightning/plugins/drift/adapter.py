@@ -17,7 +17,7 @@ from cil_lightning.features.drift import Estimator, Sampled
 from cil_lightning.features.statistics import Embedding
 from cil_lightning.nets.backbones.small import projector
 from cil_lightning.ops.losses import anti_collapse
-from cil_lightning.ops.moments import wide
+from cil_lightning.ops.moments import to_float64
 from cil_lightning.plugins.drift.correction import DriftCorrection, pairs_by_epoch
 
 
@@ -53,6 +53,6 @@ class AdapterDrift(DriftCorrection):
         return estimate
 
     def _loss(self, adapted: Tensor, wanted: Tensor) -> Tensor:
-        centred = wide(adapted - adapted.mean(0))
+        centred = to_float64(adapted - adapted.mean(0))
         spread = anti_collapse(centred.T @ centred / max(len(centred) - 1, 1))
         return F.mse_loss(adapted, wanted) + self.anti_collapse * spread.float().to(adapted.device)

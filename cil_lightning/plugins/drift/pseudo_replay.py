@@ -45,7 +45,7 @@ class PseudoReplay(Plugin):
     def transform(self, task: Task, batch: Batch) -> Batch:
         if not task.old_classes:
             return batch
-        share = -(-self.batch_size // task.services.peers.size)
+        share = -(-self.batch_size // task.context.process_group.world_size)
         drawn = torch.randperm(self.rows.numel(), device=task.device)[:share]
         images, classes = to_unit_range(self.pixels[self.rows.flatten()[drawn]]), drawn // self.rows.shape[1]
         means = task.prototypes.means[classes]

@@ -12,7 +12,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from cil_lightning import Demand, Network, Plan, Plugin, Stage, Step, Task, Trait
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 
 Beta = Annotated[float, Field(ge=0, lt=1)]
 
@@ -86,8 +86,8 @@ class Boosting(Plugin):
         if task.index:
             del self.auxiliary, self.class_weights
 
-    def regroup(self, change: Renaming, task: Task) -> None:
-        self.student.regroup(change.groups)
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
+        self.student.remap_classes(change.groups)
 
     def _distance(self, logits: Tensor, targets: Tensor) -> Tensor:
         return F.cross_entropy(logits / self.temperature, targets, reduction="none")

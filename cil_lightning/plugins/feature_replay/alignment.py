@@ -12,7 +12,7 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
 from cil_lightning import Plan, Plugin, Task, Trait
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 
 
 class Alignment(Plugin):
@@ -56,8 +56,8 @@ class Alignment(Plugin):
             schedule = replace(schedule, optimizer="sgd", momentum=0.9, weight_decay=5e-4, decay_biases=True, warmup=0)
             task.minimise(head.parameters(), schedule, self._examples, lambda *batch: self._loss(task, *batch))
 
-    def regroup(self, change: Renaming, task: Task) -> None:
-        super().regroup(change, task)
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
+        super().remap_classes(change, task)
         self.means = [one for one in torch.cat(self.means)[change.firsts].split(change.task_sizes) if len(one)]
         self.unaligned = [rows[change.firsts] for rows in self.unaligned]
 

@@ -56,10 +56,10 @@ class GaussianReplay(Plugin):
         return {"balanced": (values * weights).sum() / weights.sum().clamp_min(1)}
 
     def after_step(self, step: Step) -> None:
-        drawn, peers = step.drawn, step.task.services.peers
+        drawn, process_group = step.drawn, step.task.context.process_group
         for kept, rows in zip(self.before, (drawn.images, drawn.classes, drawn.weights), strict=False):
-            share = rows[: -(-len(kept) // peers.size)]
-            rows = peers.assemble(share, len(share) * peers.size)[: len(kept)]
+            share = rows[: -(-len(kept) // process_group.world_size)]
+            rows = process_group.all_gather(share, len(share) * process_group.world_size)[: len(kept)]
             kept[: len(rows)] = rows
 
     def end_task(self, task: Task) -> None:

@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat
 from torch import Tensor
 
 from cil_lightning import Plugin, Step, Task, Trait
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 
 
 class PrototypeAugmentation(Plugin):
@@ -41,7 +41,7 @@ class PrototypeAugmentation(Plugin):
         elif self.radius == "zero":
             task.prototypes.radius.zero_()
 
-    def regroup(self, change: Renaming, task: Task) -> None:
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
         self.first_classes = change.among(self.first_classes)
 
 

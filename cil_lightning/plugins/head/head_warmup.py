@@ -1,4 +1,4 @@
-"""The features' weights rest in a task's first epochs, while the head and plugins' modules leave their start."""
+"""The features' weights are held in a task's first epochs, while the head and plugins' modules leave their start."""
 
 from dataclasses import replace
 from typing import Annotated

@@ -7,10 +7,10 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from cil_lightning import Images, Plugin, Task, Trait
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 
 
-class Rescue(nn.Module):
+class Rectification(nn.Module):
     factors: Tensor
 
     def __init__(self, old_classes: int) -> None:
@@ -19,8 +19,8 @@ class Rescue(nn.Module):
 
     def forward(self, logits: Tensor) -> Tensor:
         old = len(self.factors)
-        rescued = torch.cat([logits[:, :old] * self.factors, logits[:, old:]], dim=1)
-        return torch.where(logits.argmax(1, keepdim=True) >= old, rescued, logits)
+        rectified = torch.cat([logits[:, :old] * self.factors, logits[:, old:]], dim=1)
+        return torch.where(logits.argmax(1, keepdim=True) >= old, rectified, logits)
 
 
 class Il2m(Plugin):
@@ -40,7 +40,7 @@ class Il2m(Plugin):
 
     def begin_task(self, task: Task) -> None:
         if task.old_classes:
-            task.network.correction.steps["il2m"] = Rescue(task.old_classes)
+            task.network.correction.steps["il2m"] = Rectification(task.old_classes)
 
     def end_task(self, task: Task) -> None:
         own, confidence = _mean_logits(task, task.new_images)
@@ -54,8 +54,8 @@ class Il2m(Plugin):
         self.first_logits = torch.cat([self.first_logits, own])
         self.first_confidence = torch.cat([self.first_confidence, confidence.expand(task.new_classes)])
 
-    def regroup(self, change: Renaming, task: Task) -> None:
-        super().regroup(change, task)
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
+        super().remap_classes(change, task)
         steps = task.network.correction.steps
         if old := change.among(task.old_classes):
             steps["il2m"].factors = steps["il2m"].get_buffer("factors")[change.firsts[:old]]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from cil_lightning import Demand, Plugin, Step, Task, Trait
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 
 
 class AsymmetricReplay(Plugin):
@@ -40,5 +40,5 @@ class AsymmetricReplay(Plugin):
     def after_step(self, step: Step) -> None:
         step.task.reservoir.offer(step.drawn)
 
-    def regroup(self, change: Renaming, task: Task) -> None:
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
         self.highest.fill_(change.among(int(self.highest)))

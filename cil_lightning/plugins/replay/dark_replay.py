@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat
 from torch import Tensor
 
 from cil_lightning import Demand, Plugin, Step, Task, Trait
-from cil_lightning.data.class_map import Renaming
+from cil_lightning.data.class_map import ClassMap
 
 
 class DarkReplay(Plugin):
@@ -45,7 +45,7 @@ class DarkReplay(Plugin):
         logits = step.outputs[: step.batch.size]
         step.task.reservoir.offer(step.drawn, logits=logits, outputs=torch.full_like(logits[:, :1], logits.shape[1]))
 
-    def regroup(self, change: Renaming, task: Task) -> None:
+    def remap_classes(self, change: ClassMap, task: Task) -> None:
         values = task.reservoir.values
         logits, outputs = values.get_buffer("logits"), values.get_buffer("outputs")
         values.register_buffer("logits", torch.stack([logits[:, group].amax(1) for group in change.groups], dim=1))

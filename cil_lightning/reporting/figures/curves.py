@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cil_lightning.reporting import per_class
-from cil_lightning.reporting.comparison import WARNING_MARK, Row, Spread, Table
+from cil_lightning.reporting.comparison import WARNING_MARK, MeanStd, Row, Table
 from cil_lightning.reporting.figures.confusion import MOST_NAMES, MOST_NAMES_SIDE_BY_SIDE, confusions
 from cil_lightning.reporting.figures.memory import accuracy_by_memory
 from cil_lightning.reporting.figures.style import COLOURS, DASHES, MARKERS, wrapped
@@ -26,7 +26,7 @@ def draw(table: Table, earlier: Sequence[Table] = ()) -> Iterator[tuple[str, Fig
     yield "accuracy", _curves(table, looks, "accuracy", "Accuracy on all classes so far (%)")
     if len(table.task_sizes) > 1:
         yield "forgetting", _curves(table, looks, "forgetting", "Forgetting F_t (points)")
-    if any(row.spread("total_bytes") and row.spread("last_accuracy") for row in table.rows[:MOST_POINTS]):
+    if any(row.mean_std("total_bytes") and row.mean_std("last_accuracy") for row in table.rows[:MOST_POINTS]):
         yield "memory", accuracy_by_memory(table.rows[:MOST_POINTS], _title(table, len(table.rows), MOST_POINTS))
     yield "accuracy_matrix", _accuracy_matrices(table)
     yield from _confusions(table)
@@ -39,7 +39,7 @@ def _title(table: Table, rows: int, most: int) -> str:
     return wrapped(table.title + (f"; the first {most} of {rows} rows" if rows > most else ""), 70)
 
 
-def _line(axes: Axes, table: Table, curve: list[Spread | None], style: int, **options: object) -> None:
+def _line(axes: Axes, table: Table, curve: list[MeanStd | None], style: int, **options: object) -> None:
     classes = list(accumulate(table.task_sizes))
     means = np.array([one.mean if one else np.nan for one in curve])
     stds = np.array([one.std or 0 if one else np.nan for one in curve])
@@ -79,11 +79,11 @@ def _accuracy_matrices(table: Table) -> Figure:
     for axes, row in zip(panels, rows, strict=True):
         matrix = np.full((tasks, tasks), np.nan)
         for after, task in np.transpose(np.tril_indices(tasks)).tolist():
-            if spread := Spread.of(run.scores.accuracy_matrix[after][task] for run in row.runs):
-                matrix[after, task] = spread.mean
+            if mean_std := MeanStd.of(run.scores.accuracy_matrix[after][task] for run in row.runs):
+                matrix[after, task] = mean_std.mean
                 if tasks <= 6:
-                    colour = "black" if spread.mean > 55 else "white"
-                    axes.text(task + 1, after + 1, f"{spread.mean:.0f}", color=colour, ha="center", va="center")
+                    colour = "black" if mean_std.mean > 55 else "white"
+                    axes.text(task + 1, after + 1, f"{mean_std.mean:.0f}", color=colour, ha="center", va="center")
         image = axes.imshow(matrix, "cividis", vmin=0, vmax=100, extent=(0.5, tasks + 0.5, tasks + 0.5, 0.5))
         axes.set(title=wrapped(row.marked_label), xlabel="Tested on task", ylabel="After task")
         for axis in (axes.xaxis, axes.yaxis):

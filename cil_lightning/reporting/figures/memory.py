@@ -21,11 +21,11 @@ def accuracy_by_memory(rows: list[Row], title: str) -> Figure:
     figure = Figure((6, 3.2 + len(rows) / 25), layout="constrained")
     axes, points = figure.subplots(), []
     for row in rows:
-        if (accuracy := row.spread("last_accuracy")) and (size := row.spread("total_bytes")):
+        if (accuracy := row.mean_std("last_accuracy")) and (size := row.mean_std("total_bytes")):
             points.append((row.marked_label, (size.mean / 1e6, accuracy.mean)))
             axes.errorbar(*points[-1][1], accuracy.std, color=COLOURS[0], marker="o", markersize=3, linewidth=0.7)
     joint = [row for row in rows if row.trains_jointly]
-    if joint and (bound := joint[0].spread("last_accuracy")):
+    if joint and (bound := joint[0].mean_std("last_accuracy")):
         line = axes.axhline(bound.mean, color="grey", linestyle="--", linewidth=0.8)
         figure.legend([line], ["joint training, which keeps all images"], loc="outside lower center")
     sizes = [size for _, (size, _) in points]

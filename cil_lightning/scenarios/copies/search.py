@@ -33,8 +33,8 @@ def reach_of(sketches: np.ndarray, labels: np.ndarray) -> float:
     known = np.flatnonzero(sketches.any(1))
     by_class = known[np.argsort(labels[known])]
     classes = [rows for rows in np.split(by_class, np.unique(labels[by_class], return_index=True)[1]) if len(rows) > 1]
-    spreads = [_spread(sketches[classes[index]]) for index in _spaced(len(classes), SAMPLED_CLASSES)]
-    return float(np.interp(median_low(spreads), SPREADS, REACHES)) if spreads else REACHES[-1]
+    mean_stds = [_spread(sketches[classes[index]]) for index in _spaced(len(classes), SAMPLED_CLASSES)]
+    return float(np.interp(median_low(mean_stds), SPREADS, REACHES)) if mean_stds else REACHES[-1]
 
 
 def near_pairs(pixels: np.ndarray, rows: np.ndarray, sketches: np.ndarray, reach: float) -> np.ndarray:

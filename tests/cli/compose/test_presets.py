@@ -1,7 +1,7 @@
 import pytest
 
 from cil_lightning.config.files import CONF
-from cil_lightning.learner.build import plugin_recipes
+from cil_lightning.learner.build import plugin_factories
 from tests.support import METHODS, settings_of
 from tests.tiers import tiered
 
@@ -13,7 +13,7 @@ def test_a_preset_imposes_its_schedule_on_any_method(method):
     settings = settings_of("experiment=two_cils_short", f"method={method}")
     assert settings.train == settings_of("experiment=two_cils_short").train
     own = {"replay", "distillation"} if method == "lwf" else settings_of(f"method={method}").method.plugins.keys()
-    assert plugin_recipes(settings).keys() == own
+    assert plugin_factories(settings).keys() == own
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -11,7 +11,7 @@ import cil_lightning
 from cil_lightning.common.errors import UserError
 from cil_lightning.data.pictures.bit_depth import GreyScale
 from cil_lightning.data.pictures.decoding import Decoder
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.scenarios.scenario import build_scenario
 from tests.support import picture, results, settings_of
 
 SIZE = 40
@@ -39,7 +39,7 @@ def first_test_image(root, *overrides):
         f"dataset.root={root}",
         "split.order=null",
     )
-    return build_curriculum(settings_of(*options, *overrides)).test[0].pixels()[1, ..., 0].numpy()
+    return build_scenario(settings_of(*options, *overrides)).test[0].pixels()[1, ..., 0].numpy()
 
 
 def with_hot_pixel(values):

@@ -7,15 +7,15 @@ import pytest
 from PIL import Image
 from scipy.io import savemat
 
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.scenarios.scenario import build_scenario
 from tests.support import command, make_dataset, picture, refusal, settings_of
 
 SMALL = ("backbone=lenet", "dataset.image_size=8", "split.base=2", "split.increment=1", "split.order=null")
 
 
 def found(name):
-    curriculum = build_curriculum(settings_of(f"dataset={name}", *SMALL))
-    return curriculum.class_names, *([len(one) for one in tasks] for tasks in (curriculum.train, curriculum.test))
+    scenario = build_scenario(settings_of(f"dataset={name}", *SMALL))
+    return scenario.class_names, *([len(one) for one in tasks] for tasks in (scenario.train, scenario.test))
 
 
 @pytest.mark.parametrize(

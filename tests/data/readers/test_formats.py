@@ -20,14 +20,14 @@ from cil_lightning.data import cache
 from cil_lightning.data.images import Images
 from cil_lightning.data.readers.parquet import read_parquet
 from cil_lightning.scenarios.old_images import OldImages
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.scenarios.scenario import build_scenario
 from tests.support import make_dataset, picture, settings_of
 
 CUSTOM = ("dataset=custom", "method=finetune", "dataset.image_size=8")
 
 
 def load(root, *overrides):
-    return build_curriculum(settings_of(*overrides, f"dataset.root='{root}'", "split.order=null", "split.base=2"))
+    return build_scenario(settings_of(*overrides, f"dataset.root='{root}'", "split.order=null", "split.base=2"))
 
 
 def write_cifar(root, name):
@@ -89,7 +89,7 @@ def test_a_download_happens_once_for_all_ranks(tmp_path, served):
     url, md5, requests = served
     settings = settings_of("dataset=cifar100", f"dataset.url={url}", f"dataset.md5='{md5}'", "split.base=2")
     with ThreadPoolExecutor(3) as ranks:
-        assert [len(data.train[0]) for data in ranks.map(build_curriculum, [settings] * 3)] == [2, 2, 2]
+        assert [len(data.train[0]) for data in ranks.map(build_scenario, [settings] * 3)] == [2, 2, 2]
     assert len(requests) == 1
 
 

@@ -10,9 +10,9 @@ import pytest
 from PIL import Image
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.data.readers.discovery import survey, survey_for_scoring
+from cil_lightning.data.readers.discovery import discover, discover_for_scoring
 from cil_lightning.data.readers.published.imagenet64 import WNIDS
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.scenarios.scenario import build_scenario
 from tests.support import settings_of
 
 # Lines of the authors' map_clsloc.txt.
@@ -55,7 +55,7 @@ def write_batches(edition, labels=(1000, 449, 1), place="{archive}"):
 
 
 def load(*overrides):
-    return build_curriculum(settings_of(*overrides))
+    return build_scenario(settings_of(*overrides))
 
 
 @both_editions
@@ -71,7 +71,7 @@ def test_every_pixel_of_the_chosen_classes_is_in_its_place(edition, place):
 
 def test_labels_count_from_1_in_the_order_of_the_authors_map():
     save(ROOT / "Imagenet64_val/val_data", data=None, labels=list(range(1, 1001)))
-    classes = survey_for_scoring(settings_of("dataset=imagenet1000", "dataset.image_size=64").dataset)[
+    classes = discover_for_scoring(settings_of("dataset=imagenet1000", "dataset.image_size=64").dataset)[
         0
     ].listing.classes
     assert (len(set(classes)), {wnid: classes.index(wnid) + 1 for wnid in LABELS}) == (1000, LABELS)
@@ -107,28 +107,28 @@ def test_the_test_images_outlive_the_training_batches():
     for file in write_batches("")[:10]:
         file.unlink()
     options = settings_of(*TWO).dataset
-    assert sorted(survey_for_scoring(options)[0].listing.classes) == options.classes
+    assert sorted(discover_for_scoring(options)[0].listing.classes) == options.classes
     with pytest.raises(UserError, match="train_data_batch_1, train_data_batch_2"):
-        survey(options)
+        discover(options)
 
 
 def test_editions_are_not_mixed_and_a_batch_is_not_guessed():
     pickles, arrays, options = write_batches(""), write_batches(".npz"), settings_of(*TWO).dataset
-    assert survey(options).train.files == [file.absolute() for file in arrays[:10]]
+    assert discover(options).train.files == [file.absolute() for file in arrays[:10]]
     arrays[0].unlink()
-    assert survey(options).train.files == [file.absolute() for file in pickles[:10]]
+    assert discover(options).train.files == [file.absolute() for file in pickles[:10]]
     shutil.copy(pickles[2], ROOT)
     with pytest.raises(UserError, match="part1/train_data_batch_3 could each be"):
-        survey(options)
+        discover(options)
     pickles[1].unlink()
     with pytest.raises(UserError, match=r"lacks these batches of ImageNet64x64: train_data_batch_1\.npz"):
-        survey(options)
+        discover(options)
 
 
 @both_editions
 def test_a_damaged_batch_is_named_and_leaves_nothing_wrong_in_the_cache(edition):
     file, settings = write_batches(edition)[3], settings_of(*TWO, "dataset.skip_unreadable=true")
-    whole, sound, data = file.read_bytes(), build_curriculum(settings).fingerprint, flat(1, 0)[None]
+    whole, sound, data = file.read_bytes(), build_scenario(settings).fingerprint, flat(1, 0)[None]
     faults = [
         b"",
         b"<html>Log in</html>",
@@ -143,9 +143,9 @@ def test_a_damaged_batch_is_named_and_leaves_nothing_wrong_in_the_cache(edition)
     for fault in faults:
         file.write_bytes(fault) if isinstance(fault, bytes) else save(file, **fault)
         with pytest.raises(UserError, match=f"{file.name} cannot be read as a batch"):
-            build_curriculum(settings)
+            build_scenario(settings)
     file.write_bytes(whole)
-    assert build_curriculum(settings).fingerprint == sound
+    assert build_scenario(settings).fingerprint == sound
 
 
 class Touch:
@@ -173,7 +173,7 @@ def test_one_batch_is_in_memory_at_a_time(edition):
     options = settings_of(*TWO).dataset
     tracemalloc.start()
     try:
-        pictures = list(survey(options).train.listing.pictures())
+        pictures = list(discover(options).train.listing.pictures())
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

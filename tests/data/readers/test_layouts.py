@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.scenarios.scenario import build_scenario
 from tests.support import picture, settings_of
 
 NAMES = ("bus", "car", "train")
@@ -30,7 +30,7 @@ def load(root, *overrides):
         f"dataset.root='{root}'",
         "split.order=null",
     )
-    return build_curriculum(settings_of(*options, *overrides))
+    return build_scenario(settings_of(*options, *overrides))
 
 
 def save(file, label=0, number=99):
@@ -229,11 +229,11 @@ def test_cub_as_published(tmp_path, below):
 
 @pytest.mark.parametrize("annotated", [True, False])
 @pytest.mark.parametrize("regrouped", ["{name}", "{name}/images", "images/{name}"])
-def test_tiny_imagenet_with_its_val_folder_regrouped(tmp_path, regrouped, annotated):
+def test_tiny_imagenet_with_its_val_folder_regrouped(tmp_path, remapped, annotated):
     root = tmp_path / "tiny-imagenet-200"
     rows = [row for row in lay_out(root, "{split}/{name}/images/{file}") if row[0] == "test"]
     for _, label, path in rows:
-        (folder := root / "val" / regrouped.format(name=NAMES[label])).mkdir(parents=True, exist_ok=True)
+        (folder := root / "val" / remapped.format(name=NAMES[label])).mkdir(parents=True, exist_ok=True)
         shutil.copy(root / path, folder)
     if annotated:
         (root / "val/val_annotations.txt").write_text(
@@ -246,7 +246,7 @@ def test_tiny_imagenet_with_its_val_folder_regrouped(tmp_path, regrouped, annota
         "split.base=3",
         "split.order=null",
     )
-    assert_clean(build_curriculum(settings_of(*options, f"dataset.root={tmp_path}")))
+    assert_clean(build_scenario(settings_of(*options, f"dataset.root={tmp_path}")))
 
 
 def write_parquet(root, files, label=lambda label: label, names=NAMES, paths=False):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.data.listing import Part, clean_name
+from cil_lightning.data.listing import FoundSplit, clean_name
 
 PILOT = "the links in the README of github.com/LAMDA-CL/LAMDA-PILOT"
 SOURCES = {
@@ -22,14 +22,14 @@ def missing_advice(name: str) -> str:
     return f"It cannot be downloaded for you. Get {SOURCES[name]}. Unpack it there, or set dataset.root."
 
 
-def read_cars(root: Path) -> list[Part]:
+def read_cars(root: Path) -> list[FoundSplit]:
     """Stanford Cars as published, whose labels are in MATLAB files and count from 1."""
     names = [clean_name(str(name)) for name in _matlab(root, "cars_meta.mat", "class_names")]
     parts = []
     for word, file in (("train", "cars_train_annos.mat"), ("test", "cars_test_annos_withlabels.mat")):
         rows, folder = _matlab(root, file, "annotations"), root / f"cars_{word}"
         labelled = [(names[row["class"] - 1], folder / row["fname"]) for row in rows]
-        parts.append(Part.of(word, file, labelled, None))
+        parts.append(FoundSplit.of(word, file, labelled, None))
     return parts
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset
-from cil_lightning.data.listing import Listing, Part
+from cil_lightning.data.listing import FoundSplit, Listing
 from cil_lightning.data.readers.published.pickles import unpickle_arrays
 
 SIDE = 64
@@ -26,7 +26,7 @@ def find_batches(root: Path) -> list[Path]:
     return list({file.resolve(): file for file in found if file.name in names and file.is_file()}.values())
 
 
-def read_batches(root: Path, found: list[Path], options: Dataset, training: bool) -> list[Part]:
+def read_batches(root: Path, found: list[Path], options: Dataset, training: bool) -> list[FoundSplit]:
     """Without `training`, the training batches are not opened and need not be there."""
     if min(options.usual_size, options.network_size) > SIDE:
         raise UserError(
@@ -35,7 +35,7 @@ def read_batches(root: Path, found: list[Path], options: Dataset, training: bool
         )
     files = {word: _one_edition(root, found, names) for word, names in BATCHES.items() if training or word == "val"}
     return [
-        Part(word, source, files.get(word, []), _list(files[word], options.classes) if word in files else None)
+        FoundSplit(word, source, files.get(word, []), _list(files[word], options.classes) if word in files else None)
         for word, source in SOURCES.items()
     ]
 
@@ -46,11 +46,11 @@ def _one_edition(root: Path, found: list[Path], names: list[str]) -> list[Path]:
     fullest = max(editions, key=lambda edition: sum(map(bool, edition.values())))
     if missing := [name for name, copies in fullest.items() if not copies]:
         raise UserError(
-            f"{root} lacks these batches of ImageNet64x64: {some(missing if any(fullest.values()) else names)}. "
+            f"{root} lacks these batches of ImageNet64x64: {shortlist(missing if any(fullest.values()) else names)}. "
             "Unpack both training archives and the validation archive there, all as pickles or all as .npz files."
         )
     if twice := next((copies for copies in fullest.values() if len(copies) > 1), None):
-        raise UserError(f"{some(twice)} could each be that batch of ImageNet64x64. Keep one of them in {root}.")
+        raise UserError(f"{shortlist(twice)} could each be that batch of ImageNet64x64. Keep one of them in {root}.")
     return [copies[0] for copies in fullest.values()]
 
 

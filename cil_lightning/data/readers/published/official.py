@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset
-from cil_lightning.data.listing import Listing, Part, clean_name
+from cil_lightning.data.listing import FoundSplit, Listing, clean_name
 from cil_lightning.data.pictures.files import find_pictures
 from cil_lightning.data.pictures.own_outputs import holds_output
 from cil_lightning.data.readers.folders import subfolders
@@ -16,7 +16,7 @@ from cil_lightning.data.readers.published.imagenet64 import find_batches, read_b
 from cil_lightning.data.readers.published.pickles import as_text, unpickle_arrays
 
 
-def read_official(root: Path, options: Dataset, training: bool) -> list[Part]:
+def read_official(root: Path, options: Dataset, training: bool) -> list[FoundSplit]:
     """Without `training`, a reader may leave the training images unlisted."""
     match options.name:
         case "digits":
@@ -35,14 +35,14 @@ def read_official(root: Path, options: Dataset, training: bool) -> list[Part]:
     raise UserError(f"dataset '{options.name}' has no official layout. Set dataset.format to folder or parquet.")
 
 
-def _digits() -> Part:
+def _digits() -> FoundSplit:
     """scikit-learn's copy of the UCI digits (Alpaydin and Kaynak, 1998), which has no test split."""
     from sklearn.datasets import load_digits
 
     digits = load_digits()
     pixels = (digits.images * (255 / 16)).round().astype(np.uint8)
     names = [f"digit {row}" for row in range(len(pixels))]
-    return Part(
+    return FoundSplit(
         "train", "scikit-learn", [], Listing([str(label) for label in digits.target], names, [], lambda: pixels)
     )
 
@@ -72,10 +72,10 @@ def _unpickle(file: Path) -> dict[str, Any]:
         raise UserError(f"{file} is not a CIFAR batch ({error}). Delete {file.parent} to download it again.") from None
 
 
-def _cifar(word: str, folder: Path, batch_names: list[str], meta: str, label: str) -> Part:
+def _cifar(word: str, folder: Path, batch_names: list[str], meta: str, label: str) -> FoundSplit:
     files = [folder / name for name in batch_names]
     if word == "train" and not any(file.exists() for file in files):
-        return Part(word, "", [], None)
+        return FoundSplit(word, "", [], None)
     class_names = [as_text(name) for name in _unpickle(folder / meta)[f"{label}_names"]]
     batches = [_unpickle(file) for file in files]
     classes = [class_names[index] for batch in batches for index in batch[f"{label}s"]]
@@ -83,20 +83,22 @@ def _cifar(word: str, folder: Path, batch_names: list[str], meta: str, label: st
         f"{file}, image {row}" for file, batch in zip(files, batches, strict=True) for row in range(len(batch["data"]))
     ]
     pixels = np.concatenate([batch["data"] for batch in batches]).reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
-    return Part(word, some(batch_names), files, Listing(classes, names, [*files, folder / meta], lambda: pixels))
+    return FoundSplit(
+        word, shortlist(batch_names), files, Listing(classes, names, [*files, folder / meta], lambda: pixels)
+    )
 
 
-def _class_folders(folder: Path, wanted: list[str] | None) -> Part:
+def _class_folders(folder: Path, wanted: list[str] | None) -> FoundSplit:
     """Only the wanted ones are walked, which spares most of ImageNet."""
     classes = [path for path in subfolders(folder) if not wanted or path.name in wanted] if folder.is_dir() else []
     found = {path: list(find_pictures(path)) for path in classes}
     labelled = [(clean_name(path.name), picture) for path, pictures in found.items() for picture in pictures]
-    part = Part.of(folder.name, f"{folder.name}/", labelled, None)
+    part = FoundSplit.of(folder.name, f"{folder.name}/", labelled, None)
     part.empty_classes = [path for path, pictures in found.items() if not (pictures or holds_output(path))]
     return part
 
 
-def _tiny_imagenet(folder: Path) -> list[Part]:
+def _tiny_imagenet(folder: Path) -> list[FoundSplit]:
     """Tutorials move or copy the val images into class folders, with or without `images` above or below those."""
     val, annotations = folder / "val", folder / "val" / "val_annotations.txt"
     text = annotations.read_text(encoding="utf-8-sig", errors="replace") if annotations.is_file() else ""
@@ -111,12 +113,12 @@ def _tiny_imagenet(folder: Path) -> list[Part]:
         if name is None or above[:1] not in ([], [name]):
             raise UserError(f"{picture} is in no class, or in another than {annotations} gives. Unpack it again.")
         found[name, picture.name] = picture
-    test = Part.of("val", "val/", [(name, picture) for (name, _), picture in found.items()], None)
-    unlabelled = [Part("test", "test/", [], None)] if (folder / "test").is_dir() else []
+    test = FoundSplit.of("val", "val/", [(name, picture) for (name, _), picture in found.items()], None)
+    unlabelled = [FoundSplit("test", "test/", [], None)] if (folder / "test").is_dir() else []
     return [_class_folders(folder / "train", None), test, *unlabelled]
 
 
-def _imagenet(root: Path, options: Dataset, training: bool) -> list[Part]:
+def _imagenet(root: Path, options: Dataset, training: bool) -> list[FoundSplit]:
     val = root / "val"
     if not (val.is_dir() and any(find_pictures(val))) and (batches := find_batches(root)):
         return read_batches(root, batches, options, training)

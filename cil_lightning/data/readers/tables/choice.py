@@ -3,7 +3,7 @@
 from glob import glob
 from pathlib import Path
 
-from cil_lightning.common.errors import UserError, some, suggest
+from cil_lightning.common.errors import UserError, shortlist, suggest
 from cil_lightning.config.settings import Dataset
 from cil_lightning.data.readers.split_names import SCORING, is_made_of, split_word, without_split
 from cil_lightning.data.readers.tables.label_table import BY_FOLDERS, NONE_FOUND, LabelTable
@@ -44,7 +44,7 @@ def _named(patterns: list[str], root: Path) -> list[Path]:
     names = {one: [one] if (root / one).is_file() else glob(one, root_dir=root, recursive=True) for one in patterns}
     found = {one: [root / name for name in sorted(own)] for one, own in names.items()}
     if missing := [one for one, files in found.items() if not files or not all(map(Path.is_file, files))]:
-        raise UserError(f"{root} has no file {some(missing)}. Mend dataset.tables, or set it to null.")
+        raise UserError(f"{root} has no file {shortlist(missing)}. Mend dataset.tables, or set it to null.")
     return list(dict.fromkeys(file for files in found.values() for file in files))
 
 
@@ -78,7 +78,7 @@ def _is_about_pictures(table: LabelTable, index: PictureIndex, is_named: bool) -
         return True
     sign = f"{named}, and " if named else ""
     raise UserError(
-        f"In {table.file}, {sign}no column ({some(table.columns)}) is known to name the pictures of {index.root}. "
+        f"In {table.file}, {sign}no column ({shortlist(table.columns)}) is known to name the pictures of {index.root}. "
         f"Set dataset.image_column to the one that should. {BY_FOLDERS}"
     )
 
@@ -114,7 +114,7 @@ def _with_named_columns(files: list[Path], index: PictureIndex, options: Dataset
         raise faults[0]
     if len({without_split(table.file.stem) for table in labelled}) > 1:
         raise UserError(
-            f"{some(table.file for table in labelled)} each have those columns. Name the files to read in "
+            f"{shortlist(table.file for table in labelled)} each have those columns. Name the files to read in "
             "dataset.tables, which takes patterns too."
         )
     return labelled or [table for table in tables if table.finds_pictures]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cil_lightning.common.errors import some
+from cil_lightning.common.errors import shortlist
 from cil_lightning.data.readers.tables.matching import PictureIndex
 
 
@@ -37,8 +37,8 @@ class Entry:
         """Of one that is not found."""
         start = f"{self.where} names {self.written!r}, which matches"
         if self.pictures:
-            return f"{start} several pictures: {some(self.pictures, 3)}. Write its folder and suffix too."
+            return f"{start} several pictures: {shortlist(self.pictures, 3)}. Write its folder and suffix too."
         if namesakes := index.namesakes(self.picture.stem):
-            return f"{start} no picture, although there is {some(namesakes, 1)}."
-        others = f"has others, such as {some(index.pictures[:1])}" if index.pictures else "has none"
+            return f"{start} no picture, although there is {shortlist(namesakes, 1)}."
+        others = f"has others, such as {shortlist(index.pictures[:1])}" if index.pictures else "has none"
         return f"{start} no picture. {index.root} {others}."

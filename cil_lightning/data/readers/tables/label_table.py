@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset
 from cil_lightning.data.readers.labels import typed
 from cil_lightning.data.readers.split_names import split_word
@@ -13,7 +13,7 @@ from cil_lightning.data.readers.tables import columns, text_files
 from cil_lightning.data.readers.tables.columns import CLASS_COLUMNS, FLAGS, PATH_COLUMNS, SPLIT_COLUMNS
 from cil_lightning.data.readers.tables.entries import Entry
 from cil_lightning.data.readers.tables.matching import SAMPLE, PictureIndex
-from cil_lightning.data.readers.tables.text_files import FILE_NAME, Table, plain
+from cil_lightning.data.readers.tables.text_files import FILE_NAME, TextTable, plain
 
 CAPTION_COLUMNS = ("", "caption", "description", "prompt", "text", "height", "width")
 BY_FOLDERS = "To go by the folders instead, add dataset.layout=folders."
@@ -89,7 +89,7 @@ class LabelTable:
         cells = ((line, str(cell)) for line, row in self._table.rows for cell in row.values())
         return next((f"line {line} names {cell!r}" for line, cell in cells if FILE_NAME.fullmatch(cell)), None)
 
-    def _parse(self) -> Table:
+    def _parse(self) -> TextTable:
         chosen = [plain(name or "-") for name in (self._options.image_column, self._options.label_column)]
         table = text_files.read_table(
             self.file, {chosen[0], *PATH_COLUMNS}, {chosen[1], *CLASS_COLUMNS, *SPLIT_COLUMNS}
@@ -105,7 +105,7 @@ class LabelTable:
         by_words = text_files.read_list(self.file, text_files.WORD_AND_LABEL)
         return by_ids if found >= max(self._pictures_named(by_words), 1) else by_words
 
-    def _pictures_named(self, lines: Table) -> int:
+    def _pictures_named(self, lines: TextTable) -> int:
         return sum(bool(self.index.namesakes(path)) for path in lines.texts("path")[:SAMPLE])
 
     def _drop_remarks(self) -> list[int]:
@@ -147,7 +147,7 @@ class LabelTable:
             own = [name for name, flag in zip(names, row, strict=True) if flag]
             if len(own) != 1 and entry.is_found:
                 raise UserError(
-                    f"{entry.where} marks {some(own) or 'no class'}, but must mark one. Mend or remove the row."
+                    f"{entry.where} marks {shortlist(own) or 'no class'}, but must mark one. Mend or remove the row."
                 )
             labels.append(own[0] if own else None)
         return labels

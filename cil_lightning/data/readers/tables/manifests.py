@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset
-from cil_lightning.data.listing import Part, clean_name
+from cil_lightning.data.listing import FoundSplit, clean_name
 from cil_lightning.data.readers.labels import all_unlabelled, class_name
 from cil_lightning.data.readers.split_names import SCORING, TRAINING, split_word
 from cil_lightning.data.readers.tables.choice import choose_tables
@@ -20,7 +20,7 @@ from cil_lightning.data.readers.tables.matching import PictureIndex
 
 @dataclass
 class Manifests:
-    parts: list[Part] = field(default_factory=list)  # none if no file gives labels or splits
+    parts: list[FoundSplit] = field(default_factory=list)  # none if no file gives labels or splits
     files: set[Path] = field(default_factory=set)
     from_columns: bool = False  # whether a column of a table gave the labels
     skipped: list[str] = field(default_factory=list)
@@ -46,7 +46,7 @@ def read_manifests(index: PictureIndex, others: list[Path], options: Dataset) ->
         parts,
         {entry.file for entry in entries},
         any(map(_labels_by_column, tables)),
-        [f"line {some(one.remarks, 5)} of {one.file.name}, with no picture" for one in tables if one.remarks],
+        [f"line {shortlist(one.remarks, 5)} of {one.file.name}, with no picture" for one in tables if one.remarks],
         [*filter(None, map(_how_paths_were_read, tables)), *filter(None, map(_where_splits_are, tables))],
     )
 
@@ -109,18 +109,18 @@ def _refuse_crossed_labels(groups: dict[str, list[Entry]]) -> None:
             numberings.append(by_name)
     for one, other in combinations(numberings, 2):
         if crossed := sorted(name for name in one.keys() & other.keys() if one[name] != other[name]):
-            raise UserError(f"The splits give different labels to the folders {some(crossed)}. Number them alike.")
+            raise UserError(f"The splits give different labels to the folders {shortlist(crossed)}. Number them alike.")
 
 
-def _part(word: str, entries: list[Entry], by_folder: bool, index: PictureIndex, options: Dataset) -> Part:
+def _part(word: str, entries: list[Entry], by_folder: bool, index: PictureIndex, options: Dataset) -> FoundSplit:
     files = sorted({entry.file for entry in entries})
     names = ("the .cls files" if one.suffix == ".cls" else os.path.relpath(one, index.root) for one in files)
-    source = some(dict.fromkeys(names), 3)
+    source = shortlist(dict.fromkeys(names), 3)
     labels = [entry.label for entry in entries]
     if by_folder and not any(entry.is_labelled for entry in entries):
         labels = [entry.picture.parent.name for entry in entries]
     elif word in SCORING and all_unlabelled(labels):
-        return Part(word, source, [entry.picture for entry in entries], None)
+        return FoundSplit(word, source, [entry.picture for entry in entries], None)
     classes: dict[Path, str] = {}
     for entry, label in zip(entries, labels, strict=True):
         try:
@@ -133,7 +133,7 @@ def _part(word: str, entries: list[Entry], by_folder: bool, index: PictureIndex,
             if entry.is_found:
                 raise
             raise UserError(f"{entry.fault(index)} Mend or remove the row. {BY_FOLDERS}") from None
-    part = Part.of(word, source, [(name, path) for path, name in classes.items()], options.classes)
+    part = FoundSplit.of(word, source, [(name, path) for path, name in classes.items()], options.classes)
     part.refusal = _unmatched(
         [one for one in entries if not options.classes or classes[one.picture] in options.classes], index, options
     )

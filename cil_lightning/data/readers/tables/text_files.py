@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.data.pictures.decoding import SUFFIXES
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".txt")
@@ -28,7 +28,7 @@ Row = tuple[int, dict[str, object]]  # its line, and its cells by column
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     file: Path
     rows: list[Row]
     has_header: bool = True  # or else its columns are `path` and `label`
@@ -62,11 +62,11 @@ def numbered_lines(text: str) -> list[tuple[int, str]]:
     return [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
 
 
-def read_table(file: Path, path_columns: Collection[str], other_columns: Collection[str]) -> Table | None:
+def read_table(file: Path, path_columns: Collection[str], other_columns: Collection[str]) -> TextTable | None:
     """None if it has no header. The header is the first of the rows that have the most of those two kinds of name."""
     text = read_text(file)
     if file.suffix.lower() == ".jsonl":
-        return Table(file, _json_rows(file, text))
+        return TextTable(file, _json_rows(file, text))
     lines, headers = text.split("\n"), []
     for index, line in enumerate(islice(lines, LINES_OF_TITLE)):
         if FILE_AND_LABEL.fullmatch(line.strip()):
@@ -84,10 +84,10 @@ def read_table(file: Path, path_columns: Collection[str], other_columns: Collect
     if not headers:
         return None
     _, index, delimiter = max(headers, key=lambda header: header[0])
-    return Table(file, _csv_rows(file, "\n" * index + "\n".join(lines[index:]), delimiter))
+    return TextTable(file, _csv_rows(file, "\n" * index + "\n".join(lines[index:]), delimiter))
 
 
-def read_list(file: Path, without_suffix: re.Pattern[str]) -> Table:
+def read_list(file: Path, without_suffix: re.Pattern[str]) -> TextTable:
     """Lines of a path and a label, or of a path alone."""
     rows: list[Row] = []
     for number, line in numbered_lines(read_text(file)):
@@ -102,7 +102,7 @@ def read_list(file: Path, without_suffix: re.Pattern[str]) -> Table:
                 "a row that names the columns, such as file_name,label,split."
             )
         rows.append((number, {"path": found["path"].strip("\"'"), "label": label.strip("\"'")}))
-    return Table(file, rows, has_header=False)
+    return TextTable(file, rows, has_header=False)
 
 
 def _dialect(delimiter: str) -> dict:
@@ -121,7 +121,7 @@ def _csv_rows(file: Path, text: str, delimiter: str) -> list[Row]:
     ):
         header = ["", *header]  # R writes none for its rows' numbers.
     if repeated := [name for name, count in Counter(map(str.lower, header)).items() if name and count > 1]:
-        raise UserError(f"{file} has more than one column called {some(repeated)}. Rename one.")
+        raise UserError(f"{file} has more than one column called {shortlist(repeated)}. Rename one.")
     for number, cells in lines[1:]:
         if any(cells[len(header) :]):
             raise UserError(

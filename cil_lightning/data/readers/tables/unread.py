@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from cil_lightning.common.errors import UserError, some
+from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset
 from cil_lightning.data.readers.split_names import SCORING, TRAINING, split_word, without_split
 from cil_lightning.data.readers.tables.label_table import BY_FOLDERS, LabelTable
@@ -66,7 +66,7 @@ class UnreadTables:
         ]
         beside = [file for file in self._files if numbered and {*file.suffixes} & {".cls", ".json"}]
         if unread := sheets or beside * (2 * len(beside) > len(self._index.pictures)):
-            raise UserError(f"{some(unread, 1)} may hold the labels. To use them, save them as CSV. {BY_FOLDERS}")
+            raise UserError(f"{shortlist(unread, 1)} may hold the labels. To use them, save them as CSV. {BY_FOLDERS}")
 
     def _open(self, file: Path, options: Dataset) -> None:
         if file.suffix.lower() not in TABLE_SUFFIXES:
@@ -91,8 +91,8 @@ class UnreadTables:
         alike = [table for table in tables if without_split(table.file.stem) == without_split(tables[0].file.stem)]
         names = [os.path.relpath(table.file, self._index.root) for table in (*chosen, *alike)]
         return (
-            f"{some((table.file for table in tables), 3)} may give the pictures' {about}. If so, name the files to "
-            f"read, as with {tables_key(names)}."
+            f"{shortlist((table.file for table in tables), 3)} may give the pictures' {about}. If so, name the files "
+            f"to read, as with {tables_key(names)}."
         )
 
 
@@ -110,7 +110,7 @@ def tables_key(names: list[str]) -> str:
 def name_a_column(columns: list[str]) -> str:
     first, *others = columns
     setting = shlex.quote(f"dataset.label_column={first if first.isidentifier() else repr(first)}")
-    return f"add {setting}{f', or name another of its columns: {some(others)}' * bool(others)}."
+    return f"add {setting}{f', or name another of its columns: {shortlist(others)}' * bool(others)}."
 
 
 def agreements(table: LabelTable) -> Iterator[tuple[str, float]]:

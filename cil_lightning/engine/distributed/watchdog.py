@@ -18,7 +18,7 @@ SECONDS_TO_CONNECT = 60
 KEEP_ALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 6}
 
 
-class Lifeline:
+class Watchdog:
     """Idle connections from rank 0 to each other rank. The system closes one when its process dies, however it dies."""
 
     def __init__(self, store: dist.Store, host: str, rank: int, size: int) -> None:
