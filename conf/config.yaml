@@ -154,6 +154,9 @@ sweep:
   tune_on_test: false       # allow a search without split.validation, which then tunes on the test set
   seeds: null               # a search scores each trial as the mean over these; seed=0,1,2 sets it
 
+# A method's description, from which docs/reference is written. It changes nothing in a run.
+about: {}
+
 # Set by experiment= and dataset=, for other keys to look up.
 preset: {}
 

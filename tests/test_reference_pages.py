@@ -8,10 +8,8 @@ import pytest
 from docs.generate import ROOT, pages
 from docs.generate.keys_page import keys_page
 from docs.generate.markup import table, text
-from docs.generate.method_files import REQUIRED, read_fields, read_methods
+from docs.generate.method_files import read_methods
 from docs.generate.methods_page import methods_page
-
-FIELDS = {"Name": "Mine", "Family": "ours", "Idea": "It learns.\n#   It keeps.", "Paper": "A: B", "Stores": "nothing"}
 
 
 @pytest.fixture
@@ -19,42 +17,14 @@ def conf(tmp_path):
     return shutil.copytree(ROOT / "conf", tmp_path / "conf")
 
 
-def write_method(folder, fields):
-    comment = "".join(f"# {name}: {value}\n" for name, value in fields.items())
-    file = folder / "mine.yaml"
-    file.write_text(f"# @package _global_\n{comment}method:\n  name: mine\n")
-    return file
-
-
 def test_the_committed_pages_are_current():
     stale = [file.name for file, content in pages().items() if file.read_text(encoding="utf-8") != content]
     assert not stale, "Run `make docs`."
 
 
-@pytest.mark.parametrize("missing", REQUIRED)
-def test_a_method_without_a_field_is_named(tmp_path, missing):
-    with pytest.raises(ValueError, match=f"method mine lacks the field {missing}"):
-        read_fields(write_method(tmp_path, {name: value for name, value in FIELDS.items() if name != missing}))
-
-
-@pytest.mark.parametrize(
-    ("change", "fault"),
-    [
-        ({"Idea": "It learns."}, "two sentences"),
-        ({"Idea": "It learns. It keeps. It wins."}, "two sentences"),
-        ({"Family": "others"}, "Family among"),
-        ({"Whole-run": "within 3"}, "its Whole-run as"),
-        ({"Notes": "Misspelt."}, "unknown field Notes"),
-        ({"Note": "It goes on\n# without an indent."}, "neither a field nor indented"),
-    ],
-)
-def test_a_malformed_field_is_named(tmp_path, change, fault):
-    with pytest.raises(ValueError, match=f"method mine .*{fault}"):
-        read_fields(write_method(tmp_path, FIELDS | change))
-
-
 def test_a_new_method_has_only_the_evidence_that_is_recorded(conf, tmp_path):
-    write_method(conf / "method", FIELDS)
+    about = {"name": "Mine", "family": "ours", "idea": "It learns.", "paper": "A: B", "stores": "nothing"}
+    (conf / "method/mine.yaml").write_text(json.dumps({"about": about, "method": {"name": "mine"}}))
     methods = read_methods(conf)
     test_data = shutil.copytree(ROOT / "tests/plugins", tmp_path / "data")
     row = "| [`mine`](#mine) | ours | nothing | {} | – | – | {} |"

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from cil_lightning.common.errors import UserError, shortlist
+from cil_lightning.config.files import recommended_methods
 from cil_lightning.config.settings import Settings
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.plugin import Plugin
@@ -44,8 +45,8 @@ def with_calibration(settings: Settings, scenario: Scenario) -> Settings:
         return settings
     if not settings.inherited:
         raise UserError(
-            "confidence.calibration=cross_validation needs a backbone that never trains, under kernel_ridge or "
-            "nearest_mean, as in method=frozen. Use held_out."
+            "confidence.calibration=cross_validation needs a backbone that never trains and a classifier that can be "
+            f"refitted, as in {recommended_methods('cross_validation')}. Use held_out."
         )
     return _calibrated(settings, "none")
 
@@ -64,8 +65,8 @@ def refuse_known_classes(
         raise UserError(
             f"The run already knows these classes: {shortlist(scenario.revisited)}. method={settings.method.name} "
             f"cannot take more images of them: its {shortlist(unable)} would treat them as new classes, or cannot add "
-            "them to what was stored. Leave them out of the new data, or start anew with a method such as frozen or "
-            f"replay.{own}"
+            "them to what was stored. Leave them out of the new data, or start anew with "
+            f"{recommended_methods('known_classes')}.{own}"
         )
 
 

@@ -6,9 +6,7 @@ from collections import Counter, defaultdict
 from functools import cache
 from typing import Any
 
-from omegaconf import OmegaConf
-
-from cil_lightning.config.files import CONF
+from cil_lightning.config.files import method_files, read_conf
 from cil_lightning.config.keys import flatten, under
 from cil_lightning.config.settings import without_nulls
 from cil_lightning.store.catalog import StoredRun
@@ -121,10 +119,10 @@ def _varying(runs: list[StoredRun], ignoring_unset: bool = False) -> set[str]:
 @cache
 def _built_in_methods() -> dict[str, dict[str, Any]]:
     """Each one's file as flat settings, with the defaults of the defining keys and of the classifiers."""
-    files = [CONF / "config.yaml", *CONF.glob("method/*.yaml")]
-    base, *methods = (flatten(OmegaConf.to_container(OmegaConf.load(file))) for file in files)  # type: ignore[arg-type]
-    defaults = {key: base[key] for key in (*DEFINING, "classifiers.head")}
-    return {one["method.name"]: without_nulls(defaults | one) for one in methods if "method.name" in one}
+    defaults = {
+        key: value for key, value in flatten(read_conf("config")).items() if under(key, [*DEFINING, "classifiers"])
+    }
+    return {name: without_nulls(defaults | flatten(values)) for name, values in method_files().items()}
 
 
 def _parts(kind: re.Pattern[str], *settings: dict[str, Any]) -> set[str]:

@@ -13,6 +13,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from cil_lightning.common.errors import UserError, notice, suggest
+from cil_lightning.config.files import recommended_methods
 from cil_lightning.config.settings import TARGET, Settings
 from cil_lightning.data.images import to_unit_range
 from cil_lightning.data.pictures.arrays import pictures_of
@@ -103,7 +104,8 @@ class Predictor(nn.Module):
         if not self.calibrated:
             raise UserError(
                 f"The classifier {self.classifier_name} of this run is not calibrated, so it cannot tell unknown "
-                "images at a given rate. Train it with confidence.calibration=held_out, or use method=frozen."
+                "images at a given rate. Train it with confidence.calibration=held_out, or use "
+                f"{recommended_methods('cross_validation')}."
             )
         if share < self.least_share:
             raise UserError(

@@ -1,14 +1,19 @@
 # @package _global_
-# Name: Analytic Class-Incremental Learning
-# Family: exemplar-free warm start
-# Idea: The backbone is frozen after the first task, and a ridge regression maps a wide random expansion of its features
-#   to the classes. That regression needs only two running sums, so learning task by task gives the same classifier as
-#   seeing all images at once.
-# Paper: Zhuang et al., "ACIL: Analytic Class-Incremental Learning with Absolute Memorization and Privacy Protection",
-#   NeurIPS 2022, arXiv:2205.14922
-# Stores: two sums over random features
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It follows PyCIL.
+about:
+  name: Analytic Class-Incremental Learning
+  family: exemplar-free warm start
+  idea: >-
+    The backbone is frozen after the first task, and a ridge regression maps a wide random expansion of its features to
+    the classes. That regression needs only two running sums, so learning task by task gives the same classifier as
+    seeing all images at once.
+  paper: >-
+    Zhuang et al., "ACIL: Analytic Class-Incremental Learning with Absolute Memorization and Privacy Protection",
+    NeurIPS 2022, arXiv:2205.14922
+  stores: two sums over random features
+  note: It follows PyCIL.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: acil
   plugins:

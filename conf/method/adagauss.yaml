@@ -1,15 +1,20 @@
 # @package _global_
-# Name: AdaGauss
-# Family: exemplar-free cold start
-# Idea: Each class is a Gaussian in a narrow feature space, which one loss keeps from collapsing and another keeps able
-#   to reproduce the previous features. After each task a small network learns how the features moved, and carries the
-#   old means and covariances along so that they still fit.
-# Paper: Rypeść et al., "Task-recency bias strikes back: Adapting covariances in Exemplar-Free Class Incremental
-#   Learning", NeurIPS 2024, arXiv:2409.18265
-# Stores: a mean and a covariance a class
-# Whole-run: within 3; docs/results.md#whole-runs-beside-the-references
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It follows its authors' script for CIFAR-100.
+about:
+  name: AdaGauss
+  family: exemplar-free cold start
+  idea: >-
+    Each class is a Gaussian in a narrow feature space, which one loss keeps from collapsing and another keeps able to
+    reproduce the previous features. After each task a small network learns how the features moved, and carries the old
+    means and covariances along so that they still fit.
+  paper: >-
+    Rypeść et al., "Task-recency bias strikes back: Adapting covariances in Exemplar-Free Class Incremental Learning",
+    NeurIPS 2024, arXiv:2409.18265
+  stores: a mean and a covariance a class
+  note: It follows its authors' script for CIFAR-100.
+  evidence:
+    whole_run: {verdict: within 3, see: docs/results.md#whole-runs-beside-the-references}
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: adagauss
   plugins:

@@ -1,14 +1,19 @@
 # @package _global_
-# Name: Adversarial Drift Compensation
-# Family: exemplar-free cold start
-# Idea: After a task under distillation, it perturbs new images until the previous backbone takes them for an old class.
-#   How their features differ under the new backbone shows how that class has drifted, and its prototype is moved by as
-#   much.
-# Paper: Goswami et al., "Resurrecting Old Classes with New Data for Exemplar-Free Continual Learning", CVPR 2024,
-#   arXiv:2405.19074
-# Stores: prototypes
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It trains by LwF's loss.
+about:
+  name: Adversarial Drift Compensation
+  family: exemplar-free cold start
+  idea: >-
+    After a task under distillation, it perturbs new images until the previous backbone takes them for an old class. How
+    their features differ under the new backbone shows how that class has drifted, and its prototype is moved by as
+    much.
+  paper: >-
+    Goswami et al., "Resurrecting Old Classes with New Data for Exemplar-Free Continual Learning", CVPR 2024,
+    arXiv:2405.19074
+  stores: prototypes
+  note: It trains by LwF's loss.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: adc
   plugins:

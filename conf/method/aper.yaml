@@ -1,14 +1,19 @@
 # @package _global_
-# Name: APER with adapters
-# Family: pretrained
-# Idea: Small adapters tune a pretrained transformer on the first task alone, and their features are joined to those of
-#   the untuned model. All is frozen from then on and each class is its mean feature, so the model suits the data and
-#   later tasks overwrite nothing.
-# Paper: Zhou et al., "Revisiting Class-Incremental Learning with Pre-Trained Models: Generalizability and Adaptivity
-#   are All You Need", IJCV 2024, arXiv:2303.07338
-# Stores: adapters, prototypes
-# Short-table: above; docs/results.md#pretrained-transformers
-# Note: It has LAMDA-PILOT's settings. `train.epochs=0` skips the tuning.
+about:
+  name: APER with adapters
+  family: pretrained
+  idea: >-
+    Small adapters tune a pretrained transformer on the first task alone, and their features are joined to those of the
+    untuned model. All is frozen from then on and each class is its mean feature, so the model suits the data and later
+    tasks overwrite nothing.
+  paper: >-
+    Zhou et al., "Revisiting Class-Incremental Learning with Pre-Trained Models: Generalizability and Adaptivity are All
+    You Need", IJCV 2024, arXiv:2303.07338
+  stores: adapters, prototypes
+  note: It has LAMDA-PILOT's settings. `train.epochs=0` skips the tuning.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#pretrained-transformers}
+
 method:
   name: aper
   plugins:

@@ -1,12 +1,16 @@
 # @package _global_
-# Name: Adversarial Pseudo-Replay
-# Family: exemplar-free cold start
-# Idea: Every step perturbs some new images until their features resemble an old class's, and distils on them as if they
-#   were replayed exemplars. That holds the backbone steady where the old classes lie, and like images then measure the
-#   remaining drift of their means and covariances.
-# Paper: Honda, "Adversarial Pseudo-replay for Exemplar-free Class-incremental Learning", WACV 2026, arXiv:2511.17973
-# Stores: a mean and a covariance a class
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
+about:
+  name: Adversarial Pseudo-Replay
+  family: exemplar-free cold start
+  idea: >-
+    Every step perturbs some new images until their features resemble an old class's, and distils on them as if they
+    were replayed exemplars. That holds the backbone steady where the old classes lie, and like images then measure the
+    remaining drift of their means and covariances.
+  paper: Honda, "Adversarial Pseudo-replay for Exemplar-free Class-incremental Learning", WACV 2026, arXiv:2511.17973
+  stores: a mean and a covariance a class
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: apr
   plugins:

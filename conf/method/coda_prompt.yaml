@@ -1,14 +1,19 @@
 # @package _global_
-# Name: CODA-Prompt
-# Family: pretrained
-# Idea: A frozen transformer's prompt is a sum of learned components, each weighed by how well it matches the image, so
-#   that the choice is trained along with the rest. Each task adds components that start orthogonal to the earlier ones,
-#   and trains only those.
-# Paper: Smith et al., "CODA-Prompt: COntinual Decomposed Attention-based Prompting for Rehearsal-Free Continual
-#   Learning", CVPR 2023, arXiv:2211.13218
-# Stores: prompts and their keys
-# Short-table: above; docs/results.md#pretrained-transformers
-# Note: It has LAMDA-PILOT's settings. It needs a pretrained transformer.
+about:
+  name: CODA-Prompt
+  family: pretrained
+  idea: >-
+    A frozen transformer's prompt is a sum of learned components, each weighed by how well it matches the image, so that
+    the choice is trained along with the rest. Each task adds components that start orthogonal to the earlier ones, and
+    trains only those.
+  paper: >-
+    Smith et al., "CODA-Prompt: COntinual Decomposed Attention-based Prompting for Rehearsal-Free Continual Learning",
+    CVPR 2023, arXiv:2211.13218
+  stores: prompts and their keys
+  note: It has LAMDA-PILOT's settings. It needs a pretrained transformer.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#pretrained-transformers}
+
 method:
   name: coda_prompt
   plugins:

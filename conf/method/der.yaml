@@ -1,14 +1,18 @@
 # @package _global_
-# Name: Dynamically Expandable Representation
-# Family: growing networks
-# Idea: Each task freezes the backbones so far and adds another, and the head reads all their features side by side. Old
-#   features can never be overwritten, while an auxiliary head makes the new backbone tell the new classes from each
-#   other and from the old.
-# Paper: Yan et al., "DER: Dynamically Expandable Representation for Class Incremental Learning", CVPR 2021,
-#   arXiv:2103.16788
-# Stores: exemplars, a backbone a task
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It runs without pruning, on the survey's schedule. It is not Dark Experience Replay, for which see `derpp`.
+about:
+  name: Dynamically Expandable Representation
+  family: growing networks
+  idea: >-
+    Each task freezes the backbones so far and adds another, and the head reads all their features side by side. Old
+    features can never be overwritten, while an auxiliary head makes the new backbone tell the new classes from each
+    other and from the old.
+  paper: >-
+    Yan et al., "DER: Dynamically Expandable Representation for Class Incremental Learning", CVPR 2021, arXiv:2103.16788
+  stores: exemplars, a backbone a task
+  note: It runs without pruning, on the survey's schedule. It is not Dark Experience Replay, for which see `derpp`.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: der
   plugins:

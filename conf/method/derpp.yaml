@@ -1,15 +1,20 @@
 # @package _global_
-# Name: Dark Experience Replay++
-# Family: replay and bias correction
-# Idea: A reservoir keeps a uniform sample of all images seen, each with its label and the logits that the network gave
-#   it at the time. Every step replays some to match those logits and others to match their labels, which recalls the
-#   network's earlier behaviour without a teacher.
-# Paper: Buzzega et al., "Dark Experience for General Continual Learning: a Strong, Simple Baseline", NeurIPS 2020,
-#   arXiv:2004.07211
-# Stores: a reservoir, with logits
-# Whole-run: within 3; docs/results.md#whole-runs-beside-the-references
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It has Mammoth's settings for CIFAR-100 and `memory.size=500`.
+about:
+  name: Dark Experience Replay++
+  family: replay and bias correction
+  idea: >-
+    A reservoir keeps a uniform sample of all images seen, each with its label and the logits that the network gave it
+    at the time. Every step replays some to match those logits and others to match their labels, which recalls the
+    network's earlier behaviour without a teacher.
+  paper: >-
+    Buzzega et al., "Dark Experience for General Continual Learning: a Strong, Simple Baseline", NeurIPS 2020,
+    arXiv:2004.07211
+  stores: a reservoir, with logits
+  note: It has Mammoth's settings for CIFAR-100 and `memory.size=500`.
+  evidence:
+    whole_run: {verdict: within 3, see: docs/results.md#whole-runs-beside-the-references}
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: derpp
   plugins:

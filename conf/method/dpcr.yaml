@@ -1,14 +1,19 @@
 # @package _global_
-# Name: Dual-Projection and Classifier Reconstruction
-# Family: exemplar-free cold start
-# Idea: After a task under distillation, it solves for the linear map from the previous features to the new ones, and
-#   passes each old class's mean and covariance through it. A ridge regression is then rebuilt from all classes'
-#   moments, so that the classifier has no preference for the latest task.
-# Paper: He et al., "Semantic Shift Estimation via Dual-Projection and Classifier Reconstruction for Exemplar-Free
-#   Class-Incremental Learning", ICML 2025
-# Stores: a mean and a covariance a class
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It trains by LwF's loss.
+about:
+  name: Dual-Projection and Classifier Reconstruction
+  family: exemplar-free cold start
+  idea: >-
+    After a task under distillation, it solves for the linear map from the previous features to the new ones, and passes
+    each old class's mean and covariance through it. A ridge regression is then rebuilt from all classes' moments, so
+    that the classifier has no preference for the latest task.
+  paper: >-
+    He et al., "Semantic Shift Estimation via Dual-Projection and Classifier Reconstruction for Exemplar-Free
+    Class-Incremental Learning", ICML 2025
+  stores: a mean and a covariance a class
+  note: It trains by LwF's loss.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: dpcr
   plugins:

@@ -1,13 +1,17 @@
 # @package _global_
-# Name: Gaussians that follow the drift
-# Family: ours
-# Idea: The backbone goes on training in every task, with rotations as classes and a loss that keeps the features'
-#   directions, and predicts by a low-rank Gaussian for each class and rotation. After each task an affine map, fitted
-#   on the new images, carries the old Gaussians into the changed features.
-# Paper: None; docs/gaussian.md gives the rule
-# Stores: low-rank Gaussians
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It is for the cold start.
+about:
+  name: Gaussians that follow the drift
+  family: ours
+  idea: >-
+    The backbone goes on training in every task, with rotations as classes and a loss that keeps the features'
+    directions, and predicts by a low-rank Gaussian for each class and rotation. After each task an affine map, fitted
+    on the new images, carries the old Gaussians into the changed features.
+  paper: None; docs/gaussian.md gives the rule
+  stores: low-rank Gaussians
+  note: It is for the cold start.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: drift_gaussian
   plugins:

@@ -1,14 +1,19 @@
 # @package _global_
-# Name: DualPrompt
-# Family: pretrained
-# Idea: A frozen transformer gets one learned prompt that all tasks share in its early blocks, and one for each task in
-#   later blocks. A task trains no other task's prompt, and a test image gets the one whose key is nearest to its
-#   features.
-# Paper: Wang et al., "DualPrompt: Complementary Prompting for Rehearsal-free Continual Learning", ECCV 2022,
-#   arXiv:2204.04799
-# Stores: prompts and their keys
-# Short-table: above; docs/results.md#pretrained-transformers
-# Note: It has LAMDA-PILOT's settings. It needs a pretrained transformer.
+about:
+  name: DualPrompt
+  family: pretrained
+  idea: >-
+    A frozen transformer gets one learned prompt that all tasks share in its early blocks, and one for each task in
+    later blocks. A task trains no other task's prompt, and a test image gets the one whose key is nearest to its
+    features.
+  paper: >-
+    Wang et al., "DualPrompt: Complementary Prompting for Rehearsal-free Continual Learning", ECCV 2022,
+    arXiv:2204.04799
+  stores: prompts and their keys
+  note: It has LAMDA-PILOT's settings. It needs a pretrained transformer.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#pretrained-transformers}
+
 method:
   name: dualprompt
   plugins:

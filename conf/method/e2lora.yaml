@@ -1,13 +1,17 @@
 # @package _global_
-# Name: E²-LoRA
-# Family: pretrained
-# Idea: Each task adds a low-rank term to a frozen transformer, which is then cut down to the few output directions that
-#   carry most of its effect. Later tasks write only along the directions given up, so they spare the old ones, and the
-#   head is realigned on class Gaussians as in `slca`.
-# Paper: Li et al., "Energy-Structured Low-Rank Adaptation for Continual Learning", ICML 2026, arXiv:2605.27482
-# Stores: low-rank terms, a mean and a covariance a class
-# Short-table: above; docs/results.md#pretrained-transformers
-# Note: It has its authors' settings. It needs a pretrained transformer.
+about:
+  name: E²-LoRA
+  family: pretrained
+  idea: >-
+    Each task adds a low-rank term to a frozen transformer, which is then cut down to the few output directions that
+    carry most of its effect. Later tasks write only along the directions given up, so they spare the old ones, and the
+    head is realigned on class Gaussians as in `slca`.
+  paper: Li et al., "Energy-Structured Low-Rank Adaptation for Continual Learning", ICML 2026, arXiv:2605.27482
+  stores: low-rank terms, a mean and a covariance a class
+  note: It has its authors' settings. It needs a pretrained transformer.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#pretrained-transformers}
+
 method:
   name: e2lora
   plugins:

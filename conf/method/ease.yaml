@@ -1,14 +1,19 @@
 # @package _global_
-# Name: Expandable Subspace Ensemble
-# Family: pretrained
-# Idea: Each task trains its own adapters in a frozen transformer, so that no task disturbs another's, and an image is
-#   compared with the class means under all of them. An old class has no mean under later adapters, so it gets a mixture
-#   of those of similar newer classes.
-# Paper: Zhou et al., "Expandable Subspace Ensemble for Pre-Trained Model-Based Class-Incremental Learning", CVPR 2024,
-#   arXiv:2403.12030
-# Stores: adapters a task, prototypes
-# Short-table: above; docs/results.md#pretrained-transformers
-# Note: It has LAMDA-PILOT's settings. It needs a pretrained transformer.
+about:
+  name: Expandable Subspace Ensemble
+  family: pretrained
+  idea: >-
+    Each task trains its own adapters in a frozen transformer, so that no task disturbs another's, and an image is
+    compared with the class means under all of them. An old class has no mean under later adapters, so it gets a mixture
+    of those of similar newer classes.
+  paper: >-
+    Zhou et al., "Expandable Subspace Ensemble for Pre-Trained Model-Based Class-Incremental Learning", CVPR 2024,
+    arXiv:2403.12030
+  stores: adapters a task, prototypes
+  note: It has LAMDA-PILOT's settings. It needs a pretrained transformer.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#pretrained-transformers}
+
 method:
   name: ease
   plugins:

@@ -1,12 +1,16 @@
 # @package _global_
-# Name: End-to-End Incremental Learning
-# Family: replay and bias correction
-# Idea: After training with replay and distillation, it fine-tunes at a low rate on equally many images of every class.
-#   That last stage undoes the preference for new classes that their many images taught.
-# Paper: Castro et al., "End-to-End Incremental Learning", ECCV 2018, arXiv:1807.09536
-# Stores: exemplars
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It has its authors' schedule, with the loss of "A Tale of Two CILs" and the data set's own augmentation.
+about:
+  name: End-to-End Incremental Learning
+  family: replay and bias correction
+  idea: >-
+    After training with replay and distillation, it fine-tunes at a low rate on equally many images of every class. That
+    last stage undoes the preference for new classes that their many images taught.
+  paper: Castro et al., "End-to-End Incremental Learning", ECCV 2018, arXiv:1807.09536
+  stores: exemplars
+  note: It has its authors' schedule, with the loss of "A Tale of Two CILs" and the data set's own augmentation.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: eeil
   plugins:

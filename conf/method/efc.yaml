@@ -1,12 +1,16 @@
 # @package _global_
-# Name: Elastic Feature Consolidation
-# Family: exemplar-free cold start
-# Idea: It penalises the drift of the features mainly in the directions that the old predictions depend on, and leaves
-#   the others free for new classes. The head stays balanced by also classifying draws from the old classes' Gaussians,
-#   whose means are moved to follow the drift.
-# Paper: Magistri et al., "Elastic Feature Consolidation for Cold Start Exemplar-Free Incremental Learning", ICLR 2024
-# Stores: a mean and a covariance a class, one matrix
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
+about:
+  name: Elastic Feature Consolidation
+  family: exemplar-free cold start
+  idea: >-
+    It penalises the drift of the features mainly in the directions that the old predictions depend on, and leaves the
+    others free for new classes. The head stays balanced by also classifying draws from the old classes' Gaussians,
+    whose means are moved to follow the drift.
+  paper: Magistri et al., "Elastic Feature Consolidation for Cold Start Exemplar-Free Incremental Learning", ICLR 2024
+  stores: a mean and a covariance a class, one matrix
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: efc
   plugins:

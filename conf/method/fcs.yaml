@@ -1,15 +1,19 @@
 # @package _global_
-# Name: Feature Calibration and Separation
-# Family: exemplar-free warm start
-# Idea: It builds on `pass`, and learns a linear map from the previous features to the present ones, which carries the
-#   old prototypes along as the backbone changes. A contrastive loss also pushes classes away from each other and from
-#   those prototypes, so that new classes do not settle on old ones.
-# Paper: Li, Peng and Zhou, "FCS: Feature Calibration and Separation for Non-Exemplar Class Incremental Learning", CVPR
-#   2024
-# Stores: prototypes
-# Whole-run: within 3; docs/results.md#fcs-on-a-short-protocol
-# Short-table: above, with a warning; docs/results.md#every-method-on-two-short-protocols
-# Note: In the short table it barely predicts the last task's classes.
+about:
+  name: Feature Calibration and Separation
+  family: exemplar-free warm start
+  idea: >-
+    It builds on `pass`, and learns a linear map from the previous features to the present ones, which carries the old
+    prototypes along as the backbone changes. A contrastive loss also pushes classes away from each other and from those
+    prototypes, so that new classes do not settle on old ones.
+  paper: >-
+    Li, Peng and Zhou, "FCS: Feature Calibration and Separation for Non-Exemplar Class Incremental Learning", CVPR 2024
+  stores: prototypes
+  note: In the short table it barely predicts the last task's classes.
+  evidence:
+    whole_run: {verdict: within 3, see: docs/results.md#fcs-on-a-short-protocol}
+    short_table: {verdict: "above, with a warning", see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: fcs
   plugins:

@@ -1,12 +1,17 @@
 # @package _global_
-# Name: Gaussians on FCS's first task
-# Family: ours
-# Idea: It trains the first task as `fcs` does, freezes the backbone, and keeps a low-rank Gaussian for each class and
-#   rotation of its images. Later tasks take no gradient step and only add Gaussians, so no old class's statistics go
-#   stale.
-# Paper: None; docs/gaussian.md gives the rule
-# Stores: low-rank Gaussians
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
+about:
+  name: Gaussians on FCS's first task
+  family: ours
+  idea: >-
+    It trains the first task as `fcs` does, freezes the backbone, and keeps a low-rank Gaussian for each class and
+    rotation of its images. Later tasks take no gradient step and only add Gaussians, so no old class's statistics go
+    stale.
+  paper: None; docs/gaussian.md gives the rule
+  stores: low-rank Gaussians
+  recommended_for: [no_training]
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: fcs_gaussian
   plugins:

@@ -1,13 +1,19 @@
 # @package _global_
-# Name: FeCAM
-# Family: exemplar-free warm start
-# Idea: The backbone is frozen after the first task, and each class is kept as a mean and a correlation matrix, which no
-#   later task alters. It predicts by Mahalanobis distance, since classes that the backbone never trained on spread too
-#   unevenly for the plain distance to a mean.
-# Paper: Goswami et al., "FeCAM: Exploiting the Heterogeneity of Class Distributions in Exemplar-Free Continual
-#   Learning", NeurIPS 2023, arXiv:2309.14062
-# Stores: a mean and a correlation matrix a class
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
+about:
+  name: FeCAM
+  family: exemplar-free warm start
+  idea: >-
+    The backbone is frozen after the first task, and each class is kept as a mean and a correlation matrix, which no
+    later task alters. It predicts by Mahalanobis distance, since classes that the backbone never trained on spread too
+    unevenly for the plain distance to a mean.
+  paper: >-
+    Goswami et al., "FeCAM: Exploiting the Heterogeneity of Class Distributions in Exemplar-Free Continual Learning",
+    NeurIPS 2023, arXiv:2309.14062
+  stores: a mean and a correlation matrix a class
+  recommended_for: [no_training]
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: fecam
   plugins:

@@ -1,13 +1,19 @@
 # @package _global_
-# Name: Feature Translation
-# Family: exemplar-free warm start
-# Idea: The backbone is frozen after the first task, so each class's stored mean stays exact. Features of a similar new
-#   class are shifted onto each old mean to stand in for its images, and the head is fitted on all classes together.
-# Paper: Petit et al., "FeTrIL: Feature Translation for Exemplar-Free Class-Incremental Learning", WACV 2023,
-#   arXiv:2211.13131
-# Stores: prototypes
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It has PyCIL's schedule.
+about:
+  name: Feature Translation
+  family: exemplar-free warm start
+  idea: >-
+    The backbone is frozen after the first task, so each class's stored mean stays exact. Features of a similar new
+    class are shifted onto each old mean to stand in for its images, and the head is fitted on all classes together.
+  paper: >-
+    Petit et al., "FeTrIL: Feature Translation for Exemplar-Free Class-Incremental Learning", WACV 2023,
+    arXiv:2211.13131
+  stores: prototypes
+  note: It has PyCIL's schedule.
+  recommended_for: [no_training]
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: fetril
   plugins:

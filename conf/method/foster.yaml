@@ -1,15 +1,19 @@
 # @package _global_
-# Name: Feature Boosting and Compression
-# Family: growing networks
-# Idea: Each task freezes the old backbone and trains a second one to make up for what the first gets wrong, so that old
-#   features survive the learning of new ones. The pair is then distilled into one student, from which the next task
-#   goes on, and so the model stops growing.
-# Paper: Wang et al., "FOSTER: Feature Boosting and Compression for Class-Incremental Learning", ECCV 2022,
-#   arXiv:2204.04662
-# Stores: exemplars, a second backbone, a student
-# Whole-run: within 3; docs/results.md#whole-runs-beside-the-references
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It follows PyCIL.
+about:
+  name: Feature Boosting and Compression
+  family: growing networks
+  idea: >-
+    Each task freezes the old backbone and trains a second one to make up for what the first gets wrong, so that old
+    features survive the learning of new ones. The pair is then distilled into one student, from which the next task
+    goes on, and so the model stops growing.
+  paper: >-
+    Wang et al., "FOSTER: Feature Boosting and Compression for Class-Incremental Learning", ECCV 2022, arXiv:2204.04662
+  stores: exemplars, a second backbone, a student
+  note: It follows PyCIL.
+  evidence:
+    whole_run: {verdict: within 3, see: docs/results.md#whole-runs-beside-the-references}
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: foster
   plugins:

@@ -1,12 +1,17 @@
 # @package _global_
-# Name: Kernel ridge regression on frozen features
-# Family: ours
-# Idea: A pretrained backbone stays as it is, and each class is kept as a few cluster centres of its features. After
-#   every task a kernel ridge regression is solved anew from all centres, so an old class counts as much as a new one.
-# Paper: None; docs/frozen.md gives the rule
-# Stores: centres of each class's features
-# Short-table: above; docs/results.md#pretrained-transformers
-# Note: It is the default method on your own images.
+about:
+  name: Kernel ridge regression on frozen features
+  family: ours
+  idea: >-
+    A pretrained backbone stays as it is, and each class is kept as a few cluster centres of its features. After every
+    task a kernel ridge regression is solved anew from all centres, so an old class counts as much as a new one.
+  paper: None; docs/frozen.md gives the rule
+  stores: centres of each class's features
+  note: It is the default method on your own images.
+  recommended_for: [known_classes, no_training, cross_validation]
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#pretrained-transformers}
+
 method:
   name: frozen
   plugins:

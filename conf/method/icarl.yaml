@@ -1,14 +1,19 @@
 # @package _global_
-# Name: Incremental Classifier and Representation Learning
-# Family: replay and bias correction
-# Idea: It trains with replay and distillation, on exemplars chosen so that their mean feature stays close to their
-#   class's. It then predicts by the nearest exemplar mean, which is recomputed as the features change and so escapes
-#   the head's bias towards new classes.
-# Paper: Rebuffi et al., "iCaRL: Incremental Classifier and Representation Learning", CVPR 2017, arXiv:1611.07725
-# Stores: exemplars
-# Whole-run: within 3; docs/results.md#icarl-beside-pycil
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It has PyCIL's softmax losses and schedule. The paper's rate of 2 belongs to its sigmoid losses.
+about:
+  name: Incremental Classifier and Representation Learning
+  family: replay and bias correction
+  idea: >-
+    It trains with replay and distillation, on exemplars chosen so that their mean feature stays close to their class's.
+    It then predicts by the nearest exemplar mean, which is recomputed as the features change and so escapes the head's
+    bias towards new classes.
+  paper: >-
+    Rebuffi et al., "iCaRL: Incremental Classifier and Representation Learning", CVPR 2017, arXiv:1611.07725
+  stores: exemplars
+  note: It has PyCIL's softmax losses and schedule. The paper's rate of 2 belongs to its sigmoid losses.
+  evidence:
+    whole_run: {verdict: within 3, see: docs/results.md#icarl-beside-pycil}
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: icarl
   plugins:

@@ -1,13 +1,17 @@
 # @package _global_
-# Name: Dual augmentation
-# Family: exemplar-free warm start
-# Idea: Blends of two new classes are learned as further classes, which broadens the features, and distillation holds
-#   those features steady. The head also classifies each old class's mean as if under noise of that class's own
-#   covariance, which defends its whole region without an image.
-# Paper: Zhu et al., "Class-Incremental Learning via Dual Augmentation", NeurIPS 2021
-# Stores: a mean and a covariance a class
-# Short-table: above, with a warning; docs/results.md#every-method-on-two-short-protocols
-# Note: It follows PyCIL. In the short table it barely predicts the last task's classes.
+about:
+  name: Dual augmentation
+  family: exemplar-free warm start
+  idea: >-
+    Blends of two new classes are learned as further classes, which broadens the features, and distillation holds those
+    features steady. The head also classifies each old class's mean as if under noise of that class's own covariance,
+    which defends its whole region without an image.
+  paper: Zhu et al., "Class-Incremental Learning via Dual Augmentation", NeurIPS 2021
+  stores: a mean and a covariance a class
+  note: It follows PyCIL. In the short table it barely predicts the last task's classes.
+  evidence:
+    short_table: {verdict: "above, with a warning", see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: il2a
   plugins:

@@ -1,13 +1,17 @@
 # @package _global_
-# Name: Interference-Free LoRA
-# Family: pretrained
-# Idea: Each task adds a low-rank term to the keys and values of a frozen transformer's attention. That term reads only
-#   input directions that the new task uses and the old ones did not, so it hardly changes what old images produce.
-# Paper: Liang and Li, "InfLoRA: Interference-Free Low-Rank Adaptation for Continual Learning", CVPR 2024,
-#   arXiv:2404.00228
-# Stores: low-rank terms, a basis a block
-# Short-table: above; docs/results.md#pretrained-transformers
-# Note: It has its authors' settings. It needs a pretrained transformer.
+about:
+  name: Interference-Free LoRA
+  family: pretrained
+  idea: >-
+    Each task adds a low-rank term to the keys and values of a frozen transformer's attention. That term reads only
+    input directions that the new task uses and the old ones did not, so it hardly changes what old images produce.
+  paper: >-
+    Liang and Li, "InfLoRA: Interference-Free Low-Rank Adaptation for Continual Learning", CVPR 2024, arXiv:2404.00228
+  stores: low-rank terms, a basis a block
+  note: It has its authors' settings. It needs a pretrained transformer.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#pretrained-transformers}
+
 method:
   name: inflora
   plugins:

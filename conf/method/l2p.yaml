@@ -1,14 +1,19 @@
 # @package _global_
-# Name: Learning to Prompt
-# Family: pretrained
-# Idea: The transformer stays frozen, and each image picks a few learned tokens, called prompts, from a pool by how well
-#   their keys match its features. Unlike images tend to pick and train different prompts, so a new task overwrites less
-#   of what the old ones learned.
-# Paper: Wang et al., "Learning to Prompt for Continual Learning", CVPR 2022, arXiv:2112.08654
-# Stores: prompts and their keys
-# Short-table: below, cause shown; docs/results.md#pretrained-transformers
-# Note: It has LAMDA-PILOT's settings. It needs a pretrained transformer, such as `backbone=timm
-#   backbone.name=vit_base_patch16_224.augreg_in21k`.
+about:
+  name: Learning to Prompt
+  family: pretrained
+  idea: >-
+    The transformer stays frozen, and each image picks a few learned tokens, called prompts, from a pool by how well
+    their keys match its features. Unlike images tend to pick and train different prompts, so a new task overwrites less
+    of what the old ones learned.
+  paper: Wang et al., "Learning to Prompt for Continual Learning", CVPR 2022, arXiv:2112.08654
+  stores: prompts and their keys
+  note: >-
+    It has LAMDA-PILOT's settings. It needs a pretrained transformer, such as `backbone=timm
+    backbone.name=vit_base_patch16_224.augreg_in21k`.
+  evidence:
+    short_table: {verdict: "below, cause shown", see: docs/results.md#pretrained-transformers}
+
 method:
   name: l2p
   plugins:

@@ -1,14 +1,18 @@
 # @package _global_
-# Name: Learnable Drift Compensation
-# Family: exemplar-free cold start
-# Idea: After a task under distillation, it fits a linear map from the previous backbone's features to the new one's, on
-#   the new images. The old prototypes pass through that map, so that they still mark their classes in the changed
-#   features.
-# Paper: Gomez-Villa et al., "Exemplar-free Continual Representation Learning via Learnable Drift Compensation", ECCV
-#   2024, arXiv:2407.08536
-# Stores: prototypes
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It trains by LwF's loss.
+about:
+  name: Learnable Drift Compensation
+  family: exemplar-free cold start
+  idea: >-
+    After a task under distillation, it fits a linear map from the previous backbone's features to the new one's, on the
+    new images. The old prototypes pass through that map, so that they still mark their classes in the changed features.
+  paper: >-
+    Gomez-Villa et al., "Exemplar-free Continual Representation Learning via Learnable Drift Compensation", ECCV 2024,
+    arXiv:2407.08536
+  stores: prototypes
+  note: It trains by LwF's loss.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: ldc
   plugins:

@@ -1,12 +1,16 @@
 # @package _global_
-# Name: Learning a Unified Classifier Incrementally via Rebalancing
-# Family: replay and bias correction
-# Idea: A cosine head takes away the new classes' advantage of longer weights, and each feature must keep the direction
-#   that the previous network gave it. A margin loss also makes every exemplar's own class lead the new classes that it
-#   is most easily taken for.
-# Paper: Hou et al., "Learning a Unified Classifier Incrementally via Rebalancing", CVPR 2019
-# Stores: exemplars
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
+about:
+  name: Learning a Unified Classifier Incrementally via Rebalancing
+  family: replay and bias correction
+  idea: >-
+    A cosine head takes away the new classes' advantage of longer weights, and each feature must keep the direction that
+    the previous network gave it. A margin loss also makes every exemplar's own class lead the new classes that it is
+    most easily taken for.
+  paper: Hou et al., "Learning a Unified Classifier Incrementally via Rebalancing", CVPR 2019
+  stores: exemplars
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: lucir
   plugins:

@@ -1,13 +1,17 @@
 # @package _global_
-# Name: Learning without Forgetting
-# Family: bounds and simple baselines
-# Idea: A frozen copy of the network from before the task is a teacher, whose softened outputs for the old classes the
-#   network must match while it learns the new ones. This distillation preserves the old behaviour even on images of
-#   other classes.
-# Paper: Li and Hoiem, "Learning without Forgetting", ECCV 2016, arXiv:1606.09282
-# Stores: nothing
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It follows PyCIL. Only the presets of "A Tale of Two CILs" give it a memory, as that paper does.
+about:
+  name: Learning without Forgetting
+  family: bounds and simple baselines
+  idea: >-
+    A frozen copy of the network from before the task is a teacher, whose softened outputs for the old classes the
+    network must match while it learns the new ones. This distillation preserves the old behaviour even on images of
+    other classes.
+  paper: Li and Hoiem, "Learning without Forgetting", ECCV 2016, arXiv:1606.09282
+  stores: nothing
+  note: It follows PyCIL. Only the presets of "A Tale of Two CILs" give it a memory, as that paper does.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: lwf
   plugins:

@@ -1,14 +1,19 @@
 # @package _global_
-# Name: Memory-efficient Expandable Model
-# Family: growing networks
-# Idea: It grows as `der` does, but adds only a copy of the backbone's last stage for each task, and shares the earlier
-#   stages. Early layers differ little between tasks, so freezing the late ones protects old classes for much less
-#   memory.
-# Paper: Zhou et al., "A Model or 603 Exemplars: Towards Memory-Efficient Class-Incremental Learning", ICLR 2023,
-#   arXiv:2205.13218
-# Stores: exemplars, a last stage a task
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It follows PyCIL.
+about:
+  name: Memory-efficient Expandable Model
+  family: growing networks
+  idea: >-
+    It grows as `der` does, but adds only a copy of the backbone's last stage for each task, and shares the earlier
+    stages. Early layers differ little between tasks, so freezing the late ones protects old classes for much less
+    memory.
+  paper: >-
+    Zhou et al., "A Model or 603 Exemplars: Towards Memory-Efficient Class-Incremental Learning", ICLR 2023,
+    arXiv:2205.13218
+  stores: exemplars, a last stage a task
+  note: It follows PyCIL.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: memo
   plugins:

@@ -1,14 +1,19 @@
 # @package _global_
-# Name: Prototype Augmentation and Self-Supervision
-# Family: exemplar-free warm start
-# Idea: It keeps one mean feature of each old class, and the head goes on classifying noisy copies of these in place of
-#   old images. Distilling the features keeps those means valid, and learning rotations as further classes gives
-#   features that also serve later tasks.
-# Paper: Zhu et al., "Prototype Augmentation and Self-Supervision for Incremental Learning", CVPR 2021
-# Stores: prototypes
-# Short-table: above, with a warning; docs/results.md#every-method-on-two-short-protocols
-# Note: Its prototypes come from plain images, as in FCS's code, where its authors' come from augmented ones. In the
-#   short table it barely predicts the last task's classes.
+about:
+  name: Prototype Augmentation and Self-Supervision
+  family: exemplar-free warm start
+  idea: >-
+    It keeps one mean feature of each old class, and the head goes on classifying noisy copies of these in place of old
+    images. Distilling the features keeps those means valid, and learning rotations as further classes gives features
+    that also serve later tasks.
+  paper: Zhu et al., "Prototype Augmentation and Self-Supervision for Incremental Learning", CVPR 2021
+  stores: prototypes
+  note: >-
+    Its prototypes come from plain images, as in FCS's code, where its authors' come from augmented ones. In the short
+    table it barely predicts the last task's classes.
+  evidence:
+    short_table: {verdict: "above, with a warning", see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: pass
   plugins:

@@ -1,15 +1,20 @@
 # @package _global_
-# Name: Pooled Outputs Distillation
-# Family: replay and bias correction
-# Idea: It distils the maps of every stage of the backbone, summed along their rows and their columns, which holds the
-#   whole representation steady yet leaves single positions free to change. Each class has several vectors in the head,
-#   so that it is still recognised when its features spread or shift.
-# Paper: Douillard et al., "PODNet: Pooled Outputs Distillation for Small-Tasks Incremental Learning", ECCV 2020,
-#   arXiv:2004.13513
-# Stores: exemplars
-# Whole-run: within 3; docs/results.md#whole-runs-beside-the-references
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It has the settings of PyCIL, from which the survey's figures come.
+about:
+  name: Pooled Outputs Distillation
+  family: replay and bias correction
+  idea: >-
+    It distils the maps of every stage of the backbone, summed along their rows and their columns, which holds the whole
+    representation steady yet leaves single positions free to change. Each class has several vectors in the head, so
+    that it is still recognised when its features spread or shift.
+  paper: >-
+    Douillard et al., "PODNet: Pooled Outputs Distillation for Small-Tasks Incremental Learning", ECCV 2020,
+    arXiv:2004.13513
+  stores: exemplars
+  note: It has the settings of PyCIL, from which the survey's figures come.
+  evidence:
+    whole_run: {verdict: within 3, see: docs/results.md#whole-runs-beside-the-references}
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: podnet
   plugins:

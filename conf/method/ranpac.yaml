@@ -1,15 +1,20 @@
 # @package _global_
-# Name: RanPAC
-# Family: pretrained
-# Idea: After adapters have tuned a pretrained transformer on the first task, its frozen features pass through a wide
-#   random layer into a ridge regression. The random layer makes classes easier to separate, and the regression's
-#   running sums hold every task equally.
-# Paper: McDonnell et al., "RanPAC: Random Projections and Pre-trained Models for Continual Learning", NeurIPS 2023,
-#   arXiv:2307.02251
-# Stores: adapters, two sums over random features
-# Whole-run: rule only; docs/results.md#beside-lamda-pilots-rules
-# Short-table: above; docs/results.md#pretrained-transformers
-# Note: It has LAMDA-PILOT's settings. `train.epochs=0` skips the tuning.
+about:
+  name: RanPAC
+  family: pretrained
+  idea: >-
+    After adapters have tuned a pretrained transformer on the first task, its frozen features pass through a wide random
+    layer into a ridge regression. The random layer makes classes easier to separate, and the regression's running sums
+    hold every task equally.
+  paper: >-
+    McDonnell et al., "RanPAC: Random Projections and Pre-trained Models for Continual Learning", NeurIPS 2023,
+    arXiv:2307.02251
+  stores: adapters, two sums over random features
+  note: It has LAMDA-PILOT's settings. `train.epochs=0` skips the tuning.
+  evidence:
+    whole_run: {verdict: rule only, see: docs/results.md#beside-lamda-pilots-rules}
+    short_table: {verdict: above, see: docs/results.md#pretrained-transformers}
+
 method:
   name: ranpac
   plugins:

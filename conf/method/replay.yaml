@@ -1,13 +1,18 @@
 # @package _global_
-# Name: Replay
-# Family: bounds and simple baselines
-# Idea: A small memory keeps a few images of each old class, and each task trains with cross-entropy on those and the
-#   new images. The old classes thus stay in the loss, though the far more numerous new images still pull predictions
-#   their way.
-# Paper: None
-# Stores: exemplars
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It follows PyCIL.
+about:
+  name: Replay
+  family: bounds and simple baselines
+  idea: >-
+    A small memory keeps a few images of each old class, and each task trains with cross-entropy on those and the new
+    images. The old classes thus stay in the loss, though the far more numerous new images still pull predictions their
+    way.
+  paper: None
+  stores: exemplars
+  note: It follows PyCIL.
+  recommended_for: [known_classes]
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: replay
   plugins:

@@ -1,13 +1,17 @@
 # @package _global_
-# Name: Semantic Drift Compensation
-# Family: exemplar-free cold start
-# Idea: The backbone goes on training under distillation and predicts by the nearest prototype, so the stored prototypes
-#   go stale. After each task, each is moved by the mean drift of the new images' features near it, as an estimate of
-#   where its class has gone.
-# Paper: Yu et al., "Semantic Drift Compensation for Class-Incremental Learning", CVPR 2020, arXiv:2004.00440
-# Stores: prototypes
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It trains by LwF's loss, as ADC's authors rerun it; the paper trains by a triplet loss.
+about:
+  name: Semantic Drift Compensation
+  family: exemplar-free cold start
+  idea: >-
+    The backbone goes on training under distillation and predicts by the nearest prototype, so the stored prototypes go
+    stale. After each task, each is moved by the mean drift of the new images' features near it, as an estimate of where
+    its class has gone.
+  paper: Yu et al., "Semantic Drift Compensation for Class-Incremental Learning", CVPR 2020, arXiv:2004.00440
+  stores: prototypes
+  note: It trains by LwF's loss, as ADC's authors rerun it; the paper trains by a triplet loss.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: sdc
   plugins:

@@ -1,12 +1,16 @@
 # @package _global_
-# Name: Synaptic Intelligence
-# Family: weight penalties
-# Idea: While a task trains, it adds up how much each weight's movement has lowered the loss. Later tasks pay a
-#   quadratic penalty for moving the weights that did that work.
-# Paper: Zenke et al., "Continual Learning Through Synaptic Intelligence", ICML 2017, arXiv:1703.04200
-# Stores: an importance for each weight
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It follows FACIL. FACIL lowers the rate by patience; the drops here are ours.
+about:
+  name: Synaptic Intelligence
+  family: weight penalties
+  idea: >-
+    While a task trains, it adds up how much each weight's movement has lowered the loss. Later tasks pay a quadratic
+    penalty for moving the weights that did that work.
+  paper: Zenke et al., "Continual Learning Through Synaptic Intelligence", ICML 2017, arXiv:1703.04200
+  stores: an importance for each weight
+  note: It follows FACIL. FACIL lowers the rate by patience; the drops here are ours.
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: si
   plugins:

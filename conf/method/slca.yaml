@@ -1,14 +1,19 @@
 # @package _global_
-# Name: Slow Learner with Classifier Alignment
-# Family: pretrained
-# Idea: The whole pretrained backbone trains, but far more slowly than the head, so that its general features survive.
-#   After each task the head is retrained on draws from every class's Gaussian, which makes the scores of different
-#   tasks comparable.
-# Paper: Zhang et al., "SLCA: Slow Learner with Classifier Alignment for Continual Learning on a Pre-trained Model",
-#   ICCV 2023, arXiv:2303.05118
-# Stores: a mean and a covariance a class
-# Short-table: below, cause shown; docs/results.md#pretrained-transformers
-# Note: It has its authors' settings, and is for a pretrained backbone.
+about:
+  name: Slow Learner with Classifier Alignment
+  family: pretrained
+  idea: >-
+    The whole pretrained backbone trains, but far more slowly than the head, so that its general features survive. After
+    each task the head is retrained on draws from every class's Gaussian, which makes the scores of different tasks
+    comparable.
+  paper: >-
+    Zhang et al., "SLCA: Slow Learner with Classifier Alignment for Continual Learning on a Pre-trained Model", ICCV
+    2023, arXiv:2303.05118
+  stores: a mean and a covariance a class
+  note: It has its authors' settings, and is for a pretrained backbone.
+  evidence:
+    short_table: {verdict: "below, cause shown", see: docs/results.md#pretrained-transformers}
+
 method:
   name: slca
   plugins:

@@ -1,12 +1,17 @@
 # @package _global_
-# Name: SMOTE with edited nearest neighbours
-# Family: resampling and reweighting
-# Idea: It fills small classes as `smote` does, and then removes images whose nearest neighbours disagree with their
-#   label. Old classes regain their weight, and the regions where classes overlap are cleared.
-# Paper: He, Wang and Chen, "A Tale of Two CILs: The Connections between Class Incremental Learning and Class Imbalanced
-#   Learning, and Beyond", CVPR Workshops 2021
-# Stores: exemplars
-# Short-table: above, with a warning; docs/results.md#every-method-on-two-short-protocols
+about:
+  name: SMOTE with edited nearest neighbours
+  family: resampling and reweighting
+  idea: >-
+    It fills small classes as `smote` does, and then removes images whose nearest neighbours disagree with their label.
+    Old classes regain their weight, and the regions where classes overlap are cleared.
+  paper: >-
+    He, Wang and Chen, "A Tale of Two CILs: The Connections between Class Incremental Learning and Class Imbalanced
+    Learning, and Beyond", CVPR Workshops 2021
+  stores: exemplars
+  evidence:
+    short_table: {verdict: "above, with a warning", see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: smote_enn
   plugins:

@@ -1,13 +1,18 @@
 # @package _global_
-# Name: Separated Softmax for Incremental Learning
-# Family: replay and bias correction
-# Idea: New images compete only among the new classes and exemplars only among the old, and distillation acts within
-#   each old task. The many new images therefore never push the old classes' scores down, which is where the bias of
-#   plain replay comes from.
-# Paper: Ahn et al., "SS-IL: Separated Softmax for Incremental Learning", ICCV 2021
-# Stores: exemplars
-# Short-table: above, with a warning; docs/results.md#every-method-on-two-short-protocols
-# Note: It has the paper's schedule for ImageNet.
+about:
+  name: Separated Softmax for Incremental Learning
+  family: replay and bias correction
+  idea: >-
+    New images compete only among the new classes and exemplars only among the old, and distillation acts within each
+    old task. The many new images therefore never push the old classes' scores down, which is where the bias of plain
+    replay comes from.
+  paper: >-
+    Ahn et al., "SS-IL: Separated Softmax for Incremental Learning", ICCV 2021
+  stores: exemplars
+  note: It has the paper's schedule for ImageNet.
+  evidence:
+    short_table: {verdict: "above, with a warning", see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: ssil
   plugins:

@@ -1,14 +1,19 @@
 # @package _global_
-# Name: Self-Sustaining Representation Expansion
-# Family: exemplar-free warm start
-# Idea: Later tasks train only small side branches beside the frozen convolutions, and fold them in afterwards, so the
-#   backbone changes little and never grows. New images that resemble an old prototype mainly distil and the others
-#   mainly teach the new classes, while the prototypes keep old classes in the head.
-# Paper: Zhu et al., "Self-Sustaining Representation Expansion for Non-Exemplar Class-Incremental Learning", CVPR 2022,
-#   arXiv:2203.06359
-# Stores: prototypes
-# Short-table: above, with a warning; docs/results.md#every-method-on-two-short-protocols
-# Note: It follows PyCIL. In the short table it barely predicts the last task's classes.
+about:
+  name: Self-Sustaining Representation Expansion
+  family: exemplar-free warm start
+  idea: >-
+    Later tasks train only small side branches beside the frozen convolutions, and fold them in afterwards, so the
+    backbone changes little and never grows. New images that resemble an old prototype mainly distil and the others
+    mainly teach the new classes, while the prototypes keep old classes in the head.
+  paper: >-
+    Zhu et al., "Self-Sustaining Representation Expansion for Non-Exemplar Class-Incremental Learning", CVPR 2022,
+    arXiv:2203.06359
+  stores: prototypes
+  note: It follows PyCIL. In the short table it barely predicts the last task's classes.
+  evidence:
+    short_table: {verdict: "above, with a warning", see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: ssre
   plugins:

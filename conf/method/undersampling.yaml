@@ -1,12 +1,17 @@
 # @package _global_
-# Name: Random under-sampling
-# Family: resampling and reweighting
-# Idea: Before training with replay and distillation, it thins each large class at random to the size of the smallest.
-#   New classes then cannot outweigh the old, at the price of most of their images.
-# Paper: He, Wang and Chen, "A Tale of Two CILs: The Connections between Class Incremental Learning and Class Imbalanced
-#   Learning, and Beyond", CVPR Workshops 2021
-# Stores: exemplars
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
+about:
+  name: Random under-sampling
+  family: resampling and reweighting
+  idea: >-
+    Before training with replay and distillation, it thins each large class at random to the size of the smallest. New
+    classes then cannot outweigh the old, at the price of most of their images.
+  paper: >-
+    He, Wang and Chen, "A Tale of Two CILs: The Connections between Class Incremental Learning and Class Imbalanced
+    Learning, and Beyond", CVPR Workshops 2021
+  stores: exemplars
+  evidence:
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: undersampling
   plugins:

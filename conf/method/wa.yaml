@@ -1,15 +1,19 @@
 # @package _global_
-# Name: Weight Aligning
-# Family: replay and bias correction
-# Idea: After training with replay and distillation, it scales the new classes' logits by the ratio of the old rows'
-#   mean length in the head to the new rows'. Classes with many images grow longer rows and win too often, and this
-#   removes that lead without any further data.
-# Paper: Zhao et al., "Maintaining Discrimination and Fairness in Class Incremental Learning", CVPR 2020,
-#   arXiv:1911.07053
-# Stores: exemplars
-# Whole-run: over 3, cause shown; docs/results.md#two-cils-beside-the-authors-code
-# Short-table: above; docs/results.md#every-method-on-two-short-protocols
-# Note: It follows PyCIL. `head.bias=false` gives the variant without biases.
+about:
+  name: Weight Aligning
+  family: replay and bias correction
+  idea: >-
+    After training with replay and distillation, it scales the new classes' logits by the ratio of the old rows' mean
+    length in the head to the new rows'. Classes with many images grow longer rows and win too often, and this removes
+    that lead without any further data.
+  paper: >-
+    Zhao et al., "Maintaining Discrimination and Fairness in Class Incremental Learning", CVPR 2020, arXiv:1911.07053
+  stores: exemplars
+  note: It follows PyCIL. `head.bias=false` gives the variant without biases.
+  evidence:
+    whole_run: {verdict: "over 3, cause shown", see: docs/results.md#two-cils-beside-the-authors-code}
+    short_table: {verdict: above, see: docs/results.md#every-method-on-two-short-protocols}
+
 method:
   name: wa
   plugins:

@@ -46,10 +46,9 @@ NONE = "–"
 def methods_page(methods: list[Method], conf: Path, test_data: Path) -> str:
     comparisons, presets = _comparisons(test_data), _presets_with_figures(conf)
     evidence = {one.name: _evidence(one, comparisons, presets) for one in methods}
-    reproduced = entries(one.name for one in methods if "Published-figure" in one.fields)
+    reproduced = entries(one.name for one in methods if "published_figure" in one.about.evidence)
     rows = [
-        [entries([one.name]), one.fields["Family"], text(one.fields["Stores"]), *evidence[one.name].values()]
-        for one in methods
+        [entries([one.name]), one.about.family, text(one.about.stores), *evidence[one.name].values()] for one in methods
     ]
     blocks = [
         LEGEND,
@@ -60,7 +59,7 @@ def methods_page(methods: list[Method], conf: Path, test_data: Path) -> str:
         "as [no protocol that holds one](protocols.md) has been run in full.",
         table(["`method=`", "Family", "Stores", *evidence[methods[0].name]], rows),
     ]
-    for family, members in groupby(methods, lambda one: one.fields["Family"]):
+    for family, members in groupby(methods, lambda one: one.about.family):
         blocks.append(f"## {family.capitalize()}")
         for one in members:
             _, reference = comparisons.get(one.name, ("", ""))
@@ -89,34 +88,34 @@ def _presets_with_figures(conf: Path) -> dict[str, list[str]]:
 
 def _evidence(method: Method, comparisons: dict[str, tuple[str, str]], presets: dict[str, list[str]]) -> dict[str, str]:
     def declared(field: str, otherwise: str = NONE) -> str:
-        verdict, _, section = method.fields.get(field, "").partition("; ")
-        return link(text(verdict), from_reference(section)) if verdict else otherwise
+        found = method.about.evidence.get(field)
+        return link(text(found.verdict), from_reference(found.see)) if found else otherwise
 
     if presets[method.name]:
         unreproduced = "not reproduced"
     else:
-        unreproduced = "no paper" if method.fields["Paper"].startswith("None") else "not reproduced, no preset"
+        unreproduced = "no paper" if method.about.paper.startswith("None") else "not reproduced, no preset"
     return {
         "Steps": comparisons[method.name][0] if method.name in comparisons else NONE,
-        "Whole run": declared("Whole-run"),
-        "Short table": declared("Short-table"),
-        "Published figure": declared("Published-figure", unreproduced),
+        "Whole run": declared("whole_run"),
+        "Short table": declared("short_table"),
+        "Published figure": declared("published_figure", unreproduced),
     }
 
 
 def _entry(method: Method, evidence: dict[str, str], reference: str, presets: list[str]) -> list[str]:
-    fields, file = method.fields, f"conf/method/{method.name}.yaml"
+    about, file = method.about, f"conf/method/{method.name}.yaml"
     checks = {column: f"{column}: {cell}." for column, cell in evidence.items() if cell != NONE}
     if reference:
         checks["Steps"] = f"{evidence['Steps'].capitalize()} held to {text(reference)}."
     listed = {
-        "Paper": text(fields["Paper"]),
+        "Paper": text(about.paper),
         "Also named": codes(method.aliases),
         "Plugins": f"{entries(method.plugins, 'plugins.md') or 'none'} ({link('settings', from_reference(file))})",
         "Head": entries([method.head], "plugins.md") if method.head else "",
         "Classifier": entries([method.classifier], "plugins.md"),
         "Evidence": " ".join(checks.values()),
         "Presets, with the published last accuracy": ", ".join(presets),
-        "Note": text(fields.get("Note", "")),
+        "Note": text(about.note),
     }
-    return [f"### `{method.name}`", f"**{text(fields['Name'])}.** {text(fields['Idea'])}", facts(listed)]
+    return [f"### `{method.name}`", f"**{text(about.name)}.** {text(about.idea)}", facts(listed)]

@@ -14,8 +14,8 @@ INTRODUCTION = """
 The [plugins](#plugins), [classifiers](#classifiers) and [heads](#heads) from which [the methods](methods.md) are made.
 Settings are shown with their defaults, which a method's file may override.
 
-A part *needs*, *supplies* or *rules out* [traits](../../cil_lightning/traits.py), here at its default settings. A run
-is refused at start-up if neither the core nor a part meets a need, or if it has a trait that some part rules out.
+A part *needs*, *supplies* or *rules out* [traits](../../cil_lightning/config/traits.py), here at its default settings.
+A run is refused at start-up if neither the core nor a part meets a need, or if it has a trait that some part rules out.
 
 In the formulas, z = f(x) are an image's features and z_old those under the frozen network from before the task. There
 are O old classes, K new ones and C in all. CE is the cross-entropy, KD the distillation loss, and L a plugin's loss.
