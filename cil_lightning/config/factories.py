@@ -5,9 +5,10 @@ import pkgutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
-from pydantic import ConfigDict, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from torch import nn
 
 from cil_lightning.common.errors import UserError, suggest
@@ -92,18 +93,24 @@ def parameters(kind: Any) -> Mapping[str, inspect.Parameter]:
 
 
 def _complete(kind: type, options: Options, key: str, other_keys: Iterable[str]) -> Options:
+    model = _options_model(kind)
+    _refuse_unknown(key, options, [*model.model_fields, *other_keys])
+    try:
+        return dict(model.model_validate(options))
+    except ValidationError as error:
+        raise UserError(explain(error, key)) from None
+
+
+@cache
+def _options_model(kind: type) -> type[BaseModel]:
     signature = inspect.signature(kind, eval_str=True).parameters.values()
     fields: dict[str, Any] = {
         p.name: (Any if p.annotation is p.empty else p.annotation, ... if p.default is p.empty else p.default)
         for p in signature
         if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
     }
-    _refuse_unknown(key, options, [*fields, *other_keys])
     config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False, coerce_numbers_to_str=True)
-    try:
-        return dict(create_model("Options", __config__=config, **fields).model_validate(options))
-    except ValidationError as error:
-        raise UserError(explain(error, key)) from None
+    return create_model("Options", __config__=config, **fields)
 
 
 def _refuse_unknown(key: str, options: Options, known: Iterable[str]) -> None:

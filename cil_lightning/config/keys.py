@@ -1,56 +1,11 @@
-"""Dotted keys of a configuration, and which of them make an experiment."""
+"""Dotted keys of a configuration."""
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from functools import reduce
 from typing import Any
 
 from cil_lightning.common.errors import UserError
-
-# Where and how a run is carried out. These never change what it learns.
-OPERATIONAL = (
-    "cache_dir",
-    "checkpoint_seconds",
-    "dataset.download",
-    "dataset.md5",
-    "dataset.root",
-    "dataset.url",
-    "format_version",
-    "logger",
-    "loggers",
-    "origin",
-    "speed",
-    "sweep",
-    "trainer.benchmark",
-    "trainer.check_val_every_n_epoch",
-    "trainer.detect_anomaly",
-    "trainer.deterministic",
-    "trainer.enable_model_summary",
-    "trainer.enable_progress_bar",
-    "trainer.limit_val_batches",
-    "trainer.log_every_n_steps",
-    "trainer.max_time",
-    "trainer.num_sanity_val_steps",
-    "trainer.profiler",
-    "trainer.strategy",
-    "trainer.val_check_interval",
-)
-# Of `dataset`: how a file becomes pixels.
-DECODING = ("background", "grey_range", "jpeg_draft")
-# These act only through which pixels are read, which a run's fingerprints cover.
-READING = (
-    *(f"dataset.{key}" for key in DECODING),
-    "dataset.benchmark",
-    "dataset.layout",
-    "dataset.layout_version",
-    "dataset.near_copies",
-    "dataset.new_classes",
-    "dataset.skip_unplaced",
-    "dataset.tables",
-)
-# Of `dataset`: how a picture becomes the network's input.
-PREPROCESSING = ("image_size", "usual_size", "fixed_size", "crop_fraction", "resize", "mean", "std")
-# A run may choose these itself, to suit the rate and the optimiser.
-RATE_FACTORS = ("train.head_rate", "train.backbone_rate")
-HARDWARE = ("trainer.accelerator", "trainer.devices", "trainer.num_nodes")
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -63,12 +18,27 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def unflatten(flat: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in deepcopy(dict(flat)).items():
+        *path, name = key.split(".")
+        reduce(lambda section, part: section.setdefault(part, {}), path, nested).setdefault(name, value)
+    return nested
+
+
+def value_at(values: Any, key: str) -> Any:
+    """The value under a dotted key, or None if there is none. The empty key gives the whole."""
+    for part in filter(None, key.split(".")):
+        values = values.get(part) if isinstance(values, dict) else None
+    return values
+
+
 def under(key: str, sections: Iterable[str]) -> bool:
     return f"{key}.".startswith(tuple(f"{section}." for section in sections))
 
 
 def refuse_true_as_number(written: Mapping[str, Any], read: Mapping[str, Any]) -> None:
-    """It would count as 1, which is seldom what "on" means."""
+    """Refuse `true` for a key that takes a number. It would count as 1, which is seldom what "on" means."""
     values = flatten(read)
     for key, value in flatten(written).items():
         if value is True and type(values.get(key)) in (int, float):
@@ -85,7 +55,7 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
 
 
 def without_secret(override: str) -> str:
-    """A report's page shows the command. Hydra asks for a value that is given as ???."""
+    """Hide the value of a logger's or callback's argument behind ???, which Hydra asks to be filled in."""
     key, given, _ = override.partition("=")
     secret = given and under(key.lstrip("+"), ("loggers", "callbacks")) and not key.endswith("._target_")
     return f"{key}=???" if secret else override

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from cil_lightning.common.files import digest
-from cil_lightning.config.keys import PREPROCESSING
+from cil_lightning.config.roles import KeyRole, dataset_keys
 from cil_lightning.data.feature_cache import FEATURE_CACHE_VERSION, FeatureCache, key_of
 from cil_lightning.features.probes import probe_features
 from cil_lightning.nets.layers import is_hooked
@@ -24,7 +24,7 @@ def open_feature_cache(folder: Path, network: Network, turns: int) -> FeatureCac
         FEATURE_CACHE_VERSION,
         backbone | ({"name": None} if settings.backbone.kind == "hf" else {}),  # Its folder may move.
         {name: _digest_of(one) for name, one in network.backbones.state_dict().items() if isinstance(one, Tensor)},
-        settings.dataset.model_dump(mode="json", include=set(PREPROCESSING)),
+        settings.dataset.model_dump(mode="json", include=set(dataset_keys(KeyRole.PREPROCESSING))),
         turns,
         # Features are float32 under any trainer.precision, but devices round differently.
         network.mean.device.type,

@@ -11,7 +11,8 @@ from typing import TypeVar
 from pydantic import BaseModel
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from cil_lightning.config.keys import RATE_FACTORS, under
+from cil_lightning.config.keys import under
+from cil_lightning.config.roles import RATE_FACTORS
 from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
 from cil_lightning.learner.build import build_classifiers, build_plugins, trains_backbone

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from cil_lightning.classifiers.nearest_mean import NearestMean
 from cil_lightning.common.errors import UserError, notice, suggest
+from cil_lightning.config.files import recommended_methods
 from cil_lightning.config.keys import refuse_true_as_number
 from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import CORE_SERVICES, Trait
@@ -11,7 +12,13 @@ from cil_lightning.core.class_gaussians import ClassGaussians
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.plugin import Outline, Plugin, demands
 from cil_lightning.data.images import Images
-from cil_lightning.learner.build import build_classifiers, build_plugins, options_as_read, selection_factory
+from cil_lightning.learner.build import (
+    build_classifiers,
+    build_plugins,
+    options_as_read,
+    selection_factory,
+    with_default_options,
+)
 from cil_lightning.learner.hook_names import unused_hook_lines
 from cil_lightning.nets.head import HEADS
 from cil_lightning.nets.network import Network
@@ -65,7 +72,7 @@ def with_implied(settings: Settings, plugins: Mapping[str, Plugin], classes: int
         entries.setdefault("head_uncorrected", {})
     if Trait.MEMORY in needs and settings.memory.quota(classes) and "_target_" not in entries.get("nearest_mean", {}):
         entries["nearest_mean"] = {"from_memory": True, **entries.get("nearest_mean", {})}
-    return settings.model_copy(update={"classifiers": entries}), needs
+    return with_default_options(settings.model_copy(update={"classifiers": entries})), needs
 
 
 def refuse_empty_figures(settings: Settings, scenario: Scenario) -> None:
@@ -79,10 +86,10 @@ def refuse_empty_figures(settings: Settings, scenario: Scenario) -> None:
     fitted = any(Trait.FITTED_HEAD in plugin.supplies for plugin in plugins)
     if fitted or Trait.HEAD not in build_classifiers(settings)[settings.headline].needs:
         return
-    last, cure = len(scenario.task_sizes) - 1, "Use a method such as frozen, fcs_gaussian, fecam or fetril."
+    last = len(scenario.task_sizes) - 1
     if not Schedule.of_task(settings.train, last).epochs:
         key = "train.first_epochs" if not last and settings.train.epochs else "train.epochs"
-        raise UserError(f"{key}=0 leaves the head untrained. {cure}")
+        raise UserError(f"{key}=0 leaves the head untrained. Use {recommended_methods('no_training')}.")
     # A user's plugin may set the head's weights itself.
     if (frozen_by := demands(plugins, scenario.task_sizes)[-1].head_frozen_by) and not settings.learner_targets:
         raise UserError(

@@ -39,7 +39,7 @@ def dry_run_text(settings: Settings, scenario: Scenario) -> str:
         names = scenario.class_names[end - size : end] + more
         lines.append(f"Task {task + 1}, {counts}: {shortlist(names, len(names))}")
     values = settings.plain()
-    for name, factory in plugin_factories(settings).items():
+    for name, factory in plugin_factories(settings).items():  # A user's plugins have defaults too.
         values["method"]["plugins"][name] |= to_jsonable_python(factory.options, fallback=repr)
     method = {key: values[key] for key in SHOWN}
     text = yaml.safe_dump(method, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)

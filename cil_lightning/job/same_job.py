@@ -6,18 +6,16 @@ from functools import cached_property
 from typing import Any
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.config.keys import HARDWARE, OPERATIONAL, READING, flatten, under
+from cil_lightning.config.keys import flatten, under
+from cil_lightning.config.roles import IN_A_JOB, role_of
 from cil_lightning.config.settings import TARGET, Settings
 from cil_lightning.job import provenance
 from cil_lightning.job.adapting import adapted
 from cil_lightning.job.checks import with_implied
-from cil_lightning.learner.build import build_network, build_plugins
+from cil_lightning.learner.build import build_network, build_plugins, with_default_options
 from cil_lightning.scenarios.scenario import Scenario, build_scenario
 from cil_lightning.store.ledgers import past_of_extension
 from cil_lightning.store.run_folder import RunFolder
-
-# The data's fingerprint covers how it is read.
-IMMATERIAL = (*OPERATIONAL, *HARDWARE, *READING, "dataset.format", "confidence.calibration", "confidence.kept_features")
 
 
 class JobMatcher:
@@ -39,7 +37,7 @@ class JobMatcher:
         kinds = (
             ("cross_validation", "none") if asked.confidence.calibration == "auto" else (asked.confidence.calibration,)
         )
-        if stored.method != asked.method or stored.confidence.calibration not in kinds:
+        if stored.method != with_default_options(asked).method or stored.confidence.calibration not in kinds:
             return False
         record, material = folder.read_whole_provenance(), self._material(stored)
         # Early runs did not record a Hub model's commit.
@@ -70,4 +68,4 @@ class JobMatcher:
 
     def _material(self, settings: Settings) -> dict[str, Any]:
         values = flatten(settings.plain())
-        return {key: value for key, value in values.items() if under(key, self.varied) or not under(key, IMMATERIAL)}
+        return {key: value for key, value in values.items() if under(key, self.varied) or role_of(key) in IN_A_JOB}

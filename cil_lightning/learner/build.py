@@ -1,14 +1,16 @@
 """Builds a run's parts from its settings. What ships here is a short name for what a user gives by `_target_`."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from typing import Any
 
 import torch
+from pydantic_core import to_jsonable_python
 
 from cil_lightning.classifiers import CLASSIFIERS
 from cil_lightning.common.seeds import seed_all
 from cil_lightning.config.factories import Factory, factory
-from cil_lightning.config.settings import TARGET, Settings
+from cil_lightning.config.settings import TARGET, Options, Settings
 from cil_lightning.config.traits import Trait
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.plugin import Plugin, demands
@@ -21,10 +23,15 @@ from cil_lightning.optim.schedule import Schedule
 from cil_lightning.plugins import PLUGINS
 
 
+def plugin_factory(settings: Settings, name: str) -> Factory[Plugin]:
+    written = settings.method.plugins[name]
+    return factory(f"method.plugins.{name}", name, written, PLUGINS, Plugin, settings.origin.code_dirs)
+
+
 def plugin_factories(settings: Settings, own_code: bool = True) -> dict[str, Factory[Plugin]]:
-    """Without `own_code`, of the plugins that need no import."""
+    """In the order in which the plugins act. Without `own_code`, a user's are left out, and nothing is imported."""
     factories = {
-        name: factory(f"method.plugins.{name}", name, written, PLUGINS, Plugin, settings.origin.code_dirs)
+        name: plugin_factory(settings, name)
         for name, written in settings.method.plugins.items()
         if own_code or TARGET not in written
     }
@@ -87,3 +94,22 @@ def build_learner(
 def trains_backbone(plugins: Iterable[Plugin], settings: Settings, task_sizes: list[int], from_task: int = 0) -> bool:
     asked = demands(plugins, task_sizes)[from_task:]
     return any(Schedule.of_task(settings.train, one.task_index).epochs and not one.frozen for one in asked)
+
+
+def with_default_options(settings: Settings) -> Settings:
+    """Write out every option of the built-in parts, so that a later change of a default leaves the run as it is."""
+
+    def completed(written: Options, build: Callable[[], Factory[Any]]) -> Options:
+        return written if TARGET in written else to_jsonable_python(build().options) | written
+
+    plugins = {
+        name: completed(written, partial(plugin_factory, settings, name))
+        for name, written in settings.method.plugins.items()
+    }
+    classifiers = {
+        name: completed(written, partial(classifier_factory, settings, name))
+        for name, written in settings.classifiers.items()
+    }
+    head = settings.head.model_copy(update=completed(settings.head.options, partial(head_factory, settings)))
+    method = settings.method.model_copy(update={"plugins": plugins})
+    return settings.model_copy(update={"method": method, "classifiers": classifiers, "head": head})

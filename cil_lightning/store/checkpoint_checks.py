@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.config.keys import PREPROCESSING, differences, flatten
+from cil_lightning.config.keys import differences, flatten
+from cil_lightning.config.roles import IN_THE_NETWORK, STAMPED_SECTIONS, with_roles
 from cil_lightning.config.settings import Settings
 from cil_lightning.store.checkpoint_io import load_checkpoint
 from cil_lightning.store.model_files import read_model, settings_in, with_learning, without_folders
@@ -120,13 +121,11 @@ def _changes(stored: dict[str, Any], present: dict[str, Any]) -> list[str]:
 
 
 def _network_settings(settings: Settings) -> dict[str, Any]:
-    return flatten(
-        settings.model_dump(mode="json", include={"backbone": True, "head": True, "dataset": set(PREPROCESSING)})
-    )
+    return with_roles(flatten(settings.plain()), IN_THE_NETWORK)
 
 
 def _training_settings(settings: Settings) -> dict[str, Any]:
-    return flatten(settings.model_dump(mode="json", include={"seed", "split", "memory", "train"}))
+    return flatten(settings.model_dump(mode="json", include=STAMPED_SECTIONS))
 
 
 def _foreign(file: Path, sign: str) -> UserError:

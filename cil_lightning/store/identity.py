@@ -6,18 +6,10 @@ from itertools import groupby
 from typing import Any
 
 from cil_lightning.common.files import digest
-from cil_lightning.config.keys import OPERATIONAL, READING, flatten, under
+from cil_lightning.config.keys import flatten
+from cil_lightning.config.roles import IN_A_ROW, with_roles
 from cil_lightning.store.upgrade import upgrade_flat, with_later_options
 
-# Repetitions of one experiment differ in these; the protocol covers the rest of the split.
-NOT_SETTINGS = (
-    *OPERATIONAL,
-    *READING,
-    *("seed", "inherited", "method.name", "trainer.accelerator", "trainer.num_nodes", "dataset.name", "dataset.format"),
-    "backbone.hf_architecture",  # The name and the weights' digest tell models apart.
-    "confidence",
-    *("split.order", "split.base", "split.increment", "split.max_tasks"),
-)
 # A fact that an early run did not record. It is taken to be that of the other runs, if they agree.
 UNRECORDED = "unrecorded"
 MOST_CLASSES_NAMED = 6
@@ -25,9 +17,9 @@ MOST_CLASSES_NAMED = 6
 
 def experiment(config: dict[str, Any], provenance: dict[str, Any], class_names: list[str]) -> dict[str, Any]:
     config = with_later_options(config)
-    settings = {key: value for key, value in flatten(config).items() if not under(key, NOT_SETTINGS)}
-    if flatten(config).get("confidence.calibration") == "held_out":  # Only this kind changes what a run learns.
-        settings["confidence.held_out"] = config["confidence"].get("held_out")
+    settings = with_roles(flat := flatten(config), IN_A_ROW)
+    if flat.get("confidence.calibration") != "held_out":  # Only this kind changes what a run learns.
+        settings.pop("confidence.held_out", None)
     settings.pop("callbacks", None)  # The key stands alone only if there are none.
     resumed = provenance.get("resumed")
     sessions = [
@@ -37,8 +29,7 @@ def experiment(config: dict[str, Any], provenance: dict[str, Any], class_names: 
     def happened(key: str, otherwise: Any) -> Any:
         return _in_turn(session.get(key, otherwise) for session in sessions)
 
-    if "trainer.devices" in settings:
-        asked = settings["trainer.devices"]
+    if asked := flat.get("trainer.devices"):
         settings["trainer.devices"] = happened("hardware.processes", len(asked) if isinstance(asked, list) else asked)
     if "trainer.precision" in settings:
         spelled = {"auto": UNRECORDED, "32": "32-true", "bf16": "bf16-mixed", "16": "16-mixed"}

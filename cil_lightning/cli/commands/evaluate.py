@@ -11,6 +11,8 @@ from pydantic import ValidationError
 from cil_lightning.cli.commands.options import add_model_options, model_options
 from cil_lightning.common.errors import UserError, notice, short_errors, suggest
 from cil_lightning.common.text import visible
+from cil_lightning.config.files import read_conf
+from cil_lightning.config.roles import OF_THE_FILES
 from cil_lightning.config.settings import LAYOUT_VERSION, Dataset, explain
 from cil_lightning.reporting.output_file import add_force_option
 from cil_lightning.reporting.output_folder import OutputFolder
@@ -18,15 +20,6 @@ from cil_lightning.store.lineage import find_parent
 from cil_lightning.store.run_folder import RunFolder
 
 LOOKS = ("size", "resize", "background")
-READING = {
-    "layout": "auto",
-    "classes": None,
-    "skip_unreadable": False,
-    "skip_unplaced": False,
-    "tables": None,
-    "image_column": None,
-    "label_column": None,
-}
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -104,7 +97,7 @@ def _dataset(own: Dataset, path: Path, keys: list[str]) -> Dataset:
     reading: dict[str, object] = {
         "name": "custom",
         "format": "parquet" if tables else "folder",
-        **READING,
+        **{key: read_conf("config")["dataset"][key] for key in OF_THE_FILES},
     }
     known = [f"dataset.{key}" for key in (*reading, "grey_range")]
     for key, _, value in (text.partition("=") for text in keys):

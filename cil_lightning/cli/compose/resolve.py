@@ -8,20 +8,19 @@ from typing import Any
 from cil_lightning.cli.compose.backbone import fit_backbone
 from cil_lightning.cli.compose.trainer_keys import drop_refused
 from cil_lightning.common.errors import UserError, suggest
-from cil_lightning.config.keys import HARDWARE, OPERATIONAL, refuse_true_as_number, under
-from cil_lightning.config.settings import TARGET, Logger, Settings
+from cil_lightning.config.keys import refuse_true_as_number
+from cil_lightning.config.roles import WITHIN_A_PRESET, role_of
+from cil_lightning.config.settings import TARGET, Settings
 
 RUN_KEYS = ("output_dir", "resume", "extend", "first_task", "trust_code", "dry_run")
 COMMAND_KEYS = (*RUN_KEYS, "adapt")
-# A run that sets only these is still the published experiment.
-WITHIN_A_PRESET = (*OPERATIONAL, *HARDWARE, *RUN_KEYS, "seed", "dataset.format", "trainer.precision", "classifiers")
 
 
 def resolve(
     composed: dict[str, Any], overridden: list[str], origin: dict[str, Any], inner: Sequence[str] = ()
 ) -> Settings:
     """`overridden` lists the keys set on the command line."""
-    values = {key: value for key, value in composed.items() if key not in COMMAND_KEYS}
+    values = {key: value for key, value in composed.items() if key not in (*COMMAND_KEYS, "about")}
     for section in ("method", "dataset", "backbone", "head", "memory", "train", "trainer", "logger"):
         if not isinstance(values.get(section), dict):
             raise UserError(f"'{section}' is a section. Choose it by {section}=<name>, or set one of its keys.")
@@ -50,8 +49,8 @@ def resolve(
 
     variant = f"{values['method']['name']} without {' and '.join(removed)}" if removed else values["method"]["name"]
     if figures := preset.get("published", {}).get(variant):
-        chosen = {"method", "experiment", "method.without", *(f"~method.plugins.{name}" for name in removed)}
-        departures = [key for key in overridden if key not in chosen and not under(key, WITHIN_A_PRESET)]
+        chosen = {*RUN_KEYS, "method", "experiment", "method.without", *(f"~method.plugins.{name}" for name in removed)}
+        departures = [key for key in overridden if key not in chosen and role_of(key) not in WITHIN_A_PRESET]
         differences = [*preset.get("differences", ()), *figures.get("differences", ())]
         published = {"source": preset.get("source"), **figures, "differences": differences}
         origin = origin | {"published": published, "departures": departures}
@@ -88,14 +87,8 @@ def _name_own_parts(values: dict[str, Any]) -> None:
     for section in ("backbone", "head"):
         if TARGET in values[section]:
             values[section]["kind"] = "custom"
-    # A logger that is given in place of the chosen one goes beside it.
-    if TARGET in (logger := values["logger"]):
-        own = {
-            key: logger.pop(key)
-            for key in list(logger)
-            if key not in Logger.model_fields or (key != "kind" and logger["kind"] != "wandb")
-        }
-        values["loggers"] = (values.get("loggers") or {}) | {"logger": own}
+    if TARGET in values["logger"]:
+        raise UserError("A logger of your own goes beside the chosen one. Write +loggers.NAME._target_=module.Class.")
 
 
 def _add_headline(values: dict[str, Any], overridden: list[str]) -> None:

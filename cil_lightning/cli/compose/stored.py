@@ -1,24 +1,24 @@
 """Settings for going on with a stored run, or extending it. A stored run is data: nothing in it is interpolated."""
 
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from cil_lightning.cli.compose.arguments import GROUPS
 from cil_lightning.cli.compose.resolve import COMMAND_KEYS
 from cil_lightning.cli.compose.trainer_keys import REFUSED
 from cil_lightning.common.errors import UserError
-from cil_lightning.config.keys import DECODING, HARDWARE, OPERATIONAL, PREPROCESSING, RATE_FACTORS, differences, under
+from cil_lightning.config.keys import differences, under, value_at
+from cil_lightning.config.roles import FREE_TO_EXTEND, FREE_TO_RESUME, RATE_FACTORS, KeyRole, dataset_keys, role_of
 from cil_lightning.config.settings import Settings
 from cil_lightning.store.lineage import inheritance
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.store.trust import distrusted
 
 # What an extension takes from its parent, whatever the new data set's own defaults are.
-KEPT = (*PREPROCESSING, *DECODING)
+KEPT = dataset_keys(KeyRole.PREPROCESSING, KeyRole.DECODING)
 BUDGETS = ("memory.size", "memory.per_class")
 # The multipliers that a parent chose itself to suit each of these keys.
 OUTDATES = {"train.lr": RATE_FACTORS, "train.optimizer": ("train.head_rate",)}
-FREE_TO_RESUME = (*OPERATIONAL, *HARDWARE, "dataset.format", "dataset.layout", "dataset.skip_unplaced")
-FREE_TO_EXTEND = (*OPERATIONAL, "trainer", "train", "seed", "split", "memory", "dataset", "callbacks", "confidence")
 
 
 def resumed_settings(folder: RunFolder, asked: Settings, trusted: bool) -> Settings:
@@ -37,9 +37,8 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
         raise UserError("extend= does not combine with split.validation: old and new figures would not compare.")
     if not {"dataset", "dataset.root", "experiment"} & set(overridden):
         raise UserError("extend= needs the new classes, such as dataset=custom dataset.root=<folder>.")
-    fixed = [f"dataset.{key}" for key in KEPT]
     reason = f"An extension keeps the method, network and preprocessing of {parent.path}"
-    values = _merge(stored, asked, FREE_TO_EXTEND, reason, fixed)
+    values = _merge(stored, asked, FREE_TO_EXTEND, reason)
     if stored.trainer.fast_dev_run and not asked.trainer.fast_dev_run:
         raise UserError(
             f"{parent.path} is a trial run, by trainer.fast_dev_run. Extend it with that too, or not at all."
@@ -99,34 +98,41 @@ def _read(folder: RunFolder, asked: Settings, trusted: bool) -> Settings:
     return stored if trusted else distrusted(folder, stored, asked.origin.overridden)
 
 
-def _merge(
-    stored: Settings, asked: Settings, free: tuple[str, ...], reason: str, fixed: list[str] | None = None
-) -> dict[str, Any]:
-    """The stored values with the command line's free keys. Its other keys must agree with the stored ones."""
-    values, wanted, before, after = stored.plain(), asked.plain(), {}, {}
-    for key in (key.removeprefix("~") for key in asked.origin.overridden if key not in COMMAND_KEYS):
-        key = "method.plugins" if key == "method.without" else key
-        if key.startswith(("loggers.", "callbacks.", "memory.selection.")):
-            key = ".".join(key.split(".")[:2])  # A part is given whole.
-        elif key.startswith("logger.") and "logger" in wanted["loggers"]:
-            key = "loggers.logger"
-        if key in GROUPS and key != "logger":
-            if not under(key, free):
-                before[key], after[key] = stored.origin.choices.get(key), asked.origin.choices.get(key)
-        elif under(key, free) and not under(key, fixed or []):
-            # A new budget also clears the other kind of budget.
-            for changed_key in BUDGETS if key in BUDGETS else [key]:
-                section, _, name = changed_key.rpartition(".")
-                if changed_key.removeprefix("trainer.") not in REFUSED or section != "trainer":
-                    _find(values, section)[name] = _find(wanted, changed_key)
-        elif not (under(key, ["memory"]) and stored.memory.size is None and stored.memory.per_class is None):
-            before[key], after[key] = _find(values, key), _find(wanted, key)
+def _merge(stored: Settings, asked: Settings, free: Collection[KeyRole], reason: str) -> dict[str, Any]:
+    """The stored values, with the command's keys whose roles are `free`. Its other keys must agree with them."""
+    keys = list(_keys_given(asked))
+    _refuse_changes(stored, asked, [key for key in keys if role_of(key) not in free], reason)
+    values, wanted = stored.plain(), asked.plain()
+    # A group's file would bring its defaults, and only the logger's are meant to replace the run's.
+    for key in (key for key in keys if role_of(key) in free and (key not in GROUPS or key == "logger")):
+        section, _, name = key.rpartition(".")
+        value_at(values, section)[name] = value_at(wanted, key)
+    return values
+
+
+def _keys_given(asked: Settings) -> Iterator[str]:
+    """The stored keys that the command's overrides bear on."""
+    for key in (key.removeprefix("~") for key in asked.origin.overridden):
+        if key == "method.without":
+            yield "method.plugins"
+        elif key in BUDGETS:  # A new budget also clears the other kind.
+            yield from BUDGETS
+        elif key.startswith(("loggers.", "callbacks.", "memory.selection.")):  # A part is given whole.
+            yield ".".join(key.split(".")[:2])
+        elif key not in (*COMMAND_KEYS, *(f"trainer.{name}" for name in REFUSED)):
+            yield key
+
+
+def _refuse_changes(stored: Settings, asked: Settings, keys: list[str], reason: str) -> None:
+    if stored.memory.size is None and stored.memory.per_class is None:  # No memory key applies to this method.
+        keys = [key for key in keys if not under(key, ["memory"])]
+    if not keys:
+        return
+    from cil_lightning.learner.build import with_default_options
+
+    before, after = (
+        {key: one.origin.choices.get(key) if key in GROUPS else value_at(one.plain(), key) for key in keys}
+        for one in (stored, with_default_options(asked))
+    )
     if changed := differences(before, after):
         raise UserError(f"{reason}, but the command changes {'; '.join(changed)}. Drop that, or start a new run.")
-    return values
-
-
-def _find(values: Any, key: str) -> Any:
-    for part in filter(None, key.split(".")):
-        values = values.get(part) if isinstance(values, dict) else None
-    return values

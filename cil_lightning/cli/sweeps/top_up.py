@@ -1,6 +1,6 @@
 """Lets a sweep go on in a folder that holds an earlier one's runs, whatever numbers its jobs now have."""
 
-from cil_lightning.config.keys import DECODING
+from cil_lightning.config.roles import KeyRole, dataset_keys
 from cil_lightning.config.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 
@@ -8,7 +8,7 @@ from cil_lightning.store.run_folder import RunFolder
 def same_job(
     candidates: list[RunFolder], settings: Settings, parent: RunFolder | None, varied: set[str]
 ) -> RunFolder | None:
-    """A finished one, if there are several."""
+    """The candidate that holds the run which the settings ask for. Of several, a finished one is preferred."""
     if not candidates:
         return None
     from cil_lightning.job.same_job import JobMatcher
@@ -19,7 +19,7 @@ def same_job(
 def resumed_by_sweep(folder: RunFolder, asked: Settings) -> Settings:
     """The present command's devices and paths, with what the run's start-up settled."""
     stored = folder.read_settings()
-    reading = {key: getattr(stored.dataset, key) for key in (*DECODING, "layout_version")}
+    reading = {key: getattr(stored.dataset, key) for key in (*dataset_keys(KeyRole.DECODING), "layout_version")}
     settled = {key: getattr(stored, key) for key in ("memory", "classifiers", "confidence", "train", "head")}
     settled["trainer"] = asked.trainer.model_copy(update={"gradient_clip_val": stored.trainer.gradient_clip_val})
     return asked.model_copy(update=settled | {"dataset": asked.dataset.model_copy(update=reading)})

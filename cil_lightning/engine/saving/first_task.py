@@ -13,7 +13,8 @@ from pydantic_core import to_jsonable_python
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.common.files import atomic_file, digest
-from cil_lightning.config.keys import OPERATIONAL, READING, differences, flatten, under
+from cil_lightning.config.keys import differences, flatten
+from cil_lightning.config.roles import IN_A_FIRST_TASK, with_roles
 from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
 from cil_lightning.engine.distributed.ranks import Ranks
@@ -62,7 +63,7 @@ def signature(settings: Settings, scenario: Scenario, hardware: Hardware, device
             "precision": precision_of(settings, device),
         },
     }
-    return {key: value for key, value in flatten(parts).items() if not under(key, (*OPERATIONAL, *READING))}
+    return with_roles(flatten(parts), IN_A_FIRST_TASK)
 
 
 def check_source(source: RunFolder, wanted: Signature) -> None:

@@ -8,8 +8,9 @@ from lightning.pytorch.loggers import CSVLogger, Logger, TensorBoardLogger
 from cil_lightning.common.errors import UserError
 from cil_lightning.config.factories import find, instantiate, parameters
 from cil_lightning.config.keys import flatten
+from cil_lightning.config.roles import UNLOGGED_SECTIONS
 from cil_lightning.config.settings import TARGET, Settings
-from cil_lightning.engine.tracking.run_logger import UNSHARED, LightningLogger, RunLogger
+from cil_lightning.engine.tracking.run_logger import LightningLogger, RunLogger
 from cil_lightning.store.run_folder import Results, RunFolder
 
 
@@ -24,7 +25,9 @@ class Loggers(Logger):
     def open(self, settings: Settings) -> None:
         self._loggers.append(_chosen_logger(settings, self._folder))
         for writer in users_loggers(settings, self._folder):
-            values = {key: value for key, value in flatten(settings.plain()).items() if not key.startswith(UNSHARED)}
+            values = {
+                key: value for key, value in flatten(settings.plain()).items() if not key.startswith(UNLOGGED_SECTIONS)
+            }
             writer.log_hyperparams(values)
             self._loggers.append(LightningLogger(writer))
 

@@ -7,9 +7,6 @@ from lightning.pytorch.loggers import Logger
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results
 
-# No logger gets these settings. The arguments of loggers and callbacks may hold a password, and the others are long.
-UNSHARED = ("loggers", "callbacks", "origin", "inherited")
-
 
 class RunLogger:
     """Logs nothing, as every rank but the first does."""

@@ -10,8 +10,9 @@ from pydantic import ValidationError
 
 from cil_lightning.common.errors import UserError, notice
 from cil_lightning.common.files import digest
+from cil_lightning.config.roles import UNLOGGED_SECTIONS
 from cil_lightning.config.settings import Logger, Settings
-from cil_lightning.engine.tracking.run_logger import UNSHARED, RunLogger
+from cil_lightning.engine.tracking.run_logger import RunLogger
 from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.run_folder import Results, RunFolder
 
@@ -90,7 +91,7 @@ class WandbLogger(RunLogger):
             group=options.group and _shortened(options.group),
             name=_shortened(name),
             tags=options.tags,
-            config=settings.model_dump(mode="json", exclude=set(UNSHARED)) | {"variant": variant},
+            config=settings.model_dump(mode="json", exclude=set(UNLOGGED_SECTIONS)) | {"variant": variant},
             reinit="create_new",
             settings=wandb.Settings(
                 init_timeout=options.timeout_seconds,
