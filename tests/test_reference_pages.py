@@ -19,7 +19,7 @@ def conf(tmp_path):
 
 def test_the_committed_pages_are_current():
     stale = [file.name for file, content in pages().items() if file.read_text(encoding="utf-8") != content]
-    assert not stale, "Run `make docs`."
+    assert not stale, "Run `make docs`. If a plugin's results have changed, also raise its number in revisions.json."
 
 
 def test_a_new_method_has_only_the_evidence_that_is_recorded(conf, tmp_path):

@@ -25,7 +25,7 @@ class NearestMean(Classifier):
         self.from_memory, self.unit_features = from_memory, unit_features
         self.refits = not from_memory
         self.register_buffer("means", torch.empty(0, 0))
-        self.lengths: list[float] = []  # of each class's sum of features; early runs lack them
+        self.lengths: list[float] = []  # of each class's sum of features; without them, no image can be added
 
     @property
     def takes_known_classes(self) -> bool:  # type: ignore[override]

@@ -1,6 +1,6 @@
 """The resolved configuration of a run, typed and checked. conf/config.yaml explains each key.
 
-A key that a release lacked has a default, under which that release's runs behave as they did.
+A default here serves a user's file that leaves the key out. Stored runs get theirs from store/migrations.
 """
 
 import math
@@ -247,7 +247,7 @@ class Trainer(Section):
     devices: PositiveInt | Annotated[list[NonNegativeInt], Field(min_length=1)] | Literal["auto", -1]
     num_nodes: PositiveInt
     strategy: Literal["auto", "ddp", "ddp_find_unused_parameters_true"]
-    precision: Literal["auto", "32-true", "32", 32, "bf16-mixed", "bf16", "16-mixed", "16", 16]
+    precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
     sync_batchnorm: bool
     gradient_clip_val: NonNegativeFloat | None
     gradient_clip_algorithm: Literal["norm", "value"]
@@ -268,6 +268,11 @@ class Trainer(Section):
     num_sanity_val_steps: Annotated[int, Field(ge=-1)] = 0
     detect_anomaly: bool = False
     enable_model_summary: bool = False
+
+    @field_validator("precision", mode="before")
+    @classmethod
+    def _by_its_full_name(cls, precision: Any) -> Any:
+        return {"32": "32-true", "bf16": "bf16-mixed", "16": "16-mixed"}.get(str(precision), precision)
 
     @field_validator("max_time", mode="before")
     @classmethod
@@ -354,7 +359,7 @@ class Inherited(Section):
     class_names: list[str]
     class_order: list[int]
     task_sizes: list[int]
-    # How formats 1 and 2 knew their test images, in place of a ledger.
+    # How a run without a ledger knows its test images.
     test_fingerprints: list[str] = []
     test_checksums: list[dict[str, Checksums]] = []  # of each task's classes; only for a user's own images
     revisited: list[str] = []  # known classes that brought test images to the first of the tasks

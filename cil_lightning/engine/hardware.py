@@ -78,10 +78,9 @@ def choose_hardware(settings: Settings, launched: bool = False) -> Hardware:
 
 
 def precision_of(settings: Settings, device: torch.device) -> str:
-    """By Lightning's full name."""
-    asked = str(settings.trainer.precision)
-    if asked != "auto":
-        return {"32": "32-true", "bf16": "bf16-mixed", "16": "16-mixed"}.get(asked, asked)
+    """The precision that the run has on that device, by Lightning's name."""
+    if settings.trainer.precision != "auto":
+        return settings.trainer.precision
     if device.type == "cuda":
         return "bf16-mixed" if torch.cuda.get_device_capability(device) >= (8, 0) else "32-true"
     return "bf16-mixed" if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else "32-true"

@@ -168,9 +168,8 @@ class TaskLoop:
         self._keep_records(scored)
         self.results["train_seconds"].append(checkpoints.train_seconds)
         self.results["other_seconds"].append(time.monotonic() - started - (checkpoints.train_seconds - seconds_before))
-        # Format 1 did not count them.
-        earlier = self.results.get("trainable_parameters", [None] * learner.task.index)[: learner.task.index]
-        self.results.update(cost(learner), trainable_parameters=[*earlier, learner.trainable_parameters])
+        self.results["trainable_parameters"].append(learner.trainable_parameters)
+        self.results.update(cost(learner))
         started = time.monotonic()
         self.callbacks.end_task()
         checkpoints.save_model(self.results)

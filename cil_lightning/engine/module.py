@@ -96,8 +96,8 @@ class IncrementalModule(LightningModule):
         self.epoch, self.batch, self.steps_done = state["place"]
         if state["optimizer"] is not None:
             self._stage_stepper().optimiser.load(state["optimizer"])
-        if scaler := state.get("scaler"):
-            self._stage_stepper().loss_scale = LossScale(scaler["scale"], scaler.get("steps", 0))
+        if scaler := state["scaler"]:
+            self._stage_stepper().loss_scale = LossScale(scaler["scale"], scaler["steps"])
 
     def end_training(self) -> list[Epoch]:
         """Returns the epochs that were left out, if a callback has stopped the fit."""

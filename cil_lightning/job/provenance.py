@@ -1,9 +1,9 @@
 """What a run was made with."""
 
-import inspect
 import json
 import platform
 import subprocess
+import uuid
 from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
@@ -15,7 +15,7 @@ from cil_lightning.config.keys import flatten
 from cil_lightning.config.settings import TARGET, Settings
 from cil_lightning.engine.hardware import Hardware, describe, precision_of
 from cil_lightning.learner.build import plugin_factories
-from cil_lightning.learner.source_code import code_digest
+from cil_lightning.learner.source_code import code_of, plugin_code
 from cil_lightning.store.catalog import read_run
 from cil_lightning.store.lineage import places
 from cil_lightning.store.run_folder import RunFolder
@@ -34,6 +34,13 @@ PACKAGES = (
 OTHER_PARTS = {"backbone", "head", "classifiers", "memory"}
 
 
+def new_record(session: dict[str, Any], data_fingerprint: str, parent: dict[str, Any] | None) -> dict[str, Any]:
+    """The content of a new run's provenance.json."""
+    unknown: dict[str, Any] = {"results_mark": None, "test_fingerprints": [], "test_checksums": [], "revisited": []}
+    facts: dict[str, Any] = {"data_fingerprint": data_fingerprint, "parent": parent, "resumed": []}
+    return {"run_id": uuid.uuid4().hex[:16], **session, **facts, **unknown}
+
+
 def session(command: str, settings: Settings, hardware: Hardware) -> dict[str, Any]:
     return {
         "command": command,
@@ -48,9 +55,9 @@ def session(command: str, settings: Settings, hardware: Hardware) -> dict[str, A
 
 def code(settings: Settings) -> dict[str, dict[str, str]]:
     return {
-        "plugin_code": {name: _code_of(factory.kind) for name, factory in plugin_factories(settings).items()},
+        "plugin_code": {name: plugin_code(name, factory.kind) for name, factory in plugin_factories(settings).items()},
         "part_code": {
-            key.removesuffix(f".{TARGET}"): _code_of(find(str(target), settings.origin.code_dirs))
+            key.removesuffix(f".{TARGET}"): code_of(find(str(target), settings.origin.code_dirs))
             for key, target in flatten(settings.model_dump(include=OTHER_PARTS)).items()
             if key.endswith(f".{TARGET}")
         },
@@ -62,11 +69,6 @@ def lineage(parent: RunFolder, child: RunFolder) -> dict[str, Any]:
     run = read_run(parent)
     settings = run.settings | {"data": run.fingerprint[:8]}
     return {"run_id": parent.read_provenance()["run_id"], "places": places(parent, child), "settings": settings}
-
-
-def _code_of(kind: object) -> str:
-    module = inspect.getmodule(kind)
-    return code_digest(module) if module else "unknown"
 
 
 @cache

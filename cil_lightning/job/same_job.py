@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.config.keys import flatten, under
+from cil_lightning.config.keys import flatten, under, value_at
 from cil_lightning.config.roles import IN_A_JOB, role_of
-from cil_lightning.config.settings import TARGET, Settings
+from cil_lightning.config.settings import Settings
 from cil_lightning.job import provenance
 from cil_lightning.job.adapting import adapted
 from cil_lightning.job.checks import with_implied
@@ -40,13 +40,13 @@ class JobMatcher:
         if stored.method != with_default_options(asked).method or stored.confidence.calibration not in kinds:
             return False
         record, material = folder.read_whole_provenance(), self._material(stored)
-        # Early runs did not record a Hub model's commit.
+        # A run that could not record a Hub model's commit is taken to have had this one.
         material["backbone.revision"] = material["backbone.revision"] or asked.backbone.revision
         return (
             material == self._implied
             and record["data_fingerprint"] == self._scenario.fingerprint
-            and record.get("parent", {}).get("run_id") == self.parent_id
-            and all(flatten(record).get(key, digest) == digest for key, digest in self._own_code.items())
+            and value_at(record, "parent.run_id") == self.parent_id
+            and all(record.get(key) == code for key, code in provenance.code(asked).items())
         )
 
     @cached_property
@@ -59,12 +59,6 @@ class JobMatcher:
         if not self.parent_id:
             settings, _ = adapted(settings, scenario, build_network(settings))
         return self._material(with_implied(settings, build_plugins(settings), len(scenario.class_names))[0])
-
-    @cached_property
-    def _own_code(self) -> dict[str, Any]:
-        found, plugins = provenance.code(self.settings), self.settings.method.plugins
-        found["plugin_code"] = {name: one for name, one in found["plugin_code"].items() if TARGET in plugins[name]}
-        return {key: digest for key, digest in flatten(found).items() if digest}
 
     def _material(self, settings: Settings) -> dict[str, Any]:
         values = flatten(settings.plain())

@@ -113,3 +113,9 @@ def with_default_options(settings: Settings) -> Settings:
     head = settings.head.model_copy(update=completed(settings.head.options, partial(head_factory, settings)))
     method = settings.method.model_copy(update={"plugins": plugins})
     return settings.model_copy(update={"method": method, "classifiers": classifiers, "head": head})
+
+
+def needs_of(settings: Settings) -> set[Trait | str]:
+    """All that the run's plugins and classifiers need."""
+    parts: list[Plugin | Classifier] = [*build_plugins(settings).values(), *build_classifiers(settings).values()]
+    return {need for part in parts for need in part.needs}

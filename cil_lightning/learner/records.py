@@ -44,7 +44,7 @@ class Examples:
 
 @dataclass
 class Records:
-    """A run from before these were kept has none."""
+    """The images and features that a run keeps to calibrate its confidence, and to score later deliveries."""
 
     kept: Examples | None = None  # under cross_validation, training images' features; under held_out, those images
     scored: Examples | None = None  # test images' features, while the backbone stays as it is
@@ -78,5 +78,5 @@ class Records:
     @classmethod
     def load(cls, state: dict[str, Any]) -> Self:
         kept, scored = (Examples(**state[name]) if name in state else None for name in ("kept", "scored"))
-        calibrations = {name: ConfidenceFit(**one) for name, one in state.get("calibrations", {}).items()}
+        calibrations = {name: ConfidenceFit(**one) for name, one in state["calibrations"].items()}
         return cls(kept, scored, state.get("complete", False), state.get("probes"), calibrations)

@@ -18,13 +18,10 @@ ADVICE = "If you trust it, add --trust-code, or trust_code=True in Python."
 
 
 def open_model(path: Path, unfinished: bool) -> tuple[Settings, dict[str, Any]]:
-    """Of a run's folder, or of a model.pt under any name."""
+    """The settings and the stored model of a run's folder, or of a model.pt under any name."""
     folder = RunFolder(path.parent if path.is_file() else path)
-    alone = path.is_file() or (folder.model_file.exists() and not folder.config_file.exists())
-    if alone and "settings" in (stored := read_model(path if path.is_file() else folder.model_file)):
-        settings = settings_in(stored)
-    elif alone and not (folder.config_file.exists() and path.name == folder.model_file.name):
-        raise UserError(f"{path} has an earlier format, which predicts only as model.pt beside its config.yaml.")
+    if path.is_file() or (folder.model_file.exists() and not folder.config_file.exists()):
+        settings = settings_in(stored := read_model(path if path.is_file() else folder.model_file))
     else:
         settings = folder.read_settings()
         if not folder.model_file.exists():
@@ -58,7 +55,7 @@ def reopen(settings: Settings, stored: dict[str, Any], classifier: str, trust_co
         raise UserError(
             f"The run's network needs code that it names: without {plugins}, {error.sign}. {ADVICE}"
         ) from None
-    if "probes" not in state and any(state["plugins"][name]["tensors"] for name in left_out):
+    if not state["probes"] and any(state["plugins"][name]["tensors"] for name in left_out):
         raise UserError(
             f"The run's network may need code that it names: {plugins} holds weights, and the run is too old to show "
             f"whether they take part in its answers. {ADVICE}"

@@ -38,15 +38,15 @@ def training_state(learner: Learner) -> State:
 
 def load_training_state(learner: Learner, state: Mapping[str, Any], plugins: Mapping[str, Any]) -> None:
     found = _architecture(learner)
-    for name, kind in state.get("architecture", {}).items():
+    for name, kind in state["architecture"].items():
         if name not in found:
             raise NotTheSameNetwork(f"nothing attached its '{name}', a {kind}")
     load_resized(learner.network, state["network"], learner.device)
-    if learner.reservoir is not None and "reservoir" in state:
+    if learner.reservoir is not None and "reservoir" in state:  # Prediction needs none.
         load_resized(learner.reservoir, state["reservoir"], learner.device)
     load_plugin_state(learner, plugins)
     # What is stored is the first rank's, and a plugin's state may be another on the others.
-    if learner.process_group.rank == 0 and "probes" in state:
+    if learner.process_group.rank == 0 and state["probes"]:
         with evaluating(learner):
             _refuse_difference(state["probes"], {"features": probe_features(learner.network)})
 
@@ -85,9 +85,9 @@ def restore(learner: Learner, state: Mapping[str, Any], task_sizes: list[int], t
         load_resized(classifier, state["classifiers"][name], learner.device)
         if name in state["classifier_attributes"]:
             learner.attributes[classifier].load(state["classifier_attributes"][name], learner.device)
-    learner.eval().records = Records.load(state.get("records", {}))
+    learner.eval().records = Records.load(state["records"])
     learner.images_seen, learner.probed = state.get("images_seen", 0), probe_features(network)
-    if "probes" in state:
+    if state["probes"]:
         _refuse_difference(state["probes"], _probe_scores(learner, state["probes"]["features"]))
 
 

@@ -1,6 +1,8 @@
-"""A digest of a plugin's code, by which a report tells runs from before and after it changed."""
+"""Identifies a part's code, so that a report tells runs from before and after it changed."""
 
 import ast
+import inspect
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,9 +18,31 @@ from cil_lightning.config.files import PACKAGE
 LIBRARIES = ("torch", "torchvision", "timm", "transformers")
 
 
+REVISIONS = PACKAGE / "plugins" / "revisions.json"
+
+
+def plugin_code(name: str, kind: type) -> str:
+    """A built-in plugin's revision, which rises only when its results change. Any other code has a digest.
+
+    So does a built-in plugin whose file a user has edited, since that may have changed its results.
+    """
+    found, shipped = code_of(kind), _revisions().get(name, {})
+    return f"revision {shipped['revision']}" if shipped.get("digest") == found else found
+
+
+def code_of(kind: object) -> str:
+    module = inspect.getmodule(kind)
+    return code_digest(module) if module else "unknown"
+
+
+@cache
+def _revisions() -> dict[str, dict[str, object]]:
+    return json.loads(REVISIONS.read_text(encoding="utf-8"))
+
+
 @cache  # The file may change during a sweep, but the code that was imported does not.
 def code_digest(start: ModuleType) -> str:
-    """Of a plugin's module, and of the user's own modules that this imports. Comments and formatting do not count."""
+    """A digest of a module and of its author's modules that it imports. Comments and formatting do not count."""
     codes: dict[str, str] = {}
     waiting, package = [start], start.__name__.partition(".")[0]
     while waiting:
@@ -28,7 +52,9 @@ def code_digest(start: ModuleType) -> str:
         with suppress(OSError, SyntaxError, ValueError, ImportError):
             tree = ast.parse(Path(getattr(module, "__file__", None) or "").read_bytes())
             codes[module.__name__] = ast.unparse(tree)
-            waiting += [other for other in _imported(module, tree) if _is_the_users(other, package)]
+            waiting += [
+                other for other in _imported(module, tree) if _is_the_users(other, package) or _are_kin(other, start)
+            ]
     return digest(codes)[:8]
 
 
@@ -45,3 +71,8 @@ def _is_the_users(module: ModuleType, package: str) -> bool:
     file, top = Path(getattr(module, "__file__", None) or PACKAGE), module.__name__.partition(".")[0]
     installed = top in sys.stdlib_module_names or bool({"site-packages", "dist-packages"} & set(file.parts))
     return not file.is_relative_to(PACKAGE) and top not in LIBRARIES and (top == package or not installed)
+
+
+def _are_kin(module: ModuleType, start: ModuleType) -> bool:
+    """Whether both lie in one family of built-in plugins."""
+    return module.__package__ == start.__package__ and start.__name__.startswith("cil_lightning.plugins.")

@@ -74,9 +74,7 @@ class Attributes:
 
     def _on_device(self, state: Mapping[str, Any]) -> set[str]:
         """A GPU's checkpoint shows where each attribute belongs. A CPU's cannot, so the part has to."""
-        # Early checkpoints do not say which they are, and only our own parts are sure to declare what stays.
-        ours = type(self.plugin).__module__.startswith("cil_lightning.")
-        if not state.get("from_cpu", ours and not state["on_device"]):
+        if not state["from_cpu"]:
             return set(state["on_device"])
         made_on_host = [name for name, value in attributes(self.plugin).items() if _places(value) == {"cpu"}]
         return state["values"].keys() - {*getattr(self.plugin, "host_tensors", ()), *made_on_host}

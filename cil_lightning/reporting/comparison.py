@@ -10,6 +10,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from cil_lightning.metrics.continual import mean
+from cil_lightning.reporting.columns import COLUMNS
 from cil_lightning.reporting.labels import ALWAYS_NAMED, labels_of, unnamed_changes
 from cil_lightning.store.catalog import StoredRun, collect, failed_runs
 from cil_lightning.store.identity import fill_unrecorded
@@ -63,14 +64,14 @@ class Row:
     def trains_jointly(self) -> bool:
         return self.runs[0].trains_jointly
 
-    def mean_std(self, figure: str) -> MeanStd | None:
-        if figure not in self._mean_stds:
-            self._mean_stds[figure] = MeanStd.of(run.figures[figure] for run in self.runs)
-        return self._mean_stds[figure]
+    def mean_std(self, key: str) -> MeanStd | None:
+        if key not in self._mean_stds:
+            self._mean_stds[key] = MeanStd.of(map(COLUMNS[key].value, self.runs))
+        return self._mean_stds[key]
 
-    def curve(self, figure: str, classifier: str | None = None) -> list[MeanStd | None]:
+    def curve(self, key: str, classifier: str | None = None) -> list[MeanStd | None]:
         scores = [run.measured.classifiers[classifier] if classifier else run.scores for run in self.runs]
-        return [MeanStd.of(values) for values in zip(*(getattr(one, figure) for one in scores), strict=True)]
+        return [MeanStd.of(values) for values in zip(*(one.curves[key] for one in scores), strict=True)]
 
     @property
     def published(self) -> tuple[float, bool] | None:
@@ -192,7 +193,8 @@ def _rows(runs: list[StoredRun]) -> list[Row]:
     groups: dict[str, list[StoredRun]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: (run.measured.seed, run.measured.class_order)):
         what = [run.measured.method, run.measured.headline, run.measured.pretrained, run.scored_classes, run.settings]
-        groups[json.dumps(what, sort_keys=True, default=str)].append(run)
+        # A weight of 1 is one of 1.0.
+        groups[repr(json.loads(json.dumps(what, sort_keys=True, default=str), parse_int=float))].append(run)
     labels = labels_of([group[0] for group in groups.values()], runs)
     return best_first([Row(label, group) for label, group in zip(labels, groups.values(), strict=True)])
 

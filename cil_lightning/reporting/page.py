@@ -7,12 +7,13 @@ import jinja2
 
 from cil_lightning.common.text import visible
 from cil_lightning.reporting import paired, per_class, tables
+from cil_lightning.reporting.columns import FURTHER
 from cil_lightning.reporting.comparison import Comparison
 from cil_lightning.reporting.figures import curves
 from cil_lightning.reporting.figures.style import print_style, save
 from cil_lightning.reporting.grids import Grid, latex_file, markdown_file
 from cil_lightning.reporting.output_folder import OutputFolder
-from cil_lightning.reporting.summary import figure
+from cil_lightning.reporting.summary import two_decimals
 
 
 def write_report(
@@ -26,7 +27,7 @@ def write_report(
     }
     grids = {
         "table": [tables.grid(table) for table in found],
-        "metrics": [tables.grid(table, tables.FURTHER) for table in found],
+        "metrics": [tables.grid(table, FURTHER) for table in found],
         "paper": [paper],
         "paired": list(paired.grids(found, baseline)),
         "classes": [per_class.grid(table) for table in found],
@@ -50,8 +51,8 @@ def write_report(
 def write_page(template: str, folder: OutputFolder, **values: object) -> Path:
     loader = jinja2.PackageLoader(__package__)
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, finalize=_shown)
-    environment.filters |= {"figure": figure, "visible": visible}
-    page = folder.write("index.html", environment.get_template(template).render(figure=figure, **values))
+    environment.filters |= {"two_decimals": two_decimals, "visible": visible}
+    page = folder.write("index.html", environment.get_template(template).render(two_decimals=two_decimals, **values))
     folder.note_stale_files()
     return page
 

@@ -1,15 +1,15 @@
 """Each row against a baseline, run by run over the seeds and class orders that they share."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, fields
 from statistics import fmean, stdev
 
+from cil_lightning.reporting.columns import COLUMNS
 from cil_lightning.reporting.comparison import Row, Table, best_first
 from cil_lightning.reporting.grids import Grid, csv_file
-from cil_lightning.reporting.summary import figure
+from cil_lightning.reporting.summary import two_decimals
 
-FIGURES = {"last_accuracy": "Last accuracy", "average_accuracy": "Average accuracy"}
+FIGURES = {key: COLUMNS[key].title for key in ("last_accuracy", "average_accuracy")}
 NOTE = "Paired by seed and class order. Student's t-test, two-sided, not corrected for the number of rows."
 
 
@@ -53,12 +53,11 @@ def _difference(row: Row, base: Row, key: str) -> Difference:
     gaps = [ours[repetition] - theirs[repetition] for repetition in ours if repetition in theirs]
     found = Difference(row.label, base.label, key, len(gaps), sum(gap > 0 for gap in gaps))
     found.mean_difference = fmean(gaps) if gaps else None
-    if len(gaps) > 1 and (error := stdev(gaps) / math.sqrt(len(gaps))) > 1e-9:
-        from scipy.special import stdtr, stdtrit
+    if len(gaps) > 1 and stdev(gaps) > 1e-9:
+        from scipy.stats import ttest_1samp  # It is slow to import.
 
-        mean, reach = fmean(gaps), float(stdtrit(len(gaps) - 1, 0.975)) * error
-        found.low_95, found.high_95 = mean - reach, mean + reach
-        found.p = 2 * float(stdtr(len(gaps) - 1, -abs(mean) / error))
+        test = ttest_1samp(gaps, 0)
+        found.p, (found.low_95, found.high_95) = float(test.pvalue), map(float, test.confidence_interval())
     return found
 
 
@@ -66,7 +65,7 @@ def _by_repetition(row: Row, key: str) -> dict[tuple[object, ...], float]:
     """Runs that repeat a seed, on a device that rounds otherwise, count as one."""
     values: dict[tuple[object, ...], list[float]] = {}
     for run in row.runs:
-        if (value := run.figures[key]) is not None:
+        if (value := COLUMNS[key].value(run)) is not None:
             values.setdefault((run.measured.seed, *run.measured.class_names), []).append(value)
     return {repetition: fmean(found) for repetition, found in values.items()}
 
@@ -75,4 +74,8 @@ def _texts(one: Difference) -> list[str]:
     mean = "–" if one.mean_difference is None else f"{one.mean_difference:+.2f}"
     if one.p is None:
         return [mean, "–", "–"]
-    return [mean, f"{figure(one.low_95)} to {figure(one.high_95)}", f"{one.p:.3f}" if one.p >= 0.001 else "< 0.001"]
+    return [
+        mean,
+        f"{two_decimals(one.low_95)} to {two_decimals(one.high_95)}",
+        f"{one.p:.3f}" if one.p >= 0.001 else "< 0.001",
+    ]

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from cil_lightning.common.errors import UserError, suggest
 from cil_lightning.config.keys import under
+from cil_lightning.reporting.columns import COLUMNS, Headings
 from cil_lightning.reporting.comparison import WARNING_MARK, Comparison, Row, Table
 from cil_lightning.reporting.grids import Cell, Grid
 from cil_lightning.reporting.labels import setting_text
-from cil_lightning.reporting.summary import figure
-from cil_lightning.reporting.tables import COLUMNS, FURTHER, Columns, figure_cells
+from cil_lightning.reporting.summary import two_decimals
+from cil_lightning.reporting.tables import figure_cells
 from cil_lightning.store.identity import UNRECORDED
 
 PUBLISHED_MARK = "‡"
@@ -20,8 +21,8 @@ USUAL_COLUMNS = ("last_accuracy", "average_accuracy", "forgetting")
 BLANK: Cell = ("–", False)
 
 
-def choose_columns(wishes: Sequence[str]) -> Columns:
-    known = COLUMNS | FURTHER
+def choose_columns(wishes: Sequence[str]) -> Headings:
+    known = {key: column.title for key, column in COLUMNS.items()}
     return {key: name or known[key] for key, name in _named(wishes or USUAL_COLUMNS, list(known), "column").items()}
 
 
@@ -46,7 +47,7 @@ def row_order(comparison: Comparison, rows: Sequence[str]) -> list[str]:
     return sorted(labels, key=place)
 
 
-def side_by_side(tables: list[Table], labels: list[str], columns: Columns) -> Grid:
+def side_by_side(tables: list[Table], labels: list[str], columns: Headings) -> Grid:
     lines, sources, differences = [], [], []
     for label in labels:
         rows = [next((row for row in table.rows if row.label == label), None) for table in tables]
@@ -86,7 +87,7 @@ def _notes(tables: list[Table], sources: list[str]) -> Iterator[str]:
 
 def _published(row: Row | None, column: str) -> Cell:
     value = row.publication.get(PUBLISHED_KEYS.get(column, "")) if row else None
-    return (figure(value), False) if isinstance(value, float | int) else BLANK
+    return (two_decimals(value), False) if isinstance(value, float | int) else BLANK
 
 
 def _protocol(wish: str, tables: list[Table]) -> Table:

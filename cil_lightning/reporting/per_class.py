@@ -4,7 +4,7 @@ import numpy as np
 
 from cil_lightning.reporting.comparison import Row, Table
 from cil_lightning.reporting.grids import Grid, csv_file
-from cil_lightning.reporting.summary import figure
+from cil_lightning.reporting.summary import two_decimals
 
 MOST_COLUMNS = 12
 
@@ -34,7 +34,7 @@ def accuracies(row: Row) -> dict[str, float]:
 def grid(table: Table) -> Grid:
     columns = {row.label: accuracies(row) for row in table.rows[:MOST_COLUMNS]}
     names = dict.fromkeys(name for column in columns.values() for name in column)
-    lines = [[name, *(figure(column.get(name)) for column in columns.values())] for name in names]
+    lines = [[name, *(two_decimals(column.get(name)) for column in columns.values())] for name in names]
     return Grid.plain(f"{table.title}: accuracy of each class", ["Class", *columns], lines)
 
 

@@ -4,50 +4,40 @@ from collections import defaultdict
 from itertools import accumulate
 from typing import Any
 
+from pydantic import ByteSize
 from tabulate import tabulate
 
 from cil_lightning.common.errors import shortlist
 from cil_lightning.config.settings import Published, Settings
+from cil_lightning.metrics.table import METRICS
 from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results
 
-CURVES = {
-    "Accuracy": "accuracy",
-    "F_t": "forgetting",
-    "Old": "old_accuracy",
-    "New": "new_accuracy",
-    "Top-5": "top5_accuracy",
-    "Class mean": "mean_class_accuracy",
-}
-ACROSS_TASKS = ("forgetting", "old_accuracy", "new_accuracy")
 WIDEST_MATRIX = 11
 
 
-def figure(value: float | None, absent: str = "–") -> str:
+def two_decimals(value: float | None, absent: str = "–") -> str:
     return absent if value is None else f"{value:.2f}"
 
 
 def size_text(count: float) -> str:
-    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if count >= size:
-            return f"{count / size:.1f} {unit}"
-    return f"{count:.0f} B"
+    return ByteSize(count).human_readable(decimal=True, separator=" ")
 
 
 def task_line(results: Results) -> str:
     scores = results["classifiers"][results["headline"]]
     seconds = results["train_seconds"][-1] + results["other_seconds"][-1]
-    forgetting = f"forgetting {figure(scores['forgetting'][-1])}, " * (len(results["task_sizes"]) > 1)
+    forgetting = f"forgetting {two_decimals(scores['forgetting'][-1])}, " * (len(results["task_sizes"]) > 1)
     return (
-        f"Task {tasks_done(results)}/{len(results['task_sizes'])}: accuracy {figure(scores['last_accuracy'])}, "
+        f"Task {tasks_done(results)}/{len(results['task_sizes'])}: accuracy {two_decimals(scores['last_accuracy'])}, "
         f"{forgetting}{sum(results['test_counts']):,} images, {seconds:.1f} s"
     )
 
 
 def accuracy_text(accuracy: float | None, images: int, interval: list[float] | None) -> str:
     bounds = " (95% interval: {:.1f} to {:.1f})".format(*interval) if interval else ""
-    return f"Accuracy {figure(accuracy)}% on {images:,} images{bounds}"
+    return f"Accuracy {two_decimals(accuracy)}% on {images:,} images{bounds}"
 
 
 def fresh_warning_lines(results: Results) -> list[str]:
@@ -65,7 +55,9 @@ def run_summary(results: Results, settings: Settings) -> str:
     scores, several = results["classifiers"][results["headline"]], tasks_done(results) > 1
     columns = ["Classifier", "Last", "Average", "Forgetting"] if several else ["Classifier", "Accuracy"]
     by_classifier = [
-        [name, *map(figure, (one["last_accuracy"], one["average_accuracy"], one["forgetting"][-1]))][: len(columns)]
+        [name, *map(two_decimals, (one["last_accuracy"], one["average_accuracy"], one["forgetting"][-1]))][
+            : len(columns)
+        ]
         for name, one in results["classifiers"].items()
     ]
     title = f"{results['method']} on {results['dataset']}{', pretrained' if results['pretrained'] else ''}"
@@ -78,7 +70,7 @@ def run_summary(results: Results, settings: Settings) -> str:
         *([] if settings.dataset.benchmark else headline_lines(results)),
         _cost(results),
     ]
-    if confidence := results.get("confidence"):
+    if confidence := results["confidence"]:
         source = "by cross-validation on" if confidence["calibration"] == "cross_validation" else "on held-out"
         lines.append(f"The confidence is calibrated {source} training images ({confidence['images']:,}).")
     elif not (settings.dataset.benchmark or settings.split.validation):
@@ -88,14 +80,14 @@ def run_summary(results: Results, settings: Settings) -> str:
     lines += _missing_lines(results)
     if (published := settings.origin.published) is not None:
         lines.append(_beside_published(scores, published, settings.origin.departures))
-    return "\n".join(lines + warning_lines(results.get("warnings", [])))
+    return "\n".join(lines + warning_lines(results["warnings"]))
 
 
 def headline_lines(results: Results) -> list[str]:
     scores = results["classifiers"][results["headline"]]
     if scores["last_accuracy"] is None:
         return []
-    text = accuracy_text(scores["last_accuracy"], sum(results["test_counts"]), scores.get("last_accuracy_interval"))
+    text = accuracy_text(scores["last_accuracy"], sum(results["test_counts"]), scores["last_accuracy_interval"])
     scored, classes = int(confusion_in(scores).any(1).sum()), len(results["class_names"])
     return [text + f", of {scored} of the {classes} classes" * (scored < classes) + "."]
 
@@ -103,10 +95,14 @@ def headline_lines(results: Results) -> list[str]:
 def _by_task(results: Results) -> str:
     scores, tasks = results["classifiers"][results["headline"]], tasks_done(results)
     shown = tasks if 1 < tasks <= WIDEST_MATRIX else 0
-    curves = {title: key for title, key in CURVES.items() if tasks > 1 or key not in ACROSS_TASKS}
+    curves = {
+        metric.heading: key
+        for key, metric in METRICS.items()
+        if metric.heading and (tasks > 1 or not metric.needs_old_tasks)
+    }
     rows = [
-        [task + 1, classes, *(figure(scores[key][task]) for key in curves.values())]
-        + [figure(value, "not scored") for value in scores["accuracy_matrix"][task][:shown]]
+        [task + 1, classes, *(two_decimals(scores[key][task]) for key in curves.values())]
+        + [two_decimals(value, "not scored") for value in scores["accuracy_matrix"][task][:shown]]
         for task, classes in enumerate(accumulate(results["task_sizes"][:tasks]))
     ]
     headers = ["Task", "Classes", *curves, *(f"On {task + 1}" for task in range(shown))]
@@ -114,7 +110,7 @@ def _by_task(results: Results) -> str:
 
 
 def _missing_lines(results: Results) -> list[str]:
-    if not (missing := results.get("missing")):
+    if not (missing := results["missing"]):
         return []
     if missing["classes"]:
         return [
@@ -126,7 +122,7 @@ def _missing_lines(results: Results) -> list[str]:
 
 def _beside_published(scores: dict[str, Any], published: Published, departures: list[str]) -> str:
     pairs = [
-        f"{kind} accuracy {figure(scores[f'{kind}_accuracy'])}; published {figure(theirs)}"
+        f"{kind} accuracy {two_decimals(scores[f'{kind}_accuracy'])}; published {two_decimals(theirs)}"
         for kind, theirs in (("last", published.last), ("average", published.average))
         if theirs is not None
     ]

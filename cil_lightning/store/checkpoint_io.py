@@ -8,8 +8,9 @@ from typing import Any
 import torch
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.common.files import atomic_file, check_version
-from cil_lightning.store.upgrade import CHECKPOINT_VERSION, upgrade_checkpoint
+from cil_lightning.common.files import atomic_file
+from cil_lightning.store.migrations import FORMAT_VERSION, migrate
+from cil_lightning.store.run_folder import RunFolder
 
 
 def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
@@ -17,7 +18,7 @@ def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
     content = content | {"measured": json.dumps(content["measured"])} if "measured" in content else content
     try:
         with atomic_file(path) as stream:
-            torch.save({"format_version": CHECKPOINT_VERSION, **content}, stream)
+            torch.save({"format_version": FORMAT_VERSION, **content}, stream)
     except (OSError, RuntimeError) as error:
         # torch turns whatever stopped its writer, a signal too, into a RuntimeError.
         cause = error.__context__ if isinstance(error, RuntimeError) and error.__context__ else error
@@ -40,8 +41,8 @@ def load_checkpoint(path: Path, entries: tuple[str, ...] = ()) -> dict[str, Any]
         raise UserError(
             f"{path} is damaged, or holds more than tensors and plain data. Restore a good copy."
         ) from error
-    if isinstance(check_version(content, path, CHECKPOINT_VERSION).get("measured"), str):  # Format 1 has the values.
+    if "measured" in migrate("checkpoint", content, path, RunFolder(path.parent).read_if_sound):
         content["measured"] = json.loads(content["measured"])
-    if set(entries) - (content := upgrade_checkpoint(content)).keys():
+    if set(entries) - content.keys():
         raise UserError(f"{path} is another kind of checkpoint than its name says. Put the run's own file back.")
     return content

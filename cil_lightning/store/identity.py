@@ -1,22 +1,20 @@
 """All that two runs must share to be averaged, as flat settings: what was asked for, and what then happened."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
 from cil_lightning.common.files import digest
-from cil_lightning.config.keys import flatten
+from cil_lightning.config.keys import flatten, value_at
 from cil_lightning.config.roles import IN_A_ROW, with_roles
-from cil_lightning.store.upgrade import upgrade_flat, with_later_options
 
-# A fact that an early run did not record. It is taken to be that of the other runs, if they agree.
+# A fact that a run did not record. It is taken to be that of the other runs, if they agree.
 UNRECORDED = "unrecorded"
 MOST_CLASSES_NAMED = 6
 
 
-def experiment(config: dict[str, Any], provenance: dict[str, Any], class_names: list[str]) -> dict[str, Any]:
-    config = with_later_options(config)
+def row_settings(config: dict[str, Any], provenance: dict[str, Any], class_names: list[str]) -> dict[str, Any]:
     settings = with_roles(flat := flatten(config), IN_A_ROW)
     if flat.get("confidence.calibration") != "held_out":  # Only this kind changes what a run learns.
         settings.pop("confidence.held_out", None)
@@ -27,29 +25,37 @@ def experiment(config: dict[str, Any], provenance: dict[str, Any], class_names: 
     ]
 
     def happened(key: str, otherwise: Any) -> Any:
-        return _in_turn(session.get(key, otherwise) for session in sessions)
+        return _in_turn(session.get(key) or otherwise for session in sessions)
 
     if asked := flat.get("trainer.devices"):
         settings["trainer.devices"] = happened("hardware.processes", len(asked) if isinstance(asked, list) else asked)
     if "trainer.precision" in settings:
-        spelled = {"auto": UNRECORDED, "32": "32-true", "bf16": "bf16-mixed", "16": "16-mixed"}
-        asked = str(settings["trainer.precision"])
-        settings["trainer.precision"] = happened("precision", spelled.get(asked, asked))
+        asked = settings["trainer.precision"]
+        settings["trainer.precision"] = happened("precision", UNRECORDED if asked == "auto" else asked)
     for plugin in {key.split(".")[2] for key in settings if key.startswith("method.plugins.")}:
-        # A user's own code, unlike ours, is likely to have changed unseen.
-        unknown = "unknown" if f"method.plugins.{plugin}._target_" in settings else UNRECORDED
-        settings[f"method.plugins.{plugin}.(code)"] = happened(f"plugin_code.{plugin}", unknown)
+        settings.pop(f"method.plugins.{plugin}", None)  # The key stands alone only if it has no options.
+        settings[f"method.plugins.{plugin}.(code)"] = happened(f"plugin_code.{plugin}", "unknown")
     for part in {key.partition(".")[2] for session in sessions for key in session if key.startswith("part_code.")}:
         settings[f"{part}.(code)"] = happened(f"part_code.{part}", "unknown")
-    return settings | {"classes": _class_set(class_names)} | _parent(config, provenance, settings)
+    # Parents that differ only in their seed count as the same.
+    parent = flatten({"parent": value_at(provenance, "parent.settings")}) if config.get("inherited") else {}
+    settings |= {"classes": _class_set(class_names)} | parent
+    for key in [key for key, value in settings.items() if key.endswith("backbone.revision") and value is None]:
+        section = key.removesuffix("revision")
+        if settings.get(f"{section}pretrained") and not settings.get(f"{section}weights"):
+            settings[key] = UNRECORDED
+    return settings
 
 
 def fill_unrecorded(runs: list[dict[str, Any]]) -> None:
+    """Give each unrecorded fact the value that the other runs on the same model have, if they agree."""
     for key in {key for settings in runs for key, value in settings.items() if value == UNRECORDED}:
-        known = {str(settings[key]) for settings in runs if settings.get(key, UNRECORDED) != UNRECORDED}
-        for settings in runs if len(known) == 1 else ():
-            if settings.get(key) == UNRECORDED:
-                settings[key] = next(iter(known))
+        known = defaultdict(set)
+        for settings in (one for one in runs if one.get(key) not in (None, UNRECORDED)):
+            known[str(settings.get("backbone.name"))].add(str(settings[key]))
+        for settings in (one for one in runs if one.get(key) == UNRECORDED):
+            if len(values := known[str(settings.get("backbone.name"))]) == 1:
+                (settings[key],) = values
 
 
 def _in_turn(values: Iterable[Any]) -> Any:
@@ -64,14 +70,3 @@ def _class_set(names: list[str]) -> str:
     if len(names) <= MOST_CLASSES_NAMED and not any("," in name for name in names):
         return ",".join(names)
     return f"{','.join(names[:3])},...({digest(names)[:6]})"
-
-
-def _parent(config: dict[str, Any], provenance: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """Parents that differ only in their seed count as the same."""
-    if not config.get("inherited"):
-        return {}
-    parent = provenance.get("parent")
-    if isinstance(parent, dict) and isinstance(parent.get("settings"), dict):
-        return {f"parent.{key}": value for key, value in upgrade_flat(parent["settings"], own).items()}
-    named = re.search(r"'extend=(.*?)'( |$)| extend=(\S+)", str(provenance.get("command")))
-    return {"parent": (named[1] or named[3]) if named else str(provenance.get("run_id"))}

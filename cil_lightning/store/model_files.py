@@ -9,8 +9,8 @@ from torch import Tensor
 from cil_lightning.common.errors import UserError
 from cil_lightning.config.settings import TARGET, Logger, Origin, Settings
 from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
+from cil_lightning.store.migrations import FORMAT_VERSION, migrate
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.upgrade import CONFIG_VERSION, upgrade
 
 Content = dict[str, Any]
 # What prediction needs, of a checkpoint and of its learner.
@@ -23,14 +23,14 @@ def save_model(folder: RunFolder, settings: Settings, content: Content, finished
     state, measured = content["learner"], content["measured"]
     tasks = len(measured["test_counts"])
     own_plugins = {name: one for name, one in state["plugins"].items() if TARGET in settings.method.plugins[name]}
-    shared = {key: state[key] for key in SHARED_STATE if key in state} | {
+    shared = {key: state[key] for key in SHARED_STATE} | {
         # A user's plugin may take part in the forward pass.
         "plugins": {name: _without_pictures(one, state["network"], settings) for name, one in own_plugins.items()},
-        "records": {"calibrations": state.get("records", {}).get("calibrations", {})},
+        "records": {"calibrations": state["records"]["calibrations"]},
     }
     model = {key: content[key] for key in SHARED} | {"tasks_done": tasks, "finished": finished, "learner": shared}
-    model["settings"] = {"format_version": CONFIG_VERSION, **portable(settings).plain()}
-    model["warnings"] = warnings_without_paths(measured.get("warnings", []))
+    model["settings"] = {"format_version": FORMAT_VERSION, **portable(settings).plain()}
+    model["warnings"] = warnings_without_paths(measured["warnings"])
     rest = {key: value for key, value in content.items() if key not in ("format_version", *model) or key == "run_id"}
     rest["learner"] = {key: value for key, value in state.items() if key not in SHARED_STATE}
     save_checkpoint(staged := _staged(folder, tasks), rest)
@@ -45,7 +45,7 @@ def read_model(file: Path) -> Content:
 
 
 def with_learning(folder: RunFolder, model: Content) -> Content:
-    """Formats 1 and 2 have it all in model.pt."""
+    """The model with what learning.pt holds, unless it has that already."""
     if "measured" in model:
         return model
     file = staged if (staged := _staged(folder, model["tasks_done"])).exists() else folder.learning_file
@@ -60,11 +60,12 @@ def with_learning(folder: RunFolder, model: Content) -> Content:
 
 
 def settings_in(model: Content) -> Settings:
-    return Settings.parse({key: value for key, value in upgrade(model["settings"]).items() if key != "format_version"})
+    values = migrate("config", model["settings"], Path("model.pt"), lambda _: {})
+    return Settings.parse({key: value for key, value in values.items() if key != "format_version"})
 
 
 def portable(settings: Settings) -> Settings:
-    """Without what names a place on this machine, or the run's past, and plays no part in a prediction."""
+    """The settings without the paths and the history of the run, which play no part in a prediction."""
     backbone = settings.backbone
     names = {key: without_folders(getattr(backbone, key)) for key in ("name", "weights")}
     names["name"] = names["name"] if backbone.kind == "hf" else backbone.name  # A user's callable may read it.
@@ -87,7 +88,7 @@ def without_folders(value: Any) -> Any:
 
 
 def warnings_without_paths(warnings: list[Content]) -> list[Content]:
-    """Those about the data name its files after a colon."""
+    """The warnings without the names of files, which those about the data give after a colon."""
     return [
         one if one["task"] else one | {"message": one["message"].partition(":")[0].rstrip(".") + "."}
         for one in warnings

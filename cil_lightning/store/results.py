@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cil_lightning.config.settings import Settings
-from cil_lightning.metrics.continual import backward_transfer, forgetting, harmonic_mean, interval, mean, percent
+from cil_lightning.metrics.continual import interval, mean, percent
+from cil_lightning.metrics.table import METRICS, Counts, Evidence
 from cil_lightning.store.confusions import store_confusion
 from cil_lightning.store.run_folder import Results, RunFolder
 
+MATRICES = ("accuracy_matrix", "task_aware_matrix")
 # The fields that a checkpoint holds too.
 MEASURED = (
     "test_counts",
@@ -23,17 +25,6 @@ MEASURED = (
 )
 
 
-class Counts(NamedTuple):
-    """Of one classifier, over the scored images."""
-
-    confusion: list[list[int]]  # true class by predicted
-    top5: int
-    seen: list[int]  # of each task: the images that came with it, which may be of earlier classes too
-    right: list[int]
-    within_task: list[int]  # of each task: the images that are right among its own classes
-    overconfidence: list[float]  # of each bin of confidence: the sum of confidence less 1 if right
-
-
 class Coverage(NamedTuple):
     """How far the scored images stand for all that the tasks so far have had."""
 
@@ -43,7 +34,9 @@ class Coverage(NamedTuple):
     independence: float  # the worth of an image, where some are near copies
 
 
-def new_results(settings: Settings, class_order: list[int], class_names: list[str], task_sizes: list[int]) -> Results:
+def new_results(
+    settings: Settings, class_order: list[int], class_names: list[str], task_sizes: list[int], reads_old_data: bool
+) -> Results:
     return {
         "status": "running",
         "method": settings.method.name,
@@ -51,6 +44,8 @@ def new_results(settings: Settings, class_order: list[int], class_names: list[st
         "seed": settings.seed,
         "scored_on": "validation" if settings.split.validation else "test",
         "pretrained": settings.backbone.pretrained,
+        "reads_old_data": reads_old_data,
+        "edited": False,
         "class_order": class_order,
         "class_names": class_names,
         "task_sizes": task_sizes,
@@ -58,6 +53,7 @@ def new_results(settings: Settings, class_order: list[int], class_names: list[st
         "missing": None,
         "train_seconds": [],
         "other_seconds": [],
+        "trainable_parameters": [],
         "headline": settings.headline,
         "classifiers": {},
         "confidence": None,
@@ -80,47 +76,28 @@ def tasks_done(results: Results) -> int:
 
 
 def record_task(results: Results, counts: Mapping[str, Counts], coverage: Coverage) -> None:
-    """Add a task's row. A run from before a figure was counted gets nulls for the tasks that it had finished."""
-    tasks = tasks_done(results) + 1
+    """Add the latest task's row to each classifier's matrices, and its value to each of their metrics."""
     lost = [results["class_names"][label] for label in coverage.lost_classes]
     results["missing"] = {"images": coverage.missing_images, "classes": lost} if coverage.missing_images else None
-
-    def row(hits: list[int], seen: list[int]) -> list[float | None]:
-        return [None if task in coverage.partial_tasks else percent(hits[task], seen[task]) for task in range(tasks)]
-
-    for name, (confusion, top5, seen, right, within_task, overconfidence) in counts.items():
-        scores = results["classifiers"].setdefault(name, {"accuracy_matrix": []})
-        (matrix := scores["accuracy_matrix"]).append(row(right, seen))
-        on_old, on_new = percent(sum(right[:-1]), sum(seen[:-1])), matrix[-1][-1]
-        aware = scores.setdefault("task_aware_matrix", [[None] * count for count in range(1, tasks)])
-        aware.append(row(within_task, seen))
-        scores.setdefault("backward_transfer", [backward_transfer(matrix[:count]) for count in range(1, tasks)])
-        figures = {
-            "accuracy": percent(sum(right), sum(seen)),
-            "forgetting": forgetting(matrix),
-            "backward_transfer": backward_transfer(matrix),
-            "top5_accuracy": percent(top5, sum(seen)),
-            "mean_class_accuracy": mean(percent(row[label], sum(row)) for label, row in enumerate(confusion)),
-            "old_accuracy": on_old,
-            "harmonic_accuracy": harmonic_mean(on_old, on_new) if tasks > 1 else on_new,
-            "task_aware_accuracy": percent(sum(within_task), sum(seen)),
-            "task_aware_forgetting": forgetting(aware) if all(map(_is_known, aware)) else None,
-            "calibration_error": percent(sum(map(abs, overconfidence)), sum(seen)),
-        }
-        figures = (dict.fromkeys(figures) if lost else figures) | {"new_accuracy": on_new}
-        for key, value in figures.items():
-            scores.setdefault(key, [None] * (tasks - 1)).append(value)
-        # A mean of the tasks that have a figure is no average accuracy.
-        blanked = any(value is None and any(seen[: task + 1]) for task, value in enumerate(scores["accuracy"]))
-        last = figures["accuracy"]
+    for name, own in counts.items():
+        scores = results["classifiers"].setdefault(name, {key: [] for key in (*MATRICES, *METRICS)})
+        for key, hits in zip(MATRICES, (own.right, own.within_task), strict=True):
+            row = map(percent, hits, own.seen)
+            scores[key].append([None if task in coverage.partial_tasks else value for task, value in enumerate(row)])
+        evidence = Evidence(own, *(scores[key] for key in MATRICES))
+        for key, metric in METRICS.items():
+            scores[key].append(None if lost and metric.needs_all_classes else metric.compute(evidence))
+        # A mean over only the tasks that have an accuracy is no average accuracy.
+        blanked = any(value is None and any(own.seen[: task + 1]) for task, value in enumerate(scores["accuracy"]))
+        last = scores["accuracy"][-1]
         scores.update(last_accuracy=last, average_accuracy=None if blanked or lost else mean(scores["accuracy"]))
-        scores["last_accuracy_interval"] = interval(last, sum(seen) * coverage.independence)
-        store_confusion(scores, confusion)
-        results["test_counts"] = seen
+        scores["last_accuracy_interval"] = interval(last, sum(own.seen) * coverage.independence)
+        store_confusion(scores, own.confusion)
+        results["test_counts"] = own.seen
 
 
-def without_figures(results: Results) -> Results:
-    """For a run whose classes are no longer those that were scored."""
+def without_metrics(results: Results) -> Results:
+    """The results with every metric null, for a run whose classes are no longer those that were scored."""
 
     def blank(value: object) -> object:
         return [blank(item) for item in value] if isinstance(value, list) else None
@@ -135,16 +112,12 @@ def without_figures(results: Results) -> Results:
 
 
 def without_last_task(results: Results) -> Results:
-    """So that it can be recorded anew."""
+    """The results before the last task was recorded, so that it can be scored anew."""
     classifiers = {
         name: {key: value[:-1] if isinstance(value, list) else value for key, value in scores.items()}
         for name, scores in results["classifiers"].items()
     }
     return results | {"classifiers": classifiers, "test_counts": results["test_counts"][:-1]}
-
-
-def _is_known(row: list[float | None]) -> bool:
-    return any(value is not None for value in row)
 
 
 def set_status(folder: RunFolder, status: str, error: str | None = None) -> None:

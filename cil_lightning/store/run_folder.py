@@ -2,8 +2,10 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +13,17 @@ import yaml
 from filelock import FileLock, Timeout
 
 from cil_lightning.common.errors import UserError, shortlist
-from cil_lightning.common.files import check_version, digest, write_text
+from cil_lightning.common.files import digest, write_text
 from cil_lightning.config.settings import Settings
+from cil_lightning.store.migrations import FORMAT_VERSION, migrate
 from cil_lightning.store.schema import FinishedResults, Provenance, Status
-from cil_lightning.store.upgrade import CONFIG_VERSION, upgrade
 
-RESULTS_VERSION = PROVENANCE_VERSION = 1
 Results = dict[str, Any]
 
 
 class RunFolder:
+    """The paths of a run's files. Whatever it reads is checked, and has today's format."""
+
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path).expanduser().absolute()
         self.config_file = self.path / "config.yaml"
@@ -43,7 +46,7 @@ class RunFolder:
         return [*self.files, *(self.path / name for name in (".lock", "logs", "wandb"))]
 
     def holds_run(self) -> bool:
-        """Or a file of the user's that is named like a run's."""
+        """Whether it holds a run, or a file of the user's that is named like a run's."""
         return any(map(os.path.lexists, self.files)) and not self._starting_file.exists()
 
     def refuse_occupied(self, cure: str, force: bool = False) -> None:
@@ -83,7 +86,7 @@ class RunFolder:
 
     def read_config(self) -> dict[str, Any]:
         """Read as plain data: `${...}` and `_target_` in a stored run are only text."""
-        return upgrade(self._read(self.config_file, _parse_yaml, CONFIG_VERSION))
+        return self._read(self.config_file)
 
     def read_settings(self) -> Settings:
         values = {key: value for key, value in self.read_config().items() if key != "format_version"}
@@ -93,13 +96,17 @@ class RunFolder:
             raise UserError(f"{self.config_file} is damaged: {error}") from None
 
     def read_results(self) -> Results:
-        results = Status.check(self._read(self.results_file, json.loads, RESULTS_VERSION), self.results_file)
-        expected = None
-        with suppress(UserError):
-            expected = self.read_provenance().get("results_mark")
+        Status.of(results := self._read(self.results_file), self.results_file)
+        expected = self.read_if_sound(self.provenance_file.name).get("results_mark")
         if results["status"] == "finished" and expected not in (None, _results_mark(results)):
             raise UserError(f"{self.results_file} and {self.provenance_file.name} belong to different runs.")
         return results
+
+    def read_if_sound(self, name: str) -> dict[str, Any]:
+        """config.yaml, results.json or provenance.json; or {} if that file is missing or damaged."""
+        with suppress(UserError):
+            return self.read_results() if name == self.results_file.name else self._read(self.path / name)
+        return {}
 
     def finish(self, results: Results) -> None:
         self.write_provenance(self.read_provenance() | {"results_mark": _results_mark(results)})
@@ -109,56 +116,49 @@ class RunFolder:
         results = self.read_results()
         if results["status"] != "finished":
             raise UserError(f"{self.path} is {results['status']}, not finished. Finish it with resume= first.")
-        return FinishedResults.check(results, self.results_file)
+        FinishedResults.of(results, self.results_file)
+        return results
 
     def read_provenance(self) -> dict[str, Any]:
-        return self._read(self.provenance_file, json.loads, PROVENANCE_VERSION)
+        return self._read(self.provenance_file)
 
     def read_whole_provenance(self) -> dict[str, Any]:
-        return Provenance.check(self.read_provenance(), self.provenance_file)
+        Provenance.of(provenance := self.read_provenance(), self.provenance_file)
+        return provenance
 
     def write_settings(self, settings: Settings) -> None:
-        values = {"format_version": CONFIG_VERSION, **settings.plain()}
+        values = {"format_version": FORMAT_VERSION, **settings.plain()}
         write_text(self.config_file, yaml.safe_dump(values, sort_keys=False, allow_unicode=True))
 
     def write_results(self, results: Results) -> None:
-        _write_json(self.results_file, {"format_version": RESULTS_VERSION, **results})
+        _write_json(self.results_file, results)
 
     def write_provenance(self, provenance: dict[str, Any]) -> None:
-        _write_json(self.provenance_file, {"format_version": PROVENANCE_VERSION, **provenance})
+        _write_json(self.provenance_file, provenance)
 
-    def _read(self, file: Path, parse: Callable[[str], Any], version: int) -> dict[str, Any]:
+    def _read(self, file: Path) -> dict[str, Any]:
         if self._starting_file.exists():
             raise UserError(f"{self.path} was stopped before its run began. Repeat the command that made it.")
         if not file.is_file():
             raise UserError(f"{self.path} is not a run folder: it has no {file.name}.")
         try:
-            content = parse(file.read_text(encoding="utf-8-sig"))
+            text = file.read_text(encoding="utf-8-sig")
+            content = deepcopy(_parsed_yaml(text)) if file == self.config_file else json.loads(text)
         except (ValueError, yaml.YAMLError) as error:
             raise UserError(f"{file} is damaged: {' '.join(str(error).split())}") from None
-        return check_version(content, file, version)
+        return migrate(file.stem, content, file, self.read_if_sound)
 
 
-def _parse_yaml(text: str) -> Any:
-    # The loader in C is ten times as fast, but refuses the escapes of a path that is not UTF-8.
-    return yaml.load(text, yaml.SafeLoader if "\\uDC" in text else getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+@lru_cache(maxsize=16)  # Parsing is slow, and a command reads one run's settings several times.
+def _parsed_yaml(text: str) -> Any:
+    return yaml.safe_load(text)
 
 
 def _results_mark(results: Results) -> str:
-    """No two runs take the very same time."""
+    """Identifies a run's results by their timings, which no two runs share."""
     return digest(results.get("other_seconds"))
 
 
 def _write_json(file: Path, content: dict[str, Any]) -> None:
-    write_text(file, _json_text(content) + "\n")
-
-
-def _json_text(value: Any, margin: str = "\n") -> str:
-    """A list of numbers goes on one line, so that a matrix reads as one. json's own `indent` is far slower, too."""
-    inner = f"{margin}  "
-    if value and isinstance(value, dict):
-        entries = (f"{json.dumps(key)}: {_json_text(item, inner)}" for key, item in value.items())
-        return f"{{{inner}{f',{inner}'.join(entries)}{margin}}}"
-    if value and isinstance(value, list) and isinstance(value[0], dict | list | str):
-        return f"[{inner}{f',{inner}'.join(_json_text(item, inner) for item in value)}{margin}]"
-    return json.dumps(value)
+    version = {"format_version": FORMAT_VERSION}
+    write_text(file, json.dumps(version | content | version, indent=2) + "\n")

@@ -1,12 +1,16 @@
-"""What results.json and provenance.json must hold for a run to be summarised, resumed or extended."""
+"""What results.json and provenance.json must hold for a run to be reported, resumed or extended."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.config.settings import Checksums
+from cil_lightning.metrics.table import METRICS
+from cil_lightning.store.confusions import confusion_in
 
 Curve = list[float | None]
 
@@ -15,13 +19,13 @@ class Schema(BaseModel):
     model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
     @classmethod
-    def check(cls, content: dict[str, Any], file: Path) -> dict[str, Any]:
+    def of(cls, content: dict[str, Any], file: Path) -> Self:
+        """The content of that file, or an error that names its first fault."""
         try:
-            cls.model_validate(content)
+            return cls.model_validate(content)
         except ValidationError as error:
             fault = error.errors()[0]
             raise UserError(f"{file} is damaged: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
-        return content
 
 
 class Status(Schema):
@@ -34,60 +38,84 @@ class RunWarning(Schema):
     message: str
 
 
-class Curves(Schema):
+class Scores(Schema):
+    """One classifier's entry."""
+
     accuracy_matrix: list[Curve]
-    accuracy: Curve
-    forgetting: Curve
-    top5_accuracy: Curve
-    mean_class_accuracy: Curve
-    old_accuracy: Curve
-    new_accuracy: Curve
-
-
-class Scores(Curves):
+    curves: dict[str, Curve]  # of each metric
     last_accuracy: float | None
     average_accuracy: float | None
+    # Checked only when they are read, as they are most of the file.
+    confusion_matrix: Any = None
+    confusions: Any = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_curves(cls, entry: Any) -> Any:
+        return entry | {"curves": {key: entry.get(key) for key in METRICS}} if isinstance(entry, dict) else entry
+
+    @property
+    def confusion(self) -> np.ndarray | None:
+        with suppress(TypeError, ValueError, LookupError):
+            return matrix if (matrix := confusion_in(dict(self))).ndim == 2 else None
+        return None
 
 
-class Stored(Schema):
-    bytes: int
-    exemplar_bytes: int
-    prototype_bytes: int
-    statistics_bytes: int
-    plugin_bytes: int
+class RunResults(Status):
+    """results.json, however far the run has come."""
 
-
-class FinishedResults(Status):
     method: str
     dataset: str
+    seed: int
     scored_on: str
     pretrained: bool
+    reads_old_data: bool
+    edited: bool
     class_order: list[int]
     class_names: list[str]
     task_sizes: list[NonNegativeInt] = Field(min_length=1)
     test_counts: list[int]
+    train_seconds: list[float]
+    other_seconds: list[float]
+    trainable_parameters: list[int | None]
     headline: str
     classifiers: dict[str, Scores]
-    parameters: int
-    stored: Stored
-    warnings: list[RunWarning] = []
+    warnings: list[RunWarning]
+    # Known once a task has finished.
+    parameters: int | None = None
+    stored: dict[str, int] = {}
 
     @model_validator(mode="after")
     def _covers_its_tasks(self) -> Self:
-        curves = [getattr(scores, key) for scores in self.classifiers.values() for key in Curves.model_fields]
-        if (
+        tasks, entries = len(self.task_sizes), self.classifiers.values()
+        curves: list[list[Any]] = [
+            self.test_counts,
+            self.trainable_parameters,
+            *(one for it in entries for one in it.curves.values()),
+        ]
+        if self.status == "finished" and (
             self.headline not in self.classifiers
-            or {len(curve) for curve in (*curves, self.test_counts)} != {len(self.task_sizes)}
+            or {len(curve) for curve in curves} != {tasks}
+            or any(list(map(len, scores.accuracy_matrix)) != list(range(1, tasks + 1)) for scores in entries)
             or {len(self.class_order), len(self.class_names)} != {sum(self.task_sizes)}
         ):
             raise ValueError("its figures do not cover its tasks")
         return self
 
 
+class FinishedResults(RunResults):
+    """What a finished run needs to be summarised, extended or edited."""
+
+    parameters: int
+    stored: dict[str, int]
+
+
 class Provenance(Schema):
     run_id: str = Field(pattern=r"^\w+$")
     data_fingerprint: str
-    test_fingerprints: list[str] = []
     resumed: list[dict[str, Any]]
-    revisited: list[str] = []
-    test_checksums: list[dict[str, Checksums]] = []
+    parent: dict[str, Any] | None
+    # How the run knows its test images, if it has no ledger.
+    test_fingerprints: list[str]
+    test_checksums: list[dict[str, Checksums]]
+    revisited: list[str]

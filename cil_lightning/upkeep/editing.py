@@ -29,7 +29,7 @@ from cil_lightning.store.checkpoint_checks import load_model, run_stamp
 from cil_lightning.store.ledgers import read_ledger, write_ledger
 from cil_lightning.store.lineage import inheritance
 from cil_lightning.store.model_files import save_model
-from cil_lightning.store.results import MEASURED, without_figures, without_last_task
+from cil_lightning.store.results import MEASURED, without_last_task, without_metrics
 from cil_lightning.store.run_folder import RunFolder
 from cil_lightning.upkeep.forgetting import Forgetting
 from cil_lightning.upkeep.remapping import remap_classes
@@ -82,7 +82,7 @@ class Edit:
         source, settings, run_id = self._source, self._settings, uuid.uuid4().hex[:16]
         provenance = source.read_whole_provenance() | {"run_id": run_id, "command": command}
         provenance |= {"started": datetime.now(UTC).isoformat(timespec="seconds"), "parent": lineage(source, out)}
-        measured = {key: self.results[key] for key in MEASURED if key in self.results}
+        measured = {key: self.results[key] for key in MEASURED}
         with out.locked():
             out.refuse_occupied("Choose another --out.", force)
             with out.starting():
@@ -118,7 +118,7 @@ class Edit:
         self._stored["learner"] = finished_state(learner)
         learner = self._restored(change.task_sizes)  # as whatever opens it will
         if answers_change:
-            self.results = without_figures(self.results)
+            self.results = without_metrics(self.results)
         if answers_change and learner.records.scored:
             self.results, entries = without_last_task(self.results), self.ledger[having(self.ledger, Role.SCORED)]
             no_images = [learner.memory.images[:0]] * len(change.task_sizes)

@@ -16,7 +16,7 @@ from cil_lightning.reporting.figures.style import print_style, save, shortened, 
 from cil_lightning.reporting.grids import Grid, csv_file
 from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.reporting.page import write_page
-from cil_lightning.reporting.summary import accuracy_text, figure
+from cil_lightning.reporting.summary import accuracy_text, two_decimals
 from cil_lightning.upkeep.evaluation import Scored
 
 MOST_CONFUSIONS, MOST_MISTAKES, PICTURES_A_ROW = 10, 24, 6
@@ -30,15 +30,16 @@ def summary_lines(found: Figures, scored: Scored) -> list[str]:
         *(f"Skipped {line}" for line in found["skipped"]),
         *(f"The images of {old} count as {new}, as that class is now called." for old, new in scored.old_names.items()),
         f"{accuracy_text(found['accuracy'], found['images'], found['accuracy_interval'])}; mean over classes "
-        f"{figure(found['mean_class_accuracy'])}%; top-5 {figure(found['top5_accuracy'])}%.",
-        f"Mean confidence {figure(found['mean_confidence'])}% ({state}); calibration error "
-        f"{figure(found['calibration_error'])} points.",
+        f"{two_decimals(found['mean_class_accuracy'])}%; top-5 {two_decimals(found['top5_accuracy'])}%.",
+        f"Mean confidence {two_decimals(found['mean_confidence'])}% ({state}); calibration error "
+        f"{two_decimals(found['calibration_error'])} points.",
     ]
     if (parent := found["parent"]) and parent["images"]:
         lines.append(
-            f"Change from the parent, {parent['run']}: {parent['accuracy_now'] - parent['accuracy']:+.2f} points, from "
-            f"{figure(parent['accuracy'])}% to {figure(parent['accuracy_now'])}%, on the {parent['images']:,} images "
-            f"of classes that both know; {parent['mended']} are newly right and {parent['broken']} newly wrong."
+            f"Change from the parent, {parent['run']}: {parent['accuracy_now'] - parent['accuracy']:+.2f} points, "
+            f"from {two_decimals(parent['accuracy'])}% to {two_decimals(parent['accuracy_now'])}%, on the "
+            f"{parent['images']:,} images of classes that both know; {parent['mended']} are newly right and "
+            f"{parent['broken']} newly wrong."
         )
     elif parent:
         lines.append(f"The parent, {parent['run']}, knows none of these classes.")
@@ -59,11 +60,13 @@ def summary_lines(found: Figures, scored: Scored) -> list[str]:
 
 def grids(found: Figures) -> list[Grid]:
     headers, rows = _class_rows(found)
-    lines = [[name, count, *map(figure, values)] for name, count, *values in rows]
+    lines = [[name, count, *map(two_decimals, values)] for name, count, *values in rows]
     tables = [Grid.plain("Each class", [header.replace("_", " ").capitalize() for header in headers], lines)]
     if commonest := [list(one.values()) for one in found["confusions"][:MOST_CONFUSIONS]]:
         tables.append(Grid.plain("The commonest confusions", ["True", "Predicted", "Images"], commonest))
-    if rates := [[one["share"], figure(one["known"]), figure(one["unknown"])] for one in found["unknown"]["rejected"]]:
+    if rates := [
+        [one["share"], two_decimals(one["known"]), two_decimals(one["unknown"])] for one in found["unknown"]["rejected"]
+    ]:
         headers = ["--reject", "% of known classes' images", "% of other images"]
         tables.append(Grid.plain("Marked as unknown", headers, rates))
     return tables

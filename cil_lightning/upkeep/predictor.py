@@ -63,7 +63,7 @@ class Predictor(nn.Module):
         self.plugins = nn.ModuleList(
             one for name, one in learner.plugins.items() if TARGET in settings.method.plugins[name]
         )
-        self.run_id: str | None = stored.get("run_id")
+        self.run_id: str | None = stored["run_id"]
         self.tasks, self.warnings = stored["tasks_done"], warning_lines(warnings_without_paths(stored["warnings"]))
         calibration = learner.records.calibrations.get(classifier)
         self.calibrated, self.temperature = calibration is not None, calibration.temperature if calibration else 1.0

@@ -1,12 +1,14 @@
-"""Makes the pages under docs/reference from the code and the comments in conf. `make docs` writes them."""
+"""Makes the pages under docs/reference and the plugins' digests from the code and conf. `make docs` writes them."""
 
 from pathlib import Path
 
+from cil_lightning.learner.source_code import REVISIONS
 from docs.generate.keys_page import keys_page
 from docs.generate.method_files import read_methods
 from docs.generate.methods_page import methods_page
 from docs.generate.plugins_page import plugins_page
 from docs.generate.protocols_page import protocols_page
+from docs.generate.revisions import revisions_file
 
 ROOT = Path(__file__).parents[2]
 
@@ -19,4 +21,5 @@ def pages() -> dict[Path, str]:
         folder / "plugins.md": plugins_page(methods),
         folder / "protocols.md": protocols_page(conf, ROOT / "benchmarks" / "recorded"),
         folder / "keys.md": keys_page(conf),
+        REVISIONS: revisions_file(),
     }

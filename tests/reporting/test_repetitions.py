@@ -28,6 +28,7 @@ def rows(*folders):
 def edit_provenance(folder, change):
     provenance = json.loads((folder / "provenance.json").read_text())
     change(provenance)
+    provenance["format_version"] = 1
     (folder / "provenance.json").write_text(json.dumps(provenance))
     return folder
 
@@ -66,8 +67,8 @@ def test_extensions_are_told_apart_by_their_parents(run, tmp_path):
         shutil.rmtree(parent)
     assert rows(*extensions) == {"finetune parent.train.lr=0.001": 2, "finetune parent.train.lr=0.002": 1}
     early = [edit_provenance(folder, lambda record: record.pop("parent")) for folder in extensions[:2]]
-    assert len(max(rows(*extensions), key=len)) < len(str(tmp_path)) + 25
-    assert rows(*early) == {f"finetune parent={tmp_path}/run1": 1, f"finetune parent={tmp_path}/run2": 1}
+    assert len(max(rows(*extensions), key=len)) < len(str(tmp_path)) + 32
+    assert rows(*early) == {f"finetune parent.folder={tmp_path}/run1": 1, f"finetune parent.folder={tmp_path}/run2": 1}
 
 
 def test_a_change_to_a_plugins_code_makes_another_row_but_a_comment_does_not(run, tmp_path, monkeypatch):

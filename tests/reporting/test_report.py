@@ -108,7 +108,7 @@ def test_rows_are_named_by_what_really_differs():
 
 def test_protocols_stay_apart_and_copies_count_once():
     shutil.copytree(write_run("a", 50), "runs/copy")
-    write_run("b", 60, seed=1, task_sizes=[2, 1])
+    write_run("b", 60, seed=1, task_sizes=[2, 1], class_order=[0, 1, 2], class_names=list("abc"))
     write_run("c", 70, seed=2, scored_on="validation")
     write_run("d", 80, seed=3, dataset="other")
     assert [[len(row.runs) for row in table.rows] for table in compare([Path("runs")]).tables] == [[1]] * 4

@@ -11,6 +11,7 @@ from cil_lightning.common.text import visible
 from cil_lightning.data.listing import clean_name
 from cil_lightning.data.pictures.files import pictures_to_predict
 from cil_lightning.reporting.summary import headline_lines
+from cil_lightning.store.migrations import FORMAT_VERSION
 from cil_lightning.store.run_folder import RunFolder
 
 
@@ -44,7 +45,9 @@ def _edit(options: argparse.Namespace, command: str) -> list[str]:
         raise UserError(f"--out {options.out} is within the run, which stays as it is. Name a new folder.")
     names = source.read_finished_results()["class_names"]
     renamed, files = _changes(names, options.drop, options.rename), _files(options.forget)
-    if not (renamed or files) and source.learning_file.exists():  # An earlier format's run is written anew.
+    if (
+        not (renamed or files) and source.read_config()["format_version"] == FORMAT_VERSION
+    ):  # An earlier one is written anew.
         raise UserError(
             "Nothing would change. Give --forget PATH, --drop NAME or --rename OLD=NEW, of the classes "
             f"{shortlist(names, 100)}."

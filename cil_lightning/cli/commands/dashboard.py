@@ -4,17 +4,10 @@ import argparse
 from typing import Any
 
 from cil_lightning.common.errors import UserError, import_extra, short_errors
+from cil_lightning.metrics.table import METRICS
 
-CURVES = {
-    "accuracy": "Accuracy on all classes so far",
-    "forgetting": "Forgetting F_t",
-    "old_accuracy": "Accuracy on old classes",
-    "new_accuracy": "Accuracy on new classes",
-    "backward_transfer": "Backward transfer",
-    "task_aware_accuracy": "Task-aware accuracy",
-    "calibration_error": "Calibration error",
-    "trainable_parameters": "Trainable parameters",
-}
+CURVES = {key: metric.title for key, metric in METRICS.items() if metric.plotted}
+CURVES["trainable_parameters"] = "Trainable parameters"
 SUMMARIES = ("last_accuracy", "average_accuracy", "last_forgetting", "minutes", "stored_bytes", "warnings")
 
 

@@ -20,6 +20,6 @@ def resumed_by_sweep(folder: RunFolder, asked: Settings) -> Settings:
     """The present command's devices and paths, with what the run's start-up settled."""
     stored = folder.read_settings()
     reading = {key: getattr(stored.dataset, key) for key in (*dataset_keys(KeyRole.DECODING), "layout_version")}
-    settled = {key: getattr(stored, key) for key in ("memory", "classifiers", "confidence", "train", "head")}
+    settled = {key: getattr(stored, key) for key in ("method", "memory", "classifiers", "confidence", "train", "head")}
     settled["trainer"] = asked.trainer.model_copy(update={"gradient_clip_val": stored.trainer.gradient_clip_val})
     return asked.model_copy(update=settled | {"dataset": asked.dataset.model_copy(update=reading)})

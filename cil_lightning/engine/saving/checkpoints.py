@@ -46,7 +46,7 @@ class Checkpoints(Callback):
         stored = load_model(self.folder, self.module.learner.settings)
         results.update(stored["measured"], warnings=results["warnings"])  # These have the data's added.
         snapshots.restore(self.module.learner, stored["learner"], stored["task_sizes"], tasks_done(results))
-        self.callbacks.load(stored.get("callbacks", {}))
+        self.callbacks.load(stored["callbacks"])
         self.module.steps_done = stored["steps_done"]
 
     def save_model(self, results: Results) -> None:
@@ -76,7 +76,7 @@ class Checkpoints(Callback):
         if stored["task"] != learner.task.index:
             return False
         snapshots.load_training_state(learner, stored, stored["plugins"][self.ranks.rank % len(stored["plugins"])])
-        self.callbacks.load(stored.get("callbacks", {}))
+        self.callbacks.load(stored["callbacks"])
         self.module.load_training_state(stored["training"])
         self.train_seconds = stored["train_seconds"]
         return True

@@ -26,7 +26,6 @@ from cil_lightning.optim.schedule import Schedule
 from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from cil_lightning.store.run_folder import RunFolder
-from cil_lightning.store.upgrade import upgrade_flat
 
 Signature = dict[str, Any]
 
@@ -77,7 +76,7 @@ def check_source(source: RunFolder, wanted: Signature) -> None:
 
 
 def check_own(folder: RunFolder, wanted: Signature) -> None:
-    """Of a run that is resumed, perhaps on other hardware."""
+    """Refuse a resumed run's first_task.pt if another run wrote it. The hardware may have changed."""
     changed = differences(_stored_signature(folder, wanted), wanted)
     # A user may have mended their plugin's options in between.
     if changed := [line for line in changed if not line.startswith(("trainer.", "method."))]:
@@ -85,8 +84,8 @@ def check_own(folder: RunFolder, wanted: Signature) -> None:
 
 
 def _stored_signature(folder: RunFolder, like: Signature) -> Signature:
-    stored = upgrade_flat(load_checkpoint(folder.first_task_file, ("signature",))["signature"], like)
-    # Early runs did not record a Hub model's commit.
+    stored = load_checkpoint(folder.first_task_file, ("signature",))["signature"]
+    # A run that could not record a Hub model's commit is taken to have had this one.
     return stored | {"backbone.revision": stored.get("backbone.revision") or like["backbone.revision"]}
 
 

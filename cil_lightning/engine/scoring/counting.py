@@ -7,7 +7,8 @@ from cil_lightning.common.errors import UserError
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.learner.learner import Learner
-from cil_lightning.store.results import Counts, record_task
+from cil_lightning.metrics.table import Counts
+from cil_lightning.store.results import record_task
 from cil_lightning.store.run_folder import Results
 
 BINS = 15  # of confidence, equally wide

@@ -4,6 +4,7 @@ from typing import Any
 
 from lightning.pytorch.loggers import Logger
 
+from cil_lightning.metrics.table import METRICS
 from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results
 
@@ -24,8 +25,7 @@ class RunLogger:
         metrics[f"{results['scored_on']}/trainable_parameters"] = results["trainable_parameters"][-1]
         for name, scores in results["classifiers"].items():
             prefix = results["scored_on"] if name == results["headline"] else f"{results['scored_on']}/{name}"
-            curves = {key: value for key, value in scores.items() if isinstance(value, list) and "matrix" not in key}
-            metrics |= {f"{prefix}/{key}": curve[-1] for key, curve in curves.items() if curve[-1] is not None}
+            metrics |= {f"{prefix}/{key}": scores[key][-1] for key in METRICS if scores[key][-1] is not None}
         self.log_metrics(metrics, step)
 
     def close(self, results: Results) -> None:

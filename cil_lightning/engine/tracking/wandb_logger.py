@@ -13,10 +13,10 @@ from cil_lightning.common.files import digest
 from cil_lightning.config.roles import UNLOGGED_SECTIONS
 from cil_lightning.config.settings import Logger, Settings
 from cil_lightning.engine.tracking.run_logger import RunLogger
+from cil_lightning.metrics.table import METRICS
 from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.run_folder import Results, RunFolder
 
-LATER_CURVES = ("backward_transfer", "task_aware_accuracy", "calibration_error")  # Early runs lack them.
 STEP = "trainer/global_step"
 REPETITIONS = ("seed=", "split.order=", "class_order=")
 LONGEST_NAME = 128
@@ -135,11 +135,9 @@ class WandbLogger(RunLogger):
         self.run.summary.update(
             {
                 "status": results["status"],
-                "last_accuracy": scores["last_accuracy"],
                 "average_accuracy": scores["average_accuracy"],
-                "last_forgetting": scores["forgetting"][-1],
-                **{f"last_{key}": scores.get(key, [None])[-1] for key in LATER_CURVES},
-                "last_trainable_parameters": results.get("trainable_parameters", [None])[-1],
+                **{f"last_{key}": scores[key][-1] for key in METRICS},
+                "last_trainable_parameters": results["trainable_parameters"][-1],
                 "minutes": (sum(results["train_seconds"]) + sum(results["other_seconds"])) / 60,
                 "stored_bytes": results["stored"]["bytes"],
                 "parameters": results["parameters"],
