@@ -14,8 +14,8 @@ from cil_lightning.engine.interrupts import Interrupted, Interrupts
 from cil_lightning.store.run_folder import RunFolder
 
 
-def main(folder: RunFolder, meeting: Path, rank: int) -> int:
-    threading.Thread(target=_end_with_supervisor, daemon=True).start()
+def main(folder: RunFolder, meeting: Path, supervisor: int, rank: int) -> int:
+    threading.Thread(target=_end_with, args=[supervisor], daemon=True).start()
     with Interrupts().listening() as interrupts:
         try:
             _train(folder, meeting, rank, interrupts)
@@ -46,13 +46,15 @@ def _train(folder: RunFolder, meeting: Path, rank: int, interrupts: Interrupts) 
     ranks.barrier()  # No rank leaves while another may still talk to it.
 
 
-def _end_with_supervisor() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with(supervisor: int) -> None:
+    """A supervisor that is killed cannot stop its workers, so each watches for that itself."""
+    while os.getppid() == supervisor:
+        time.sleep(0.05)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    code = main(RunFolder(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))
+    code = main(RunFolder(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]))
     sys.stdout.flush()
-    # An orderly shutdown of the process group can hang when a peer has died.
+    # An orderly shutdown of the process group can hang when another rank has died.
     os._exit(code)

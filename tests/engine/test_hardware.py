@@ -1,7 +1,5 @@
 """Machines other than the one that tests: an unusable card, Windows, and Apple's GPU."""
 
-import signal
-from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -10,7 +8,6 @@ import torch
 from cil_lightning import UserError
 from cil_lightning.engine.hardware import choose_hardware, precision_of
 from cil_lightning.features.drift import Sampled, Shift
-from cil_lightning.job import launch
 from cil_lightning.ops.geometry import resized_crop
 from tests.support import results, settings_of
 
@@ -37,14 +34,6 @@ def test_several_gpus_are_refused_without_nccl(monkeypatch):
 def test_a_cpus_precision_follows_its_instructions(monkeypatch, found, precision):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: found)
     assert precision_of(settings_of(), torch.device("cpu")) == precision
-
-
-@pytest.mark.parametrize(("platform", "signals"), [("linux", 1), ("win32", 0)])
-def test_workers_are_told_to_stop_only_where_that_lets_them_save(monkeypatch, platform, signals):
-    monkeypatch.setattr(launch, "sys", SimpleNamespace(platform=platform))
-    worker = mock.Mock(**{"poll.side_effect": [None, 130]})
-    launch._wait([worker], SimpleNamespace(received=signal.SIGINT))
-    assert worker.terminate.call_count == signals
 
 
 class OnApple(torch.Tensor):

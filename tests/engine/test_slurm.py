@@ -92,13 +92,13 @@ def test_under_srun_all_ranks_end_when_one_does(run, kind, culprit, size):
     arguments = run.arguments("method=finetune", probe("Fault", kind=f"{kind}_while_others_hang"), "output_dir=run")
     port, step = free_port(), STEP | {"STEP_NUM_TASKS": str(size)}
     script = "from cil_lightning.cli.train import main\n"
-    script += "from cil_lightning.engine.distributed import lifeline\nlifeline.SECONDS_TO_END = 1\nmain()\n"
+    script += "from cil_lightning.engine.distributed import watchdog\nwatchdog.SECONDS_TO_END = 1\nmain()\n"
     Path("impatient.py").write_text(script)
     tasks = [
         start("impatient", *arguments, MASTER_PORT=port, **slurm(step | {"PROCID": rank})) for rank in "012"[:size]
     ]
     outputs = [finish(task, code) for task, code in zip(tasks, (1, culprit, 1)[:size], strict=True)]
-    assert "Rank 1 ended" in outputs[0] and all("Rank 0 ended" in output for output in outputs[2:])
+    assert all("Rank 1 ended" in output for output in outputs[::2])
     assert ("planted" in outputs[1]) == (kind == "raise")
     assert (results("run")["status"], results("run")["test_counts"]) == ("failed", [8])
     assert "Rank 1 ended" in results("run")["error"]

@@ -23,18 +23,20 @@ def external_placement() -> Placement | None:
 
 
 def _by_torchrun() -> Placement | None:
-    """Or by a script that sets torchrun's variables itself."""
-    environ = os.environ
-    if "RANK" not in environ or "MASTER_ADDR" not in environ or (size := int(environ.get("WORLD_SIZE", 1))) == 1:
+    """The place that torchrun gave this process, or a script that sets torchrun's variables itself."""
+    if not {"RANK", "MASTER_ADDR"} <= os.environ.keys() or os.environ.get("WORLD_SIZE", "1") == "1":
         return None
-    host, port = environ["MASTER_ADDR"], int(environ.get("MASTER_PORT", 29500))
-    supervised = "TORCHELASTIC_RUN_ID" in environ
+    from lightning.pytorch.plugins.environments import TorchElasticEnvironment
+
+    os.environ.setdefault("LOCAL_RANK", "0")
+    cluster = TorchElasticEnvironment()
+    host, port, supervised = cluster.main_address, cluster.main_port, cluster.detect()
     return Placement(
-        rank=int(environ["RANK"]),
-        size=size,
-        local_rank=int(environ.get("LOCAL_RANK", 0)),
+        rank=cluster.global_rank(),
+        size=cluster.world_size(),
+        local_rank=cluster.local_rank(),
         rendezvous="env://" if supervised else f"{host}:{port}",
-        nodes=int(environ.get("GROUP_WORLD_SIZE", 1)),
+        nodes=int(os.environ.get("GROUP_WORLD_SIZE", 1)),
         launcher="torchrun" if supervised else "WORLD_SIZE",
         address=(host, port),
         supervised=supervised,
@@ -42,6 +44,7 @@ def _by_torchrun() -> Placement | None:
 
 
 def _by_srun() -> Placement | None:
+    """Lightning's SLURMEnvironment refuses --ntasks, and tells neither a step from its job nor srun from its shell."""
     environ = os.environ
     # A batch script's own shell has SLURM_NTASKS too, but only srun's tasks have a step.
     outside_srun = "SLURM_SUBMIT_DIR" in environ and "SLURM_STEP_ID" not in environ

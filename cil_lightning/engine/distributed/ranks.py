@@ -78,8 +78,6 @@ def join(placement: Placement | None, on_gpus: bool) -> Ranks:
     # The jobs of a sweep under torchrun or srun reuse one group, as its rendezvous cannot be held twice.
     if not dist.is_initialized():
         store = meet(placement)
-        if placement.address and not placement.supervised:
-            DistributedRanks.watchdog = Watchdog(store, placement.address[0], placement.rank, placement.size)
         dist.init_process_group(
             "cpu:gloo,cuda:nccl" if on_gpus else "gloo",
             timeout=PATIENCE_ON_GPUS if on_gpus else PATIENCE,
@@ -88,13 +86,15 @@ def join(placement: Placement | None, on_gpus: bool) -> Ranks:
             store=dist.PrefixStore("group", store),
         )
         DistributedRanks.hosts = dist.new_group(timeout=PATIENCE, backend="gloo")
+        if not placement.supervised:
+            DistributedRanks.watchdog = Watchdog(PATIENCE_ON_GPUS)
         atexit.register(dist.destroy_process_group)
     return DistributedRanks(placement)
 
 
 @contextmanager
 def on_first_rank(ranks: Ranks) -> Iterator[None]:
-    """The first rank's refusal is every rank's."""
+    """Raise on every rank if the first one's work inside is refused."""
     try:
         yield
     except (UserError, OSError) as error:

@@ -1,84 +1,92 @@
 """Ends every rank when one is lost, for launchers that do not. NCCL would wait for it until its time-out."""
 
 import os
-import select
-import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 
+import torch
 import torch.distributed as dist
 
 from cil_lightning.common.errors import notice
 
 # For a rank that is not stuck to end by itself.
 SECONDS_TO_END = 10
-SECONDS_TO_CONNECT = 60
-# A node that vanishes closes no connection; unanswered probes reveal it within two minutes.
-KEEP_ALIVE = {"TCP_KEEPIDLE": 60, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 6}
+SECONDS_BETWEEN_CALLS = 0.5
+# What a rank answers to the roll call, unless it is the number of a rank that is lost.
+AT_WORK, DONE = -1, -2
 
 
 class Watchdog:
-    """Idle connections from rank 0 to each other rank. The system closes one when its process dies, however it dies."""
+    """A roll call through rank 0, from a thread and a gloo group of its own. gloo raises at once for a dead process."""
 
-    def __init__(self, store: dist.Store, host: str, rank: int, size: int) -> None:
-        self._lines = _connect(store, host, rank) if rank else _accept(store, size - 1)
-        self._rank = rank
-        for line in self._lines:
-            line.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-            for option, value in KEEP_ALIVE.items():
-                if hasattr(socket, option):
-                    line.setsockopt(socket.IPPROTO_TCP, getattr(socket, option), value)
-
-    def loss(self, seconds: float = 0) -> str | None:
-        """Which rank has gone, if one has or does so within `seconds`."""
-        closed, _, _ = select.select(list(self._lines), [], [], seconds)
-        if not closed:
-            return None
-        cause = "Its own output may say why" if self._rank == 0 else "It died, or lost another rank"
-        return f"Rank {self._lines[closed[0]]} ended before the run did. {cause}."
+    def __init__(self, patience: timedelta) -> None:
+        self._group, self._rank = dist.new_group(timeout=patience, backend="gloo"), dist.get_rank()
+        self.loss: str | None = None  # says which other rank ended early
 
     @contextmanager
-    def watched(self, seconds_to_save: Callable[[], float], record: Callable[[str], None]) -> Iterator[None]:
-        """If a rank goes while this one is inside and stays there, record the loss and end the process."""
-        left = threading.Event()
+    def watching(
+        self,
+        seconds_to_save: Callable[[], float],
+        record: Callable[[str], None],
+        is_shared: Callable[[BaseException], bool],
+    ) -> Iterator[None]:
+        """If a rank is lost while this one is inside and stays there, `record` the loss and end the process.
+
+        A rank that leaves by an error counts as lost, unless that error `is_shared` by all ranks.
+        """
+        self.loss, left, state = None, threading.Event(), AT_WORK
 
         def watch() -> None:
-            while not left.is_set():
-                if (loss := self.loss(0.5)) and not left.wait(SECONDS_TO_END + seconds_to_save()):
-                    try:
-                        record(loss)
-                        notice(f"Error on rank {self._rank}: {loss}")
-                    finally:
-                        os._exit(1)
+            while (verdict := self._roll_call(state)) == AT_WORK:
+                left.wait(SECONDS_BETWEEN_CALLS)
+            if verdict not in (DONE, self._rank):
+                self.loss = f"Rank {verdict} ended before the run did. Its own output may say why."
+                if not left.wait(SECONDS_TO_END + seconds_to_save()):
+                    self._end(self.loss, record)
 
-        threading.Thread(target=watch, daemon=True).start()
+        (thread := threading.Thread(target=watch, daemon=True)).start()
         try:
             yield
+            state = DONE
+        except BaseException as error:
+            state = DONE if is_shared(error) else self._rank
+            raise
         finally:
             left.set()
+            thread.join()
 
-    def cut(self) -> None:
-        """Tell the others that this rank has failed, and see that it ends: leaving NCCL in order can hang too."""
-        for line in self._lines:
-            with suppress(OSError):
-                line.shutdown(socket.SHUT_RDWR)
+    def ensure_exit(self) -> None:
+        """End this process soon, since leaving NCCL in order can hang when another rank has failed."""
         deadline = threading.Timer(SECONDS_TO_END, os._exit, [1])
         deadline.daemon = True
         deadline.start()
 
+    def _roll_call(self, state: int) -> int:
+        """The highest of all ranks' answers: a lost rank if there is one, and DONE only if all are."""
+        if self._rank:
+            self._tell(0, state)
+            return self._hear(0)
+        others = range(1, dist.get_world_size())
+        verdict = max(state, *map(self._hear, others))
+        for rank in others:
+            self._tell(rank, verdict)
+        return verdict
 
-def _accept(store: dist.Store, count: int) -> dict[socket.socket, int]:
-    both = socket.has_dualstack_ipv6()
-    family = socket.AF_INET6 if both else socket.AF_INET
-    with socket.create_server(("", 0), family=family, dualstack_ipv6=both, backlog=count) as server:
-        server.settimeout(SECONDS_TO_CONNECT)
-        store.set("lifeline", str(server.getsockname()[1]))
-        lines = [server.accept()[0] for _ in range(count)]
-    return {line: int.from_bytes(line.recv(4, socket.MSG_WAITALL)) for line in lines}
+    def _tell(self, rank: int, value: int) -> None:
+        with suppress(RuntimeError):  # Its death shows when it is next heard.
+            dist.send(torch.tensor([value]), rank, self._group)
 
+    def _hear(self, rank: int) -> int:
+        value = torch.tensor([rank])
+        with suppress(RuntimeError):
+            dist.recv(value, rank, self._group)
+        return int(value)
 
-def _connect(store: dist.Store, host: str, rank: int) -> dict[socket.socket, int]:
-    line = socket.create_connection((host, int(store.get("lifeline"))), SECONDS_TO_CONNECT)
-    line.sendall(rank.to_bytes(4))
-    return {line: 0}
+    def _end(self, loss: str, record: Callable[[str], None]) -> None:
+        try:
+            record(loss)
+            notice(f"Error on rank {self._rank}: {loss}")
+        finally:
+            os._exit(1)

@@ -125,6 +125,7 @@ class Checkpoints(Callback):
         if signal or due:
             self.save_progress()
         if signal:
+            self.ranks.barrier()  # A launcher ends all ranks soon after the first has left.
             raise Interrupted(signal)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
