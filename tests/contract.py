@@ -130,7 +130,7 @@ def check_keeps_to_cudas_rules(run, capsys, *overrides):
         predictions = list(cil_lightning.load(run.last).to("cuda").predict(run.data / "test"))
     printed = capsys.readouterr().err
     assert bool(captures + gpu.captures) == trains(run.last)
-    assert "eagerly" not in printed and "was made after" not in printed
+    assert "eagerly" not in printed
     assert (results(run.last)["status"], len(predictions)) == ("finished", 12)
 
 

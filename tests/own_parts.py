@@ -37,6 +37,13 @@ class Small(nn.Module):
         return self.second(maps.view(maps.size(0), -1).view_as(maps))
 
 
+def hooked_small():
+    backbone = Small()
+    backbone.adapter = Residual(6)
+    backbone.first.register_forward_hook(lambda layer, inputs, maps: backbone.adapter(maps))
+    return backbone
+
+
 class Distances(Head):
     has_bias = False
 
@@ -92,10 +99,10 @@ class Adapter(Plugin):
     def begin_task(self, task):
         if task.index:
             return
+        self.adapter = Residual(self.channels)
         if self.declared:
-            task.network.attach("adapter", Residual(self.channels), after=self.layer)
+            task.network.attach("adapter", self.adapter, after=self.layer)
         else:
-            self.adapter = Residual(self.channels)
             task.network.layer(self.layer).register_forward_hook(lambda layer, inputs, maps: self.adapter(maps))
 
     def loss(self, step):

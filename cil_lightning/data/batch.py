@@ -1,11 +1,13 @@
 """The rows of one step."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+
+from cil_lightning.common.errors import UserError
 
 
 class Inputs(NamedTuple):
@@ -17,6 +19,18 @@ class Inputs(NamedTuple):
     ids: Tensor
 
 
+class NotStored(UserError, KeyError):
+    __str__ = Exception.__str__  # KeyError's would put the message in quotes.
+
+
+class StoredValues(dict[str, Tensor]):
+    def __missing__(self, name: str) -> Tensor:
+        raise NotStored(
+            f"A plugin read batch.stored['{name}'], but nothing is stored under that name yet. Values that `end_task` "
+            f"gives to `task.memory.store` are there from the next task on, so check `'{name}' in batch.stored` first."
+        )
+
+
 @dataclass(frozen=True)
 class Batch:
     """Rows to train on. The first `size` × views rows show the `size` drawn images; plugins may append more."""
@@ -26,12 +40,14 @@ class Batch:
     classes: Tensor  # the class of the image behind each row
     weights: Tensor  # 0 for a row that only keeps the shape fixed, else 1
     pixels: Tensor  # the drawn images as stored, size×S×S×3 uint8
-    ids: Tensor = field(default_factory=lambda: torch.empty(0))  # of the drawn images
-    stored: Mapping[str, Tensor] = field(default_factory=dict)  # with the drawn images; zeros for all but exemplars
+    ids: Tensor  # of the drawn images
+    stored: Mapping[str, Tensor]  # with the drawn images; zeros for all but exemplars
 
     @classmethod
     def of(cls, inputs: Inputs, images: Tensor, stored: Mapping[str, Tensor] | None = None) -> "Batch":
-        return cls(images, inputs.labels, inputs.labels, inputs.weights, inputs.pixels, inputs.ids, stored or {})
+        return cls(
+            images, inputs.labels, inputs.labels, inputs.weights, inputs.pixels, inputs.ids, StoredValues(stored or {})
+        )
 
     @property
     def size(self) -> int:

@@ -7,7 +7,7 @@ from itertools import accumulate
 import torch
 from torch import Tensor, nn
 
-from cil_lightning.common.errors import UserError, notice
+from cil_lightning.common.errors import UserError
 from cil_lightning.common.seeds import derive_seed, seed_all
 from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
@@ -22,6 +22,7 @@ from cil_lightning.data.images import Images
 from cil_lightning.features.extractor import FeatureExtractor
 from cil_lightning.features.probes import agree, probe_features
 from cil_lightning.features.prototypes import Prototypes
+from cil_lightning.learner import plugin_checks
 from cil_lightning.learner.records import Examples, Records
 from cil_lightning.memory.exemplars import Memory
 from cil_lightning.memory.reservoir import Reservoir
@@ -34,6 +35,8 @@ from cil_lightning.optim.schedule import Schedule
 
 
 class Learner(nn.Module):
+    """Holds a run's network, plugins, classifiers and memory, and calls their hooks as a task goes by."""
+
     task: Task
 
     def __init__(
@@ -72,7 +75,7 @@ class Learner(nn.Module):
         self.tasks_begun = self.images_seen = 0
         self.trainable_parameters = 0  # in the present task's stages
         self.real_counts: list[int] = []  # of each class, in the images open to the present task
-        self._rebuildable: set[str] = set()
+        self._modules_begun: set[str] = set()  # the plugins' own, as far as `begin_task` makes them
         self.has_forgotten = False  # images that its classifiers were fitted on
         self.probed = torch.empty(0)  # the probes' features as the last finished task left them
 
@@ -122,7 +125,7 @@ class Learner(nn.Module):
         for plugin in self._in_turn("begin_task", self.plugins):
             plugin.begin_task(self.task)
         network.editable = False
-        self._rebuildable |= self._stateful_modules()
+        self._modules_begun |= plugin_checks.own_modules(self.plugins).keys()
         self.to(self.device).eval()
 
     @torch.no_grad()
@@ -142,8 +145,9 @@ class Learner(nn.Module):
         ]
         for plugin in self._in_turn("plan", self.plugins):
             plugin.plan(task, plan)
+        plugin_checks.refuse_late_modules(self.plugins, self._modules_begun)
+        plugin_checks.refuse_unsound_stages(task, self.parameters())
         for stage in plan.stages:
-            self._refuse_strays(stage)
             if not trained(self.parameters(), self.groups(stage)):
                 stage.schedule = replace(stage.schedule, epochs=0)
         stepping = [stage for stage in plan.stages if stage.schedule.epochs]
@@ -165,8 +169,6 @@ class Learner(nn.Module):
         batch = drawn = Batch.of(inputs, self.augmentation(inputs.pixels), self.memory.stored_with(inputs.ids))
         for plugin in plugins.values():
             batch = plugin.transform(self.task, batch)
-            if not len(batch.ids):  # The plugin made a batch of its own.
-                batch = replace(batch, ids=drawn.ids, stored=drawn.stored)
         step = Step(self.task, stage, batch, drawn)
         terms: dict[str, Tensor] = {}
         for name, plugin in plugins.items():
@@ -191,7 +193,7 @@ class Learner(nn.Module):
         order = sorted(self.plugins, key=lambda name: Trait.DRIFT not in self.plugins[name].supplies)
         for plugin in self._in_turn("end_task", order):
             plugin.end_task(task)
-        self._warn_of_late_modules()
+        plugin_checks.refuse_late_modules(self.plugins, self._modules_begun)
         self.eval()
         before, self.probed = self.probed, probe_features(self.network)
         moved = torch.tensor(int(task.index > 0 and not agree(before, self.probed)))
@@ -258,31 +260,8 @@ class Learner(nn.Module):
         groups = (group for stage in stages for group in trained(self.parameters(), self.groups(stage)))
         return {one for _, members in groups for one in members}
 
-    def _refuse_strays(self, stage: Stage) -> None:
-        """What the run does not own would be neither checkpointed nor kept alike on the ranks."""
-        named = [one for group in stage.groups for one in group.parameters]
-        named += [] if stage.network is None else stage.network.parameters()
-        if set(map(id, named)) - set(map(id, self.parameters())):
-            raise UserError(
-                "A stage trains parameters that nothing owns. Make their module an attribute in `begin_task`."
-            )
-        if len(self.task.new_images) and not len(stage.images):
-            raise UserError(f"A plugin left a stage of task {self.task.index + 1} without images.")
-
-    def _stateful_modules(self) -> set[str]:
-        owned = (pair for name, plugin in self.plugins.items() for pair in plugin.named_modules(prefix=name))
-        return {path for path, one in owned if "." in path and [*one.parameters(), *one.buffers()]}
-
-    def _warn_of_late_modules(self) -> None:
-        """Not a refusal, since such a run can still finish and predict."""
-        if (late := self._stateful_modules() - self._rebuildable) and self.process_group.rank == 0:
-            notice(
-                f"Warning: the module {min(late)} was made after `begin_task`, which alone is repeated when a run is "
-                "reopened. So this run cannot be resumed or extended. Make it there, or use `task.teacher`."
-            )
-        self._rebuildable |= late
-
     def _in_turn(self, hook: str, names: Iterable[str]) -> Iterator[Plugin]:
         for name in names:
             self.reseed(hook, name)
-            yield self.plugins[name]
+            with plugin_checks.refusing_bare_hooks(name, self.network):
+                yield self.plugins[name]

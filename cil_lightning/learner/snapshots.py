@@ -1,6 +1,7 @@
 """A learner's state as tensors and plain containers, and the one way back from it."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 import torch
@@ -41,7 +42,12 @@ def load_training_state(learner: Learner, state: Mapping[str, Any], plugins: Map
     for name, kind in state["architecture"].items():
         if name not in found:
             raise NotTheSameNetwork(f"nothing attached its '{name}', a {kind}")
-    load_resized(learner.network, state["network"], learner.device)
+    # A module that a plugin holds and has attached too may be stored with that plugin alone.
+    held = {id(tensor) for tensor in learner.plugin_modules.state_dict(keep_vars=True).values()}
+    shared = {key: one for key, one in learner.network.state_dict(keep_vars=True).items() if id(one) in held}
+    weights = copy(state["network"])
+    weights.update({key: tensor for key, tensor in shared.items() if key not in weights})
+    load_resized(learner.network, weights, learner.device)
     if learner.reservoir is not None and "reservoir" in state:  # Prediction needs none.
         load_resized(learner.reservoir, state["reservoir"], learner.device)
     load_plugin_state(learner, plugins)

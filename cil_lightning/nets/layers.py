@@ -1,12 +1,14 @@
 """Looking into a network: its modes, its layers' outputs, and the layers at which its stages end."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
 import torch
+from lightning_utilities import apply_to_collection
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 
 @contextmanager
@@ -56,3 +58,33 @@ def blocks(module: nn.Module, prefix: str = "") -> Iterator[tuple[str, nn.Module
             yield from blocks(child, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", child
+
+
+class Through:
+    """A forward hook that `deepcopy` points at the copy's own extension."""
+
+    def __init__(self, module: nn.Module) -> None:
+        self.module = module
+
+    def __call__(self, layer: nn.Module, inputs: Any, output: Any) -> Any:
+        return self.module(output)
+
+
+def bare_hooks(layer: nn.Module) -> set[int]:
+    """The ids of the functions that reach into a layer's forward pass, other than those of attached modules."""
+    functions = [*layer._forward_hooks.values(), *layer._forward_pre_hooks.values(), vars(layer).get("forward")]
+    return {id(one) for one in functions if one is not None and not isinstance(one, Through)}
+
+
+def parameters_used(run: Callable[[], object]) -> set[nn.Parameter]:
+    """The parameters that go into any of torch's operations while `run` is called."""
+    used: set[nn.Parameter] = set()
+
+    class Noting(TorchFunctionMode):
+        def __torch_function__(self, func: Callable, types: Any, args: tuple = (), kwargs: Any = None) -> Any:
+            apply_to_collection([args, kwargs], nn.Parameter, used.add)
+            return func(*args, **(kwargs or {}))
+
+    with Noting():
+        run()
+    return used

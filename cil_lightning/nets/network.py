@@ -13,10 +13,9 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Settings
 from cil_lightning.nets.backbones.build import as_features, build_backbone
-from cil_lightning.nets.copies import independent_copy
 from cil_lightning.nets.correction import Correction
 from cil_lightning.nets.head import Head
-from cil_lightning.nets.layers import blocks, evaluating, recording, stage_ends
+from cil_lightning.nets.layers import Through, bare_hooks, blocks, evaluating, parameters_used, recording, stage_ends
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.ops.compile_marks import compilable
 from cil_lightning.ops.geometry import centre_crop, turn
@@ -118,7 +117,7 @@ class Network(nn.Module):
         layer = None if after == "features" else self.layer(after)
         self._own(name, module, after)
         if layer is not None:
-            layer.register_forward_hook(_Through(module))
+            layer.register_forward_hook(Through(module))
         self.measure()
 
     def wrap(self, name: str, module: nn.Module) -> None:
@@ -152,7 +151,16 @@ class Network(nn.Module):
         return deepcopy(self.backbones[-1], {id(one): one for one in self.extensions.values()}).requires_grad_(True)
 
     def copy(self) -> Self:
-        return independent_copy(self, Network._blank_features)
+        """An independent copy, with the attached modules."""
+        copy = deepcopy(self)
+        # `deepcopy` shares functions, so a hook's closure would go on reading this network as it trains.
+        hooked = not self.rebuilding and any(map(bare_hooks, self.modules()))
+        if hooked and parameters_used(copy._blank_features) - set(copy.parameters()):
+            raise UserError(
+                "A forward hook on the network uses weights that a copy, such as the teacher, would share with it. "
+                "Add that module by `task.network.attach`, or call it in your backbone's own `forward`."
+            )
+        return copy
 
     def freeze(self) -> None:
         """Hold the backbones' present weights and running statistics."""
@@ -200,13 +208,3 @@ class Network(nn.Module):
     def _blank_features(self) -> Tensor:
         with evaluating(self):
             return self.features(self.mean.new_zeros(2, 3, self.size, self.size), exact=True)
-
-
-class _Through:
-    """A forward hook that `deepcopy` points at the copy's own extension."""
-
-    def __init__(self, module: nn.Module) -> None:
-        self.module = module
-
-    def __call__(self, layer: nn.Module, inputs: Any, output: Any) -> Any:
-        return self.module(output)

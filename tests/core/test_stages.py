@@ -151,7 +151,6 @@ def test_a_frozen_module_keeps_its_running_statistics(run, scripted):
         ({"after_task": lambda *_: None, "loss": lambda *_: {}}, "Did you mean `end_task`"),
         ({"losses": lambda *_: None}, "Did you mean `loss`"),
         ({"observe": lambda *_: None}, "does nothing"),
-        ({"end_task": lambda plugin, task: setattr(plugin, "old", task.network.copy())}, "scripted.old was made after"),
     ],
 )
 def test_a_plugin_that_would_fail_unseen_is_warned_of_once(run, scripted, capsys, members, words):

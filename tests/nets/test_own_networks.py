@@ -3,6 +3,7 @@
 import shutil
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -11,6 +12,7 @@ from torch import nn
 import cil_lightning
 from cil_lightning import UserError
 from cil_lightning.cli.commands import export, predict
+from cil_lightning.learner import plugin_checks
 from tests import contract, own_parts
 from tests.support import command, refusal, results, stopped
 
@@ -46,9 +48,8 @@ def test_a_cosine_head_ignores_the_length_of_features_and_weights(run, kind):
     torch.testing.assert_close(head(5 * features), before)
 
 
-@pytest.mark.parametrize("declared", [True, False])
-def test_an_adapter_is_predicted_with_or_refused(run, declared):
-    overrides = ("method=replay", "backbone=resnet32", "train.epochs=1", adapter(declared))
+def test_an_adapter_is_predicted_with_or_refused(run):
+    overrides = ("method=replay", "backbone=resnet32", "train.epochs=1", adapter(True))
     layer = ("+method.plugins.adapter.layer=1", "+method.plugins.adapter.channels=16")
     folder = run(*overrides, *layer)
     for action, target in ((predict.main, run.data / "test"), (export.main, "run.onnx")):
@@ -64,9 +65,8 @@ def test_a_plugin_that_only_shapes_training_needs_no_trust(run, scripted):
     assert torch.equal(cil_lightning.load(folder)(images), cil_lightning.load(folder, trust_code=True)(images))
 
 
-@pytest.mark.parametrize("declared", [True, False])
-def test_the_teacher_keeps_the_adapter_as_it_was(run, declared):
-    learner, images = run.learner("method=finetune", SMALL, adapter(declared), tasks=2), torch.rand(2, 3, 8, 8)
+def test_the_teacher_keeps_the_adapter_as_it_was(run):
+    learner, images = run.learner("method=finetune", SMALL, adapter(True), tasks=2), torch.rand(2, 3, 8, 8)
     before = learner.network.features(images)
     with torch.no_grad():
         for layer in (one for one in learner.modules() if isinstance(one, own_parts.Residual)):
@@ -106,7 +106,9 @@ def test_cached_features_follow_a_plugins_prompt(run, scripted, kept_in):
 
     def begin_task(plugin, task):
         plugin.prompt = nn.Parameter(torch.zeros(())) if kept_in == "parameter" else torch.zeros(())
-        task.network.backbones[0].register_forward_pre_hook(lambda _, inputs: inputs[0] + plugin.prompt + hidden)
+        shift = nn.Identity()
+        shift.forward = lambda features: features + plugin.prompt + hidden
+        task.network.attach("shift", shift)
 
     learner = run.learner("method=finetune", scripted(begin_task=begin_task))
     task = learner.task
@@ -121,11 +123,11 @@ def test_maps_come_from_the_one_pass_and_carry_gradients(run, scripted):
 
     def begin_task(plugin, task):
         task.watch("first.1", "second")
-        task.network.layer("second").register_forward_hook(lambda *_: passes.append(1))
 
     def loss(plugin, step):
         passes.clear()
-        seen.update(step.maps, features=step.features, passes=len(passes))
+        with step.network.layer("second").register_forward_hook(lambda *_: passes.append(1)):
+            seen.update(step.maps, features=step.features, passes=len(passes))
         return {}
 
     run("method=finetune", SMALL, "split.max_tasks=1", scripted(begin_task=begin_task, loss=loss))
@@ -158,3 +160,44 @@ def test_a_part_that_cannot_work_is_refused_before_anything_is_written(run, over
 def test_the_network_cannot_be_changed_where_reopening_would_miss_it(run, scripted):
     late = scripted(end_task=lambda _, task: task.network.attach("late", nn.Identity()))
     assert "begin_task" in refusal(run, "method=finetune", late)
+
+
+def test_a_bare_hook_is_refused_before_any_step(run):
+    assert "network.attach" in refusal(run, "method=finetune", SMALL, adapter(False))
+    assert not (run.last / "first_task.pt").exists()
+
+
+def test_a_backbone_whose_own_hook_would_give_the_teacher_its_weights_is_refused(run):
+    hooked = "+backbone._target_=tests.own_parts.hooked_small"
+    assert "would share" in refusal(run, "method=lwf", hooked)
+    assert results(run("method=finetune", hooked))["status"] == "finished"
+
+
+def test_a_run_stored_with_a_bare_hook_predicts_and_goes_on_once_that_is_attached(run, monkeypatch):
+    overrides = ("method=replay", SMALL, adapter(False))
+    with mock.patch.object(plugin_checks, "bare_hooks", return_value=set()):  # as a release, which took them
+        finished = run(*overrides, "split.max_tasks=1")
+        folder = stopped(run, *overrides, step=5)
+    unbroken, images = run("method=replay", SMALL, adapter(True)), torch.rand(2, 3, 8, 8)
+    first = run("method=replay", SMALL, adapter(True), "split.max_tasks=1")
+    assert torch.equal(*(cil_lightning.load(one, trust_code=True)(images) for one in (finished, first)))
+    begin_task = own_parts.Adapter.begin_task
+
+    def attaching(plugin, task):
+        plugin.declared = True
+        begin_task(plugin, task)
+
+    monkeypatch.setattr(own_parts.Adapter, "begin_task", attaching)
+    command(f"resume={folder}", "trust_code=true")
+    assert results(folder)["classifiers"] == results(unbroken)["classifiers"]
+
+
+@pytest.mark.parametrize("hook", ["plan", "end_task"])
+def test_a_module_that_is_made_too_late_is_refused(run, scripted, hook):
+    late = scripted(**{hook: lambda plugin, task, *_: setattr(plugin, "old", task.network.copy())})
+    assert "scripted.old was made after `begin_task`" in refusal(run, "method=finetune", late)
+
+
+def test_a_pair_in_place_of_a_stage_is_refused(run, scripted):
+    pair = scripted(plan=lambda _, task, plan: plan.later_stages.append((plan.images, task.schedule)))
+    assert "Stage(images, schedule)" in refusal(run, "method=finetune", pair)

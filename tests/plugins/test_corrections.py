@@ -91,7 +91,7 @@ def test_il2m_rescues_old_classes_only_where_a_new_one_wins(run, monkeypatch):
 )
 def test_loss_weights(run, overrides, ce_weights, kd_weight):
     learner, labels = run.learner(*overrides, tasks=2), torch.tensor([0, 4])
-    step = Step(learner.task, learner.task.plan, Batch(None, labels, labels, torch.ones(2), None))
+    step = Step(learner.task, learner.task.plan, Batch(None, labels, labels, torch.ones(2), None, None, {}))
     step.outputs, step.teacher_logits = torch.zeros(2, 5), torch.randn(2, 3)
     terms = {name: value for plugin in learner.plugins.values() for name, value in plugin.loss(step).items()}
     assert step.cross_entropy().item() == pytest.approx(math.log(5) * sum(ce_weights) / 2)

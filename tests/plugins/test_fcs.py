@@ -15,7 +15,9 @@ REFERENCE = json.loads(Path(__file__).with_name("fcs_step.json").read_text())
 def batch_of(classes, images=None):
     classes = torch.tensor(classes)
     images = torch.rand(len(classes), 3, 8, 8) if images is None else images
-    return Batch(images, classes, classes, torch.ones(len(classes)), torch.zeros(len(classes), 8, 8, 3).byte())
+    return Batch(
+        images, classes, classes, torch.ones(len(classes)), torch.zeros(len(classes), 8, 8, 3).byte(), None, {}
+    )
 
 
 @pytest.mark.parametrize("padding", [0, 2])
@@ -32,7 +34,7 @@ def test_loss_terms_equal_the_authors(run, monkeypatch, padding):
         return torch.cat([rows, rows[:padding] + 1])
 
     labels, weights = padded(given["row_labels"]), torch.tensor([1.0] * 14 + [0.0] * padding)
-    step = Step(task, task.plan, Batch(None, labels, None, weights, batch_of([2, 4, 2]).pixels))
+    step = Step(task, task.plan, Batch(None, labels, None, weights, batch_of([2, 4, 2]).pixels, None, {}))
     step.features, step.teacher_features = padded(given["features"]), padded(given["teacher_features"])
     with monkeypatch.context() as patch:
         patch.setattr(torch, "randint", lambda *_, **__: given["drawn_classes"])
