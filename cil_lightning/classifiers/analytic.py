@@ -8,11 +8,9 @@ import torch.nn.functional as F
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from cil_lightning import Classifier, Network, Task, Trait
-from cil_lightning.classifiers.random_ridge import CHUNK, SHARPNESS
-from cil_lightning.data.class_map import ClassMap
-from cil_lightning.ops.moments import to_float64
-from cil_lightning.ops.ridge import solve_ridge
+from cil_lightning import Classifier, ClassMap, Network, Task, Trait, ops
+
+from .random_ridge import CHUNK, SHARPNESS
 
 
 class Analytic(Classifier):
@@ -43,12 +41,12 @@ class Analytic(Classifier):
                 nn.Linear(task.network.width, self.width, bias=False).weight.T.contiguous().to(task.device)
             )
             self.sums = [torch.zeros(self.width, size, dtype=torch.float64) for size in (self.width, 0)]
-        projection, images = to_float64(self.projection), task.new_images
+        projection, images = ops.to_float64(self.projection), task.new_images
         gram, right = (one.to(projection.device) for one in self.sums)
         right = F.pad(right, (0, task.new_classes))
         for rows, labels in zip(task.features(images).split(CHUNK), images.labels.split(CHUNK), strict=True):
-            lifted = F.relu(to_float64(rows) @ projection)
+            lifted = F.relu(ops.to_float64(rows) @ projection)
             gram.addmm_(lifted.T, lifted)
             right.addmm_(lifted.T, F.one_hot(labels, task.classes).to(lifted))
-        self.weights = solve_ridge(gram, right, self.ridge, "analytic").float().to(task.device)
+        self.weights = ops.solve_ridge(gram, right, self.ridge, "analytic").float().to(task.device)
         self.sums = [gram.cpu(), right.cpu()]

@@ -9,11 +9,7 @@ import torch.nn.functional as F
 from pydantic import PositiveFloat
 from torch import Tensor
 
-from cil_lightning import Classifier, Network, Task, Trait
-from cil_lightning.core.class_gaussians import ClassGaussians
-from cil_lightning.data.class_map import ClassMap
-from cil_lightning.ops.moments import to_float64
-from cil_lightning.ops.ridge import solve_ridge
+from cil_lightning import ClassGaussians, Classifier, ClassMap, Network, Task, Trait, ops
 
 
 class ClassRidge(Classifier):
@@ -36,13 +32,15 @@ class ClassRidge(Classifier):
         old, images, statistics = task.old_classes, task.new_images, task.statistics()
         self.gaussians.update(task, statistics)
         self.counts = torch.cat([self.counts, statistics.counts.float().to(task.device)])
-        features = to_float64(task.augmented_features(images))
+        features = ops.to_float64(task.augmented_features(images))
         gram, sums = features.T @ features, features.T @ F.one_hot(images.labels, task.classes).to(features)
         for label in range(old):
-            count, mean = float(self.counts[label]), to_float64(self.gaussians.means[label])
-            gram += (count - 1) * to_float64(self.gaussians.covariances[label]) + count * torch.outer(mean, mean)
+            count, mean = float(self.counts[label]), ops.to_float64(self.gaussians.means[label])
+            gram += (count - 1) * ops.to_float64(self.gaussians.covariances[label]) + count * torch.outer(mean, mean)
             sums[:, label] = count * mean
-        self.weights = F.normalize(solve_ridge(gram, sums, self.ridge, "class_ridge"), dim=0).float().to(task.device)
+        self.weights = (
+            F.normalize(ops.solve_ridge(gram, sums, self.ridge, "class_ridge"), dim=0).float().to(task.device)
+        )
 
     def remap_classes(self, change: ClassMap, task: Task) -> None:
         super().remap_classes(change, task)

@@ -4,8 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cil_lightning import Classifier, Network, Task, Trait
-from cil_lightning.ops.gaussians import correlation, signed_root
+from cil_lightning import Classifier, Network, Task, Trait, ops
 
 
 class Fecam(Classifier):
@@ -24,15 +23,15 @@ class Fecam(Classifier):
 
     def fit(self, task: Task) -> None:
         if task.move():  # Only the means follow: a correlation matrix has lost the scale that a map would need.
-            self.means = F.normalize(signed_root(task.prototypes.means[: task.old_classes]), dim=1)
-        means = F.normalize(signed_root(task.statistics().means.float()), dim=1)
-        covariances = task.statistics(embed=signed_root).covariances()
-        precisions = [torch.linalg.inv(correlation(_shrink(_shrink(one)))).float() for one in covariances]
+            self.means = F.normalize(ops.signed_root(task.prototypes.means[: task.old_classes]), dim=1)
+        means = F.normalize(ops.signed_root(task.statistics().means.float()), dim=1)
+        covariances = task.statistics(embed=ops.signed_root).covariances()
+        precisions = [torch.linalg.inv(ops.correlation(_shrink(_shrink(one)))).float() for one in covariances]
         self.means = torch.cat([self.means, means.to(task.device)])
         self.precisions = torch.cat([self.precisions, torch.stack(precisions).to(task.device)])
 
     def forward(self, features: Tensor, network: Network) -> Tensor:
-        offsets = F.normalize(signed_root(features), dim=1) - self.means[:, None]
+        offsets = F.normalize(ops.signed_root(features), dim=1) - self.means[:, None]
         # Unit vectors vary about 1/d along an axis; the factor d turns distances into log-likelihoods' scale.
         return -(offsets @ self.precisions * offsets).sum(2).T * (offsets.shape[2] / 2)
 

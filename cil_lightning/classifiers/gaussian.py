@@ -9,11 +9,7 @@ import torch.nn.functional as F
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from cil_lightning import Classifier, ClassStatistics, Network, Task, Trait
-from cil_lightning.data.class_map import ClassMap
-from cil_lightning.features.drift import Move
-from cil_lightning.ops import gaussians
-from cil_lightning.ops.moments import float64_device
+from cil_lightning import Classifier, ClassMap, ClassStatistics, Move, Network, Task, Trait, ops
 
 
 class Gaussian(Classifier):
@@ -48,13 +44,13 @@ class Gaussian(Classifier):
         return len(self.means)
 
     def embed(self, features: Tensor) -> Tensor:
-        return F.normalize(gaussians.signed_root(features) if self.root else features, dim=-1)
+        return F.normalize(ops.signed_root(features) if self.root else features, dim=-1)
 
     def score(self, features: Tensor, network: Network) -> Tensor:
         scores = []
         for turn in range(self.turns):
             points = (self.embed(features[turn]) - self.centre) @ self.whitener
-            distances, volumes = gaussians.distances_and_log_determinants(points, self.means[turn], self.factors[turn])
+            distances, volumes = ops.distances_and_log_determinants(points, self.means[turn], self.factors[turn])
             # A mean of n images is itself uncertain, which widens the class by 1 + 1/n.
             scores.append(-(distances / (1 + 1 / self.counts) + volumes) / 2)
         return torch.stack(scores).sum(0)
@@ -63,7 +59,7 @@ class Gaussian(Classifier):
         return 2 * len(counts) * (min(self.rank, width) + 1) * width + 8 * width**2
 
     def fit(self, task: Task) -> None:
-        device = float64_device(task.device)
+        device = ops.float64_device(task.device)
         self.to(device)
         learned_turns = 4 if task.features_changed and Trait.ROTATIONS in task.traits else 1
         turns = self.turns or (learned_turns if self.rotations == "auto" else self.rotations)
@@ -81,7 +77,7 @@ class Gaussian(Classifier):
             counts = whitened.counts.long().tolist()
             means += list(whitened.means.float())
             for count, covariance in zip(counts, whitened.covariances(), strict=True):
-                factors.append(gaussians.leading_factor(self.class_weight * covariance, rank, count).float())
+                factors.append(ops.leading_factor(self.class_weight * covariance, rank, count).float())
         self.counts = torch.cat([self.counts, self.counts.new_tensor(counts)])
         self.means = torch.cat([self.means, torch.stack(means).unflatten(0, (turns, -1))], dim=1)
         self.factors = torch.cat([self.factors, torch.stack(factors).unflatten(0, (turns, -1))], dim=1)
@@ -96,7 +92,7 @@ class Gaussian(Classifier):
             means.append((shares * self.means[:, group]).sum(1))
             offsets = (self.means[:, group] - means[-1][:, None]) * self.class_weight**0.5
             rows = torch.cat([self.factors[:, group], offsets[:, :, None]], dim=2) * shares.sqrt()[:, None]
-            merged = gaussians.compress(rows.flatten(1, 2).double(), self.factors.shape[2]).float()
+            merged = ops.compress(rows.flatten(1, 2).double(), self.factors.shape[2]).float()
             factors.append(merged if len(group) > 1 else self.factors[:, group[0]])
         self.means, self.factors = torch.stack(means, dim=1), torch.stack(factors, dim=1)
         self.counts, self.first_classes = change.sums(self.counts), torch.tensor(change.among(int(self.first_classes)))
@@ -112,7 +108,7 @@ class Gaussian(Classifier):
         share = (1.0 if task.network.pretrained else 0.2) if self.ridge == "auto" else self.ridge
         # The floor holds for constant features, and for a first task with one image a class.
         ridge = (share * shared.diagonal().mean()).clamp_min(1e-4 / len(shared))
-        self.whitener = gaussians.whitener(shared, ridge).contiguous().float()
+        self.whitener = ops.whitener(shared, ridge).contiguous().float()
         self.shared, self.centre = shared.float(), centre.float()
 
     def _shrunk_factor(self, label: int) -> Tensor:
@@ -130,7 +126,7 @@ class Gaussian(Classifier):
             return own.float()
         trust = freedom / (freedom + self.prior_images)
         borrowed = self.factors[:, lenders].flatten(1, 2).double() * ((1 - trust) / max(len(lenders), 1)) ** 0.5
-        return gaussians.compress(torch.cat([own * trust**0.5, borrowed], dim=1), own.shape[1]).float()
+        return ops.compress(torch.cat([own * trust**0.5, borrowed], dim=1), own.shape[1]).float()
 
     def _follow_backbone(self, task: Task, points: list[Tensor]) -> None:
         """Carry every statistic through the affine map that best explains how the new images' features moved.
@@ -140,7 +136,7 @@ class Gaussian(Classifier):
         befores = [self.embed(task.feature_shard(task.new_images, turn, task.teacher)) for turn in range(len(points))]
         pairs = torch.cat([torch.stack(befores, dim=1).to(points[0].device), torch.stack(points, dim=1)], dim=2)
         count, mean, covariance = task.statistics(rows=pairs, embed=lambda rows: rows.flatten(0, 1)).pooled()
-        matrix, shift, residual = gaussians.affine_drift(mean, covariance, len(self.shared), count)
+        matrix, shift, residual = ops.affine_drift(mean, covariance, len(self.shared), count)
         unwhiten, old_centre = torch.linalg.inv(self.whitener.double()), self.centre.double()
         self._set_shared(task, matrix.T @ self.shared.double() @ matrix + residual, old_centre @ matrix + shift)
         if move := task.move(self.embed):
@@ -148,7 +144,7 @@ class Gaussian(Classifier):
             return
         carry = unwhiten @ matrix @ self.whitener.double()
         self.means = (self.means.double() @ carry).float()
-        self.factors = gaussians.compress(self.factors.double() @ carry, min(self.rank, task.network.width)).float()
+        self.factors = ops.compress(self.factors.double() @ carry, min(self.rank, task.network.width)).float()
 
     def _follow(self, move: Move, means: Tensor, factors: Tensor) -> None:
         """`means` and `factors` are not whitened."""
@@ -157,4 +153,4 @@ class Gaussian(Classifier):
             factor = factors[turn, label]
             mean, covariance = move.gaussian(label, means[turn, label], factor.T @ factor)
             self.means[turn, label] = (mean - self.centre) @ whitener
-            self.factors[turn, label] = gaussians.leading_factor(whitener.T @ covariance @ whitener, rank, rank + 1)
+            self.factors[turn, label] = ops.leading_factor(whitener.T @ covariance @ whitener, rank, rank + 1)

@@ -6,11 +6,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 from tqdm import tqdm
 
-from cil_lightning import Classifier, Network, Task, Trait, UserError
-from cil_lightning.data.class_map import ClassMap
-from cil_lightning.ops import gaussians
-from cil_lightning.ops.clustering import ward_centres
-from cil_lightning.ops.moments import to_float64
+from cil_lightning import Classifier, ClassMap, Network, Task, Trait, UserError, ops
 
 # Spreads outputs between 0 and 1 enough for their softmax to read as a confidence. It changes no prediction.
 SHARPNESS = 18
@@ -72,17 +68,21 @@ class KernelRidge(Classifier):
     def _cluster(self, points: Tensor, counts: Tensor, labels: Tensor) -> None:
         device, classes = self.centres.device, int(labels.max()) + 1
         shown = tqdm(range(classes), "Clustering", leave=False, delay=3, disable=None)
-        found = [ward_centres(points[labels == one], counts[labels == one], self._quota(classes)) for one in shown]
+        found = [ops.ward_centres(points[labels == one], counts[labels == one], self._quota(classes)) for one in shown]
         self.centres, self.counts = map(torch.cat, zip(*found, strict=True))
         self.labels = torch.repeat_interleave(torch.tensor([len(sizes) for _, sizes in found]))
         self.to(device).solve()
 
     def solve(self) -> None:
-        centres, counts, targets = to_float64(self.centres), to_float64(self.counts), to_float64(F.one_hot(self.labels))
+        centres, counts, targets = (
+            ops.to_float64(self.centres),
+            ops.to_float64(self.counts),
+            ops.to_float64(F.one_hot(self.labels)),
+        )
         means = (targets * counts[:, None]).T @ centres / (counts @ targets)[:, None]
         origin, offsets = means.mean(0), (centres - targets @ means) * counts.sqrt()[:, None]
         scatter = offsets.T @ offsets
-        whitener = gaussians.whitener(scatter / scatter.diagonal().mean().clamp_min(TINY), self.shrinkage)
+        whitener = ops.whitener(scatter / scatter.diagonal().mean().clamp_min(TINY), self.shrinkage)
         points = (centres - origin) @ whitener
         lengths = points.norm(dim=1).clamp_min(TINY)
         points /= lengths[:, None]

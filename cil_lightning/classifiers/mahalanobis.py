@@ -8,10 +8,7 @@ import torch.nn.functional as F
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from cil_lightning import Classifier, Images, Network, Task, Trait
-from cil_lightning.core.class_gaussians import ClassGaussians
-from cil_lightning.ops.gaussians import correlation
-from cil_lightning.ops.moments import to_float64
+from cil_lightning import ClassGaussians, Classifier, Images, Network, Task, Trait, ops
 
 
 class Mahalanobis(Classifier):
@@ -43,7 +40,7 @@ class Mahalanobis(Classifier):
     def invert(self) -> None:
         self.precisions = torch.empty_like(self.gaussians.covariances)
         for precision, covariance in zip(self.precisions, self.gaussians.covariances, strict=True):
-            precision.copy_(torch.linalg.inv(correlation(self._shrunk(to_float64(covariance)))).float())
+            precision.copy_(torch.linalg.inv(ops.correlation(self._shrunk(ops.to_float64(covariance)))).float())
 
     def forward(self, features: Tensor, network: Network) -> Tensor:
         offsets = F.normalize(features, dim=1) - F.normalize(self.gaussians.means, dim=1)[:, None]

@@ -4,8 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from cil_lightning import Classifier, Network, Task
-from cil_lightning.data.class_map import ClassMap
+from cil_lightning import Classifier, ClassMap, Network, Outline, Task, UserError
 
 # Spreads cosines enough for their softmax to read as a confidence. It changes no prediction.
 SHARPNESS = 20
@@ -26,16 +25,30 @@ class NearestMean(Classifier):
         self.refits = not from_memory
         self.register_buffer("means", torch.empty(0, 0))
         self.lengths: list[float] = []  # of each class's sum of features; without them, no image can be added
+        self.absent: list[int] = []  # classes of which a reservoir holds no image
 
     @property
     def takes_known_classes(self) -> bool:  # type: ignore[override]
         return self.from_memory or len(self.lengths) == len(self.means)
 
+    @property
+    def follows_drift(self) -> bool:
+        return not self.from_memory
+
+    def check(self, outline: Outline) -> None:
+        if self.from_memory and not outline.memory.quota(1):
+            raise UserError(
+                "The nearest mean of exemplars needs a method that keeps some, and a memory.size above 0. "
+                "Otherwise set from_memory=false."
+            )
+
     def fit(self, task: Task) -> None:
-        images = task.memory.images if self.from_memory else task.new_images
+        images = task.exemplars if self.from_memory else task.new_images
         statistics = task.statistics(images, F.normalize if self.unit_features else None)
         if self.from_memory:
-            self.means = F.normalize(statistics.means, dim=1).float().to(task.device)
+            self.means = torch.zeros(task.classes, task.network.width, device=task.device)
+            self.means[statistics.classes] = F.normalize(statistics.means, dim=1).float().to(task.device)
+            self.absent = sorted(set(range(task.classes)) - set(statistics.classes))
             return
         if task.move():
             self.means = F.normalize(task.prototypes.means[: task.old_classes], dim=1)
@@ -52,6 +65,7 @@ class NearestMean(Classifier):
         self._set(rows.new_zeros(int(labels.max()) + 1, rows.shape[1]).index_add_(0, labels, rows))
 
     def remap_classes(self, change: ClassMap, task: Task) -> None:
+        self.absent = [label for label, group in enumerate(change.groups) if set(group) <= set(self.absent)]
         if self.lengths:
             self._set(change.sums(self.means * torch.tensor(self.lengths)[:, None]))
         else:
@@ -62,4 +76,7 @@ class NearestMean(Classifier):
 
     def forward(self, features: Tensor, network: Network) -> Tensor:
         # Between unit vectors the nearest has the largest inner product.
-        return SHARPNESS * F.normalize(features, dim=1) @ self.means.T
+        scores = SHARPNESS * F.normalize(features, dim=1) @ self.means.T
+        if self.absent:  # Below every cosine, so that such a class is never predicted.
+            scores = scores.index_fill(1, torch.tensor(self.absent, device=scores.device), -2 * SHARPNESS)
+        return scores

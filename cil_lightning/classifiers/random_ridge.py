@@ -12,15 +12,12 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 from tqdm import tqdm
 
-from cil_lightning import Classifier, Network, Task, Trait
-from cil_lightning.data.class_map import ClassMap
-from cil_lightning.ops.moments import to_float64
-from cil_lightning.ops.ridge import solve_ridge
+from cil_lightning import Classifier, ClassMap, Network, Task, Trait, ops
 
 RIDGES = [10.0**power for power in range(-8, 9)]
 FITTED_SHARE = 0.8
 CHUNK = 2048
-_solve = partial(solve_ridge, owner="random_ridge")
+_solve = partial(ops.solve_ridge, owner="random_ridge")
 # Spreads outputs between 0 and 1 enough for their softmax to read as a confidence. It changes no prediction.
 SHARPNESS = 10
 
@@ -51,9 +48,12 @@ class RandomRidge(Classifier):
         images = task.new_images
         order = torch.randperm(len(images))
         features = task.features(images)[order]
-        targets = to_float64(F.one_hot(images.labels[order], task.classes).to(task.device))
+        targets = ops.to_float64(F.one_hot(images.labels[order], task.classes).to(task.device))
         gram, sums = self._moments(features, targets)
-        gram, sums = gram.add_(to_float64(self.gram)), sums + F.pad(to_float64(self.sums), (0, task.new_classes))
+        gram, sums = (
+            gram.add_(ops.to_float64(self.gram)),
+            sums + F.pad(ops.to_float64(self.sums), (0, task.new_classes)),
+        )
         self.gram, self.sums = gram.float().to(task.device), sums.float().to(task.device)
         # G is stored in float32, and a ridge below its rounding error would fit that error.
         floor = max(2.0**-24 * float(torch.linalg.matrix_norm(gram)), RIDGES[0])
@@ -66,7 +66,7 @@ class RandomRidge(Classifier):
         self.sums, self.weights = (change.sums(one.T).T.contiguous() for one in (self.sums, self.weights))
 
     def _lifted(self, features: Tensor) -> Tensor:
-        return to_float64(F.relu(features @ self.projection))
+        return ops.to_float64(F.relu(features @ self.projection))
 
     def _moments(self, features: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         gram, sums = targets.new_zeros(self.width, self.width), targets.new_zeros(self.width, targets.shape[1])

@@ -10,7 +10,8 @@ from pydantic import NonNegativeFloat
 from torch import Tensor
 
 from cil_lightning import Classifier, Network, Task
-from cil_lightning.classifiers.nearest_mean import SHARPNESS
+
+from .nearest_mean import SHARPNESS
 
 
 class SubspaceMeans(Classifier):

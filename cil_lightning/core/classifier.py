@@ -2,6 +2,7 @@
 
 from torch import Tensor
 
+from cil_lightning.config.traits import Trait
 from cil_lightning.core.part import Part
 from cil_lightning.core.task import Task
 from cil_lightning.nets.network import Network
@@ -23,6 +24,11 @@ class Classifier(Part):
     def forward(self, features: Tensor, network: Network) -> Tensor:
         """N×d features → N×classes scores, on the scale of log-probabilities."""
         raise NotImplementedError
+
+    @property
+    def follows_drift(self) -> bool:
+        """Whether it keeps statistics of old classes that a drift correction moves."""
+        return Trait.HEAD not in self.needs
 
     @property
     def turns(self) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 from torch import nn
 
 from cil_lightning.config.traits import Traits
+from cil_lightning.core.outline import Outline
 from cil_lightning.core.task import Task
 from cil_lightning.data.class_map import ClassMap
 
@@ -14,6 +15,8 @@ class CannotRemap(Exception):
 
 
 class Part(nn.Module):
+    """The base of plugins and classifiers."""
+
     # Checked at start-up. The core provides some needs; the others come from other parts.
     needs: Traits = ()
     rules_out: Traits = ()
@@ -23,6 +26,9 @@ class Part(nn.Module):
     class_tensors: tuple[str, ...] | None = None
     # The plain attributes whose tensors stay on the host when a run that was saved on a CPU goes on with a GPU.
     host_tensors: tuple[str, ...] = ()
+
+    def check(self, outline: Outline) -> None:
+        """Raise UserError if the run cannot work."""
 
     def remap_classes(self, change: ClassMap, task: Task) -> None:
         """Drop and merge classes of a finished run, before the network's."""

@@ -11,9 +11,10 @@ from tqdm import tqdm
 from cil_lightning.common.errors import UserError
 from cil_lightning.data.augment import Augmentation
 from cil_lightning.data.batch import Batch
-from cil_lightning.data.images import Images, to_unit_range
+from cil_lightning.data.images import Images
 from cil_lightning.data.loader import Loader
 from cil_lightning.nets.network import Network
+from cil_lightning.ops.colour import to_unit_range
 from cil_lightning.ops.geometry import centre_crop
 from cil_lightning.ops.global_norms import GlobalNorms
 from cil_lightning.ops.process_group import ProcessGroup
@@ -30,7 +31,7 @@ class Passes:
     network: Network
 
     def __init__(self, process_group: ProcessGroup, augmentation: Augmentation, schedule: Schedule) -> None:
-        self._process_group, self._augmentation, self.schedule = process_group, augmentation, schedule
+        self.process_group, self._augmentation, self.schedule = process_group, augmentation, schedule
 
     @property
     def device(self) -> torch.device:
@@ -38,7 +39,7 @@ class Passes:
 
     def sum(self, values: Tensor) -> Tensor:
         """Over all ranks."""
-        return self._process_group.sum(values)
+        return self.process_group.sum(values)
 
     def batches(
         self, images: Images, batch_size: int | None = None, augment: bool = False, shuffle: bool = False
@@ -46,8 +47,8 @@ class Passes:
         """This rank's share of each batch of one pass. Rows that only fill the last batch have weight 0."""
         if not len(images):
             return
-        seed = int(self._process_group.broadcast(torch.randint(2**31, ()))) if shuffle else None
-        loader = Loader(images, batch_size or self.schedule.batch_size, self._process_group, self.device, None, 0)
+        seed = int(self.process_group.broadcast(torch.randint(2**31, ()))) if shuffle else None
+        loader = Loader(images, batch_size or self.schedule.batch_size, self.process_group, self.device, None, 0)
         with self.synchronised_norms():  # It covers the body of the caller's loop too.
             for inputs in self._shown(loader.epoch(seed), "Passing over the images", loader.steps):
                 if augment:
@@ -60,7 +61,7 @@ class Passes:
         views = []
         for batch in self.batches(images, augment=True):
             pixels = (batch.images * 255).round().clamp(0, 255).byte().permute(0, 2, 3, 1)
-            views.append(self._process_group.all_gather(pixels, batch.size * self._process_group.world_size).cpu())
+            views.append(self.process_group.all_gather(pixels, batch.size * self.process_group.world_size).cpu())
         return Images.of(torch.cat(views)[: len(images)], images.labels)
 
     def gradients(self, loss: RowLoss, batch: Batch, parameters: Iterable[Tensor]) -> list[Tensor]:
@@ -71,9 +72,9 @@ class Passes:
                 raise UserError(
                     f"A pass's loss must give one value a row, not a tensor of shape {tuple(values.shape)}."
                 )
-            mean = self._process_group.mean_for_loss(values, batch.weights)
+            mean = self.process_group.mean_for_loss(values, batch.weights)
             found = torch.autograd.grad(mean, list(parameters), materialize_grads=True)
-        return [self._process_group.sum(gradient) / self._process_group.world_size for gradient in found]
+        return [self.process_group.sum(gradient) / self.process_group.world_size for gradient in found]
 
     def fit(self, module: nn.Module, images: Images, loss: RowLoss, schedule: Schedule, augment: bool = True) -> None:
         """Train `module` alone on sharded batches. It ends in evaluation mode, and the same on every rank."""
@@ -88,7 +89,7 @@ class Passes:
                     parameter.grad = torch.empty_like(parameter).copy_(gradient)
                 optimiser.torch.step()
         module.eval().zero_grad()
-        self._process_group.broadcast_module(module)
+        self.process_group.broadcast_module(module)
 
     def minimise(
         self,
@@ -115,8 +116,8 @@ class Passes:
 
     def synchronised_norms(self) -> AbstractContextManager:
         """Under `trainer.sync_batchnorm`, batch norm within it sees all ranks' shares of a batch."""
-        synced = self._process_group.world_size > 1 and self.network.settings.trainer.sync_batchnorm
-        return GlobalNorms(self._process_group) if synced else nullcontext()
+        synced = self.process_group.world_size > 1 and self.network.settings.trainer.sync_batchnorm
+        return GlobalNorms(self.process_group) if synced else nullcontext()
 
     def _shown(self, items: Iterable[T], label: str, count: int) -> Iterable[T]:
-        return tqdm(items, label, count, leave=False, delay=3, disable=True if self._process_group.rank else None)
+        return tqdm(items, label, count, leave=False, delay=3, disable=True if self.process_group.rank else None)

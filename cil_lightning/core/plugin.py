@@ -5,25 +5,13 @@ from dataclasses import dataclass, field
 
 from torch import Tensor
 
-from cil_lightning.config.settings import MemoryBudget
-from cil_lightning.config.traits import Traits
+from cil_lightning.config.traits import Trait, Traits
+from cil_lightning.core.class_gaussians import ClassGaussians
 from cil_lightning.core.part import Part
 from cil_lightning.core.plan import Plan
 from cil_lightning.core.step import Step
 from cil_lightning.core.task import Task
 from cil_lightning.data.batch import Batch
-from cil_lightning.nets.network import Network
-
-
-@dataclass(frozen=True)
-class Outline:
-    """What is known of a run before it trains."""
-
-    task_sizes: list[int]
-    image_counts: list[int]  # training images of each class
-    image_size: int
-    memory: MemoryBudget
-    network: Network  # a spare one, as it is before the first task
 
 
 @dataclass
@@ -49,8 +37,10 @@ class Plugin(Part):
     # The teacher is copied only if some part uses it.
     uses_teacher: bool = True
 
-    def check(self, outline: Outline) -> None:
-        """Raise UserError if the run cannot work."""
+    @property
+    def follows_drift(self) -> bool:
+        """Whether it uses statistics of old classes that a drift correction moves."""
+        return Trait.PROTOTYPES in self.needs or any(isinstance(part, ClassGaussians) for part in self.modules())
 
     def add_demand(self, demand: Demand) -> None:
         """Say what the other hooks will add."""

@@ -1,6 +1,7 @@
 """What the plugins compute from one batch. Nothing here reads a value back from the device."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -28,7 +29,7 @@ class Step:
         self.drawn = drawn or batch  # the batch before any plugin transformed it
         self.network = task.network if stage.network is None else stage.network
         self.logged: dict[str, Tensor] = {}
-        self._process_group = task.context.process_group
+        self._process_group = task.process_group
         self._maps, self._teacher_maps = (_Maps(dict.fromkeys(task.watched)) for _ in range(2))
         self._emphasis: Tensor | float = 1.0
         self._allowed: Tensor | None = None
@@ -93,6 +94,14 @@ class Step:
         """A step of its own on a fresh, augmented draw: `count` images over all ranks, or as many as this one's."""
         batch = self.task.draw(source, self.batch.size * self._process_group.world_size if count is None else count)
         return Step(self.task, self.stage, batch)
+
+    def view(self) -> "Step":
+        """A step of its own on another augmentation of the drawn images, row for row, and without any `transform`."""
+        drawn = self.drawn
+        views = self.network.head.views
+        return Step(
+            self.task, self.stage, replace(drawn, images=self.task.augment(drawn.pixels), labels=drawn.classes * views)
+        )
 
     def sum(self, values: Tensor) -> Tensor:
         """Of one value for each of the first rows, over all devices, leaving out rows of weight 0."""

@@ -39,6 +39,8 @@ class RunContext:
 
 
 class Task(Passes):
+    """The task being learned: its classes, images and schedule, the network and its teacher, and the memory."""
+
     def __init__(
         self, context: RunContext, sizes: list[int], index: int, schedule: Schedule, teacher: Network | None
     ) -> None:
@@ -85,6 +87,11 @@ class Task(Passes):
         return self.context.reservoir
 
     @property
+    def exemplars(self) -> Images:
+        """The images that the run keeps: its reservoir's if it has one, and otherwise its memory's."""
+        return (self.memory if self.context.reservoir is None else self.context.reservoir).images
+
+    @property
     def task_sizes(self) -> list[int]:
         """The classes of every task of the run, those to come too."""
         self._require(Trait.TASK_SIZES, "task_sizes")
@@ -120,9 +127,13 @@ class Task(Passes):
 
     def draw(self, source: Memory | Reservoir, count: int) -> Batch:
         """This rank's share of `count` exemplars, freshly augmented."""
-        inputs, stored = source.device_buffer.draw(-(-count // self._process_group.world_size))
+        inputs, stored = source.device_buffer.draw(-(-count // self.process_group.world_size))
         batch = Batch.of(inputs, self._augmentation(inputs.pixels), stored)
         return replace(batch, labels=batch.classes * self.network.head.views)
+
+    def augment(self, pixels: Tensor) -> Tensor:
+        """A fresh training augmentation of stored pixels, such as `batch.pixels`, as images in [0, 1]."""
+        return self._augmentation(pixels)
 
     def correct_drift(self, estimate: Estimator) -> None:
         """`estimate(embed)` gives the move of features that have gone through `embed`. The prototypes make it now."""
@@ -137,7 +148,7 @@ class Task(Passes):
 
     def features(self, images: Images, network: Network | None = None) -> Tensor:
         """Of unaugmented images, in evaluation mode; the same on every rank."""
-        return self._process_group.all_gather(self.feature_shard(images, network=network), len(images))
+        return self.process_group.all_gather(self.feature_shard(images, network=network), len(images))
 
     def augmented_features(self, images: Images) -> Tensor:
         """Like `features`, with a new augmentation at each call."""
@@ -145,7 +156,7 @@ class Task(Passes):
         shard = self.context.extractor.map(
             network, images, lambda pixels: network.features(self._augmentation(pixels), True)
         )
-        return self._process_group.all_gather(shard, len(images))
+        return self.process_group.all_gather(shard, len(images))
 
     def feature_shard(self, images: Images, turns: int = 0, network: Network | None = None) -> Tensor:
         """Like `features`, of this rank's share alone, and after quarter turns."""
@@ -158,8 +169,8 @@ class Task(Passes):
         """Of the new images, or others. `rows` stand in for their `feature_shard`."""
         images = self.new_images if images is None else images
         rows = self.feature_shard(images) if rows is None else rows
-        labels = images.labels[self._process_group.shard()].to(rows.device)
-        return ClassStatistics(rows, labels, images.labels.unique().tolist(), self._process_group, embed)
+        labels = images.labels[self.process_group.shard()].to(rows.device)
+        return ClassStatistics(rows, labels, images.labels.unique().tolist(), self.process_group, embed)
 
     def _require(self, need: Trait, member: str) -> None:
         if need not in self.traits:

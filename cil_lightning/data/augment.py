@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from cil_lightning.config.settings import Dataset
-from cil_lightning.data.images import to_unit_range
 from cil_lightning.ops import colour, geometry
+from cil_lightning.ops.colour import to_unit_range
 from cil_lightning.ops.compile_marks import compilable
 
 
@@ -41,11 +41,3 @@ def _augment(options: Augmentation, pixels: Tensor) -> Tensor:
     if change := options.brightness:
         images = colour.brightness(images, geometry.uniform(images, 1 - change, 1 + change, 1, 1, 1))
     return images
-
-
-@compilable
-def strong_view(pixels: Tensor, size: int) -> Tensor:
-    """The second view of contrastive learning, with MoCo's strengths."""
-    images = geometry.resized_crop(to_unit_range(pixels), size, 0.2, flip=True)
-    images = torch.where(geometry.uniform(images, 0, 1, 1, 1, 1) < 0.2, colour.grey(images), images)
-    return colour.jitter(images, 0.4)

@@ -128,8 +128,3 @@ def as_integers(checksums: np.ndarray) -> Tensor:
 
 def as_unsigned(checksums: Tensor) -> np.ndarray:
     return checksums.numpy().astype(np.uint64)
-
-
-def to_unit_range(pixels: Tensor) -> Tensor:
-    """N×S×S×3 uint8 → N×3×S×S in [0, 1], channels last."""
-    return pixels.permute(0, 3, 1, 2) / 255

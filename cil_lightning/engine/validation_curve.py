@@ -7,10 +7,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from cil_lightning.data.batch import Inputs
-from cil_lightning.data.images import Images, to_unit_range
+from cil_lightning.data.images import Images
 from cil_lightning.data.loader import Loader
 from cil_lightning.features.extractor import inference_batch_size
 from cil_lightning.learner.learner import Learner
+from cil_lightning.ops.colour import to_unit_range
 
 
 class Curve:

@@ -11,12 +11,13 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from cil_lightning.data.feature_cache import FeatureCache, key_of
-from cil_lightning.data.images import Images, to_unit_range
+from cil_lightning.data.images import Images
 from cil_lightning.features.cache_key import open_feature_cache
 from cil_lightning.features.probes import probe_features
 from cil_lightning.nets.layers import evaluating
 from cil_lightning.nets.network import Network
 from cil_lightning.nets.state import attributes, leaves
+from cil_lightning.ops.colour import to_unit_range
 from cil_lightning.ops.process_group import ProcessGroup
 
 

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from cil_lightning.common.seeds import seed_all, streams_kept
-from cil_lightning.data.images import to_unit_range
 from cil_lightning.nets.layers import evaluating
 from cil_lightning.nets.network import Network
+from cil_lightning.ops.colour import to_unit_range
 
 # Float32 differs by about 1e-6 of an output's length between devices.
 TOLERANCE = 1e-3

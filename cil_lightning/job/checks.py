@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from cil_lightning.classifiers.nearest_mean import NearestMean
+from cil_lightning.classifiers.companions import with_companions
 from cil_lightning.common.errors import UserError, notice, suggest
 from cil_lightning.config.files import recommended_methods
 from cil_lightning.config.keys import refuse_true_as_number
 from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import CORE_SERVICES, Trait
-from cil_lightning.core.class_gaussians import ClassGaussians
 from cil_lightning.core.classifier import Classifier
-from cil_lightning.core.plugin import Outline, Plugin, demands
+from cil_lightning.core.outline import Outline
+from cil_lightning.core.plugin import Plugin, demands
 from cil_lightning.data.images import Images
 from cil_lightning.learner.build import (
     build_classifiers,
@@ -51,14 +51,12 @@ def complete(settings: Settings, scenario: Scenario, network: Network, begun: bo
     if Trait.OLD_DATA in needs and settings.inherited:
         raise UserError(f"method={settings.method.name} needs all the old data, so its runs cannot be extended.")
     counts = Images.joined(scenario.train).counts(len(scenario.class_names)).tolist()
-    for plugin in plugins.values():
-        plugin.check(Outline(scenario.task_sizes, counts, settings.dataset.stored_size, settings.memory, network))
+    for part in (*plugins.values(), *classifiers.values()):
+        part.check(Outline(scenario.task_sizes, counts, settings.dataset.stored_size, settings.memory, network))
     if settings.headline not in classifiers:
         raise UserError(
             f"headline={settings.headline} is not among the classifiers. {suggest(settings.headline, classifiers)}"
         )
-    if not has_memory and any(isinstance(one, NearestMean) and one.from_memory for one in classifiers.values()):
-        raise UserError("The nearest mean of exemplars needs a memory. Raise memory.size, or set from_memory=false.")
     return settings
 
 
@@ -67,11 +65,10 @@ def with_implied(settings: Settings, plugins: Mapping[str, Plugin], classes: int
     parts: list[Plugin | Classifier] = [*plugins.values(), *build_classifiers(settings).values()]
     needs = {need for part in parts for need in part.needs}
     settings = _with_budget(settings, needs, classes)
-    entries = dict(settings.classifiers)
-    if "head" in entries and any(Trait.CORRECTION in plugin.supplies for plugin in plugins.values()):
-        entries.setdefault("head_uncorrected", {})
-    if Trait.MEMORY in needs and settings.memory.quota(classes) and "_target_" not in entries.get("nearest_mean", {}):
-        entries["nearest_mean"] = {"from_memory": True, **entries.get("nearest_mean", {})}
+    supplied = {trait for plugin in plugins.values() for trait in plugin.supplies}
+    entries = with_companions(
+        settings.classifiers, supplied, Trait.MEMORY in needs and settings.memory.quota(classes) > 0
+    )
     return with_default_options(settings.model_copy(update={"classifiers": entries})), needs
 
 
@@ -155,17 +152,15 @@ def _how_to_supply(need: str) -> str:
 
 
 def _check_drift_is_followed(plugins: Mapping[str, Plugin], classifiers: Mapping[str, Classifier]) -> None:
-    """Or an ablation would find that the correction does not help."""
+    """Refuse a drift correction that nothing follows, since an ablation would wrongly find that it does not help."""
     for name, plugin in plugins.items():
         if Trait.DRIFT_CORRECTION not in plugin.supplies or type(plugin).loss is not Plugin.loss:
             continue
-        others = [other for other in plugins.values() if other is not plugin]
-        followers = [
-            *(Trait.PROTOTYPES in other.needs for other in others),
-            *(isinstance(part, ClassGaussians) for other in others for part in other.modules()),
-            *(Trait.HEAD not in one.needs and not getattr(one, "from_memory", False) for one in classifiers.values()),
+        others: list[Plugin | Classifier] = [
+            *(one for one in plugins.values() if one is not plugin),
+            *classifiers.values(),
         ]
-        if not any(followers):
+        if not any(other.follows_drift for other in others):
             raise UserError(
                 f"The plugin {name} would change nothing, as no part keeps statistics of old classes for it to move. "
                 "Choose a classifier that does, such as headline=gaussian."

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from cil_lightning.core.plugin import Plugin
 
-HOOKS = [name for name, member in vars(Plugin).items() if callable(member) and not name.startswith("_")]
+HOOKS = ["check", *(name for name, member in vars(Plugin).items() if callable(member) and not name.startswith("_"))]
 # What other frameworks call them.
 SYNONYMS = {"before_task": "begin_task", "after_task": "end_task"}
 

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from cil_lightning.common.errors import UserError
 from cil_lightning.data.batch import Batch
 from cil_lightning.data.class_map import ClassMap
+from cil_lightning.data.images import Images
 from cil_lightning.memory.device_buffer import DeviceBuffer, widened
 from cil_lightning.ops.process_group import ProcessGroup
 
@@ -30,6 +31,13 @@ class Reservoir(nn.Module):
     @property
     def capacity(self) -> int:
         return len(self.labels) - 1
+
+    @property
+    def images(self) -> Images:
+        """A copy on the host of the images that it holds now. Reading it waits for the device, so not in a step."""
+        rows = slice(min(int(self.offered), self.capacity))
+        pixels, labels, ids = (one[rows].to("cpu", copy=True) for one in (self.pixels, self.labels, self.ids))
+        return Images.of(pixels, labels).with_ids(ids)
 
     @property
     def device_buffer(self) -> DeviceBuffer:

@@ -1,1 +1,5 @@
-"""Pure functions of tensors."""
+"""Pure functions of tensors. `__init__.pyi` lists those that are public."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -39,3 +39,8 @@ def jitter(images: Tensor, strength: float) -> Tensor:
     for change in (brightness, contrast, saturation):
         images = change(images, uniform(images, 1 - strength, 1 + strength, 1, 1, 1))
     return hue(images, uniform(images, -strength, strength, 1, 1, 1))
+
+
+def to_unit_range(pixels: Tensor) -> Tensor:
+    """N×S×S×3 uint8 → N×3×S×S in [0, 1], channels last."""
+    return pixels.permute(0, 3, 1, 2) / 255

@@ -27,6 +27,7 @@ LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "†": r"\dag{}",
     "‡": r"\ddag{}",
     "§": r"\S{}",
+    "¶": r"\P{}",
     "²": r"$^2$",
 }
 

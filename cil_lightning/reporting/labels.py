@@ -15,6 +15,7 @@ from cil_lightning.store.catalog import StoredRun
 ALWAYS_NAMED = ("backbone.kind", "backbone.name", "dataset.image_size", "classes")
 # With the plugins, these make a method what it is.
 DEFINING = ("headline", "head.kind")
+PRETRAINED = " (pretrained)"
 PLUGIN = re.compile(r"method\.plugins\.([^.]+)")
 CLASSIFIER = re.compile(r"classifiers\.([^.]+)")
 
@@ -72,7 +73,7 @@ def _labels(siblings: list[StoredRun], shared_keys: set[str]) -> list[str]:
         words += [_assignment(run, key) for key in sorted(keys | changed) if run.settings.get(key) is not None]
         if run.scored_classes < (classes := len(run.measured.class_names)):
             words.append(f"(scored on {run.scored_classes} of {classes} classes)")
-        labels.append(" ".join(words) + " (pretrained)" * run.measured.pretrained)
+        labels.append(" ".join(words) + PRETRAINED * run.measured.pretrained)
     # Classifiers that are only scored beside the headline matter just where nothing else differs.
     told_apart = []
     for run, label in zip(siblings, labels, strict=True):

@@ -8,13 +8,14 @@ from cil_lightning.config.keys import under
 from cil_lightning.reporting.columns import COLUMNS, Headings
 from cil_lightning.reporting.comparison import WARNING_MARK, Comparison, Row, Table
 from cil_lightning.reporting.grids import Cell, Grid
-from cil_lightning.reporting.labels import setting_text
+from cil_lightning.reporting.labels import PRETRAINED, setting_text
 from cil_lightning.reporting.summary import two_decimals
 from cil_lightning.reporting.tables import figure_cells
 from cil_lightning.store.identity import UNRECORDED
 
 PUBLISHED_MARK = "‡"
 DIFFERENT_MARK = "§"
+EXEMPLARS_MARK = "¶"
 OF_A_METHOD = ("method", "head", "classifiers", "headline")
 PUBLISHED_KEYS = {"last_accuracy": "last", "average_accuracy": "average"}
 USUAL_COLUMNS = ("last_accuracy", "average_accuracy", "forgetting")
@@ -23,7 +24,10 @@ BLANK: Cell = ("–", False)
 
 def choose_columns(wishes: Sequence[str]) -> Headings:
     known = {key: column.title for key, column in COLUMNS.items()}
-    return {key: name or known[key] for key, name in _named(wishes or USUAL_COLUMNS, list(known), "column").items()}
+    return {
+        key: name or known[key]
+        for key, name in _named(wishes or USUAL_COLUMNS, {key: key for key in known}, "column").items()
+    }
 
 
 def arrange(comparison: Comparison, protocols: Sequence[str], rows: Sequence[str]) -> Comparison:
@@ -32,7 +36,7 @@ def arrange(comparison: Comparison, protocols: Sequence[str], rows: Sequence[str
     if protocols:
         tables = [_protocol(wish, tables) for wish in protocols]
     if rows:
-        named = _named(rows, [row.label for table in tables for row in table.rows], "row")
+        named = _named(rows, spellings([row.label for table in tables for row in table.rows]), "row")
         tables = [replace(table, rows=_chosen(table, named)) for table in tables]
     return replace(comparison, tables=[table for table in tables if table.rows])
 
@@ -42,19 +46,24 @@ def row_order(comparison: Comparison, rows: Sequence[str]) -> list[str]:
     labels = list(dict.fromkeys(row.label for table in comparison.tables for row in table.rows))
 
     def place(label: str) -> int:
-        return next((at for at, wish in enumerate(rows) if wish == label or wish.endswith(f"={label}")), 0)
+        names = (label, label.replace(PRETRAINED, ""))
+        fitting = (at for name in names for at, wish in enumerate(rows) if wish == name or wish.endswith(f"={name}"))
+        return next(fitting, 0)
 
     return sorted(labels, key=place)
 
 
 def side_by_side(tables: list[Table], labels: list[str], columns: Headings) -> Grid:
-    lines, sources, differences = [], [], []
+    lines, sources, differences, kept = [], [], [], []
     for label in labels:
         rows = [next((row for row in table.rows if row.label == label), None) for table in tables]
         marks = [WARNING_MARK] * any(row.warned_runs for row in rows if row)
         if difference := _differences(label, [row for row in rows if row]):
             marks.append(DIFFERENT_MARK)
             differences.append(difference)
+        if exemplars := [_exemplars(row) for row in rows if row and _exemplars(row)]:
+            marks.append(EXEMPLARS_MARK)
+            kept.append(f"{label} {' / '.join(dict.fromkeys(exemplars))}")
         line = [(" ".join([label, *marks]), False)]
         for table, row in zip(tables, rows, strict=True):
             line += figure_cells(row, table, columns) if row else [BLANK] * len(columns)
@@ -66,7 +75,15 @@ def side_by_side(tables: list[Table], labels: list[str], columns: Headings) -> G
     groups = [(table.title, len(columns)) for table in tables]
     headers = ["Method", *list(columns.values()) * len(tables)]
     notes = [*_notes(tables, sources), *differences]
+    if kept:
+        notes.append(f"{EXEMPLARS_MARK} Keeps old images: {'; '.join(kept)}.")
     return Grid("Results by protocol", headers, lines, notes, groups, "The best is bold.")
+
+
+def _exemplars(row: Row) -> str:
+    """How many old images the row keeps at the end, or nothing if it keeps none."""
+    count = max(run.measured.stored.get("exemplars", 0) for run in row.runs)
+    return "all" if row.trains_jointly else f"{count:,}" if count else ""
 
 
 def _notes(tables: list[Table], sources: list[str]) -> Iterator[str]:
@@ -117,21 +134,34 @@ def _differences(label: str, rows: list[Row]) -> str | None:
     return f"{DIFFERENT_MARK} {label}, from left to right: {'; '.join(found)}." if found else None
 
 
+def _renamed(label: str, name: str | None) -> str:
+    return label if name is None else name.removesuffix(PRETRAINED) + PRETRAINED * (PRETRAINED in label)
+
+
 def _chosen(table: Table, named: dict[str, str | None]) -> list[Row]:
     rows = [
-        replace(row, label=name or label) for label, name in named.items() for row in table.rows if row.label == label
+        replace(row, label=_renamed(label, name))
+        for label, name in named.items()
+        for row in table.rows
+        if row.label == label
     ]
     for label in {row.label for row in rows if sum(other.label == row.label for other in rows) > 1}:
         raise UserError(f"Two rows of '{table.title}' would be called '{label}'. Name them apart.")
     return rows
 
 
-def _named(wishes: Sequence[str], known: list[str], kind: str) -> dict[str, str | None]:
+def spellings(labels: Sequence[str]) -> dict[str, str]:
+    """Each label by the ways to name it: whole, or without its pretrained mark if no other row is called that."""
+    return {label.replace(PRETRAINED, ""): label for label in labels} | {label: label for label in labels}
+
+
+def _named(wishes: Sequence[str], known: dict[str, str], kind: str) -> dict[str, str | None]:
+    """The new name, if any, of each label that is wished for. `known` gives the labels by their spellings."""
     named: dict[str, str | None] = {}
     for wish in wishes:
-        if (label := _meant(wish, known)) is None:
-            raise UserError(f"There is no {kind} '{wish}'. {suggest(wish, known)}")
-        named[label] = wish[len(label) + 1 :] or None
+        if (spelling := _meant(wish, list(known))) is None:
+            raise UserError(f"There is no {kind} '{wish}'. {suggest(wish, set(known.values()))}")
+        named[known[spelling]] = wish[len(spelling) + 1 :] or None
     return named
 
 

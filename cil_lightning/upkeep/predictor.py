@@ -15,13 +15,13 @@ from torch import Tensor, nn
 from cil_lightning.common.errors import UserError, notice, suggest
 from cil_lightning.config.files import recommended_methods
 from cil_lightning.config.settings import TARGET, Settings
-from cil_lightning.data.images import to_unit_range
 from cil_lightning.data.pictures.arrays import pictures_of
 from cil_lightning.data.pictures.decoding import Decoder, Picture, chunks
 from cil_lightning.data.pictures.files import pictures_to_predict
 from cil_lightning.features.extractor import inference_batch_size
 from cil_lightning.learner.reopening import open_model, reopen
 from cil_lightning.nets.precision import full_float32
+from cil_lightning.ops.colour import to_unit_range
 from cil_lightning.ops.confidence import unknown_scores
 from cil_lightning.reporting.summary import warning_lines
 from cil_lightning.store.model_files import warnings_without_paths

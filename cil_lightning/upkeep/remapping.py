@@ -49,10 +49,7 @@ def remap_classes(learner: Learner, change: ClassMap) -> None:
 
 def _merged_probabilities(learner: Learner, change: ClassMap) -> tuple[Tensor, Tensor]:
     """The exemplars' features, and what the head says of them with each group's probabilities added."""
-    exemplars = learner.memory.images
-    if learner.reservoir is not None:
-        pool = learner.reservoir.device_buffer
-        exemplars = Images.of(pool.pixels, pool.labels)[: int(pool.filled)]
+    exemplars = learner.task.exemplars
     if not len(exemplars := exemplars[change.labels[exemplars.labels] >= 0]):
         raise UserError(
             f"method={learner.settings.method.name} decides by its head, and keeps no exemplars on which to fit a "

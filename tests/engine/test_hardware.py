@@ -7,8 +7,8 @@ import torch
 
 from cil_lightning import UserError
 from cil_lightning.engine.hardware import choose_hardware, precision_of
-from cil_lightning.features.drift import Sampled, Shift
 from cil_lightning.ops.geometry import resized_crop
+from cil_lightning.plugins.drift.moves import Sampled, Shift
 from tests.support import results, settings_of
 
 

@@ -4,9 +4,10 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from cil_lightning.data.images import Images, to_unit_range
+from cil_lightning.data.images import Images
 from cil_lightning.data.loader import Loader
 from cil_lightning.engine.step.stepper import Stepper
+from cil_lightning.ops.colour import to_unit_range
 from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.store.checkpoint_io import load_checkpoint
 from tests.support import assert_same_run, command, inputs_of, probe, refusal, results, stored_state

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 import cil_lightning
-from cil_lightning.features.drift import Sampled
+from cil_lightning.plugins.drift.moves import Sampled
 from tests.support import refusal, stored_state
 
 ORDER = [2, 0, 3, 1]

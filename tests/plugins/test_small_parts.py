@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 
 import cil_lightning
-from cil_lightning.ops.losses import anti_collapse
+from cil_lightning.plugins.drift.adagauss import anti_collapse
 from tests.support import losses, results
 
 TINY = "+backbone._target_=tests.plugins.tiny.convolutional"

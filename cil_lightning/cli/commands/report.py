@@ -8,7 +8,7 @@ from cil_lightning.reporting.comparison import compare
 from cil_lightning.reporting.output_file import add_force_option
 from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.reporting.page import write_report
-from cil_lightning.reporting.paper import arrange, choose_columns, row_order, side_by_side
+from cil_lightning.reporting.paper import arrange, choose_columns, row_order, side_by_side, spellings
 from cil_lightning.reporting.tables import terminal_text
 
 
@@ -34,6 +34,7 @@ def main(arguments: list[str] | None = None) -> None:
         columns = choose_columns(options.column)
         comparison = arrange(compare(options.folders), options.protocol, options.row)
         labels = row_order(comparison, options.row)
+        options.baseline = spellings(labels).get(options.baseline, options.baseline)
         if labels and options.baseline not in (None, *labels):
             raise UserError(f"There is no row '{options.baseline}'. {suggest(options.baseline, labels)}")
         print(terminal_text(comparison))

@@ -92,10 +92,14 @@ def _name_own_parts(values: dict[str, Any]) -> None:
 
 
 def _add_headline(values: dict[str, Any], overridden: list[str]) -> None:
-    """To ask for a classifier's figures is to ask for the classifier."""
+    """Add the classifier that `headline` names. One that is set to null stays out, unless only a file did that."""
     name, classifiers = values.get("headline"), values.get("classifiers")
-    asked = "headline" in overridden and f"classifiers.{name}" not in overridden
-    if asked and isinstance(name, str) and isinstance(classifiers, dict) and classifiers.get(name) is None:
+    if not (isinstance(name, str) and isinstance(classifiers, dict)) or {
+        f"classifiers.{name}",
+        f"~classifiers.{name}",
+    } & set(overridden):
+        return
+    if name not in classifiers or (classifiers[name] is None and "headline" in overridden):
         classifiers[name] = {}
 
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -22,7 +23,8 @@ class Watchdog:
     """A roll call through rank 0, from a thread and a gloo group of its own. gloo raises at once for a dead process."""
 
     def __init__(self, patience: timedelta) -> None:
-        self._group, self._rank = dist.new_group(timeout=patience, backend="gloo"), dist.get_rank()
+        self._group: Any = dist.new_group(timeout=patience, backend="gloo")
+        self._rank = dist.get_rank()
         self.loss: str | None = None  # says which other rank ended early
 
     @contextmanager

@@ -33,11 +33,6 @@ def mobilenetv2(last_relu: bool, two_cils_layers: bool) -> nn.Module:
     return _glorot(nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten()))
 
 
-def projector(width: int, hidden: int) -> nn.Module:
-    """From features to features."""
-    return nn.Sequential(nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width))
-
-
 def _glorot(network: nn.Module) -> nn.Module:
     for layer in network.modules():
         if isinstance(layer, nn.Conv2d | nn.Linear):

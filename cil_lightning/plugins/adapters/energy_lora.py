@@ -11,9 +11,10 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 
 from cil_lightning import Outline, Plugin, Step, Task, Trait, Transformer, UserError
-from cil_lightning.plugins.adapters.modules import WithAdditions
-from cil_lightning.plugins.adapters.pruned_lora import PrunedLora
-from cil_lightning.plugins.adapters.token_moments import token_moments
+
+from .modules import WithAdditions
+from .pruned_lora import PrunedLora
+from .token_moments import token_moments
 
 
 class EnergyLora(Plugin):

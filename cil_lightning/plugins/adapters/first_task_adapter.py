@@ -8,7 +8,8 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from cil_lightning import Outline, Plan, Plugin, Task, Trait, Transformer, UserError
-from cil_lightning.plugins.adapters.modules import adapters
+
+from .modules import adapters
 
 
 class Adapted(nn.Module):

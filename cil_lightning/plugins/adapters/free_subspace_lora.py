@@ -12,8 +12,9 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from cil_lightning import Outline, Plan, Plugin, Task, Trait, Transformer, UserError
-from cil_lightning.plugins.adapters.modules import WithAdditions
-from cil_lightning.plugins.adapters.token_moments import token_moments
+
+from .modules import WithAdditions
+from .token_moments import token_moments
 
 
 class KeysAndValues(nn.Module):

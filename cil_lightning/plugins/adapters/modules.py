@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from cil_lightning.nets.transformer import Transformer
+from cil_lightning import Transformer
 
 
 class WithAdditions(nn.Module):

@@ -4,8 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from cil_lightning.ops.moments import to_float64
-from cil_lightning.plugins.adapters.rank_budget import kept_ranks
+from cil_lightning import ops
+
+from .rank_budget import kept_ranks
 
 
 class PrunedLora(nn.Module):
@@ -50,7 +51,7 @@ class PrunedLora(nn.Module):
     @torch.no_grad()
     def finish(self, task: int, covariance: Tensor) -> None:
         """Turn the task's term to the principal axes of its outputs, given the covariance of its inputs."""
-        device, up, down = self.up.device, to_float64(self.up), to_float64(self.down)
+        device, up, down = self.up.device, ops.to_float64(self.up), ops.to_float64(self.down)
         rows = down if task else up @ down  # The first task's B is not orthonormal, but spans everything.
         variances, turn = (one.flip(-1) for one in torch.linalg.eigh(rows @ covariance @ rows.T))
         variances = variances.clamp_min(0)

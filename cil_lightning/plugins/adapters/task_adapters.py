@@ -11,7 +11,8 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from cil_lightning import Outline, Plan, Plugin, Step, Task, Trait, Transformer
-from cil_lightning.plugins.adapters.modules import adapters
+
+from .modules import adapters
 
 
 class SideBySide(nn.Module):

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from torch import Tensor
 
-from cil_lightning import Batch, Task
-from cil_lightning.ops.moments import Moments
+from cil_lightning import Batch, Task, ops
 
 # Every layer's tokens are held at once.
 IMAGES_A_PASS = 16
@@ -13,7 +12,7 @@ IMAGES_A_PASS = 16
 
 def token_moments(task: Task, layers: Sequence[str], batches: Iterable[Batch]) -> list[tuple[int, Tensor, Tensor]]:
     """Each layer's count, mean and covariance, over all ranks."""
-    moments = [Moments(task.network.backbone_width, task.device) for _ in layers]
+    moments = [ops.Moments(task.network.backbone_width, task.device) for _ in layers]
     for batch in batches:
         for images in batch.images[batch.weights > 0].split(IMAGES_A_PASS):
             if len(images):

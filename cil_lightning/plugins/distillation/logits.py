@@ -4,7 +4,6 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from cil_lightning import Plugin, Step
-from cil_lightning.ops import losses
 
 
 class Distillation(Plugin):
@@ -22,7 +21,13 @@ class Distillation(Plugin):
         if self.adaptive:
             step.weigh_cross_entropy((task.new_classes + len(task.revisited)) / task.classes)
             weight *= (task.old_classes - len(task.revisited)) / task.classes
-        values = losses.distillation(step.logits, step.teacher_logits, self.temperature)
+        values = distillation(step.logits, step.teacher_logits, self.temperature)
         if task.revisited:  # The teacher would defend the very mistakes that such a class's new images mend.
             values = values * ~task.is_revisited[step.batch.classes]
         return {"distillation": weight * step.mean(values)}
+
+
+def distillation(logits: Tensor, teacher_logits: Tensor, temperature: float) -> Tensor:
+    """Cross-entropy to the teacher's softened outputs, over the teacher's classes, with no T² factor."""
+    old = teacher_logits.shape[1]
+    return -((teacher_logits / temperature).softmax(1) * (logits[:, :old] / temperature).log_softmax(1)).sum(1)

@@ -5,8 +5,7 @@ import torch.nn.functional as F
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from cil_lightning import Plugin, Step, Task
-from cil_lightning.data.class_map import ClassMap
+from cil_lightning import ClassMap, Plugin, Step, Task
 
 
 class TaskwiseDistillation(Plugin):

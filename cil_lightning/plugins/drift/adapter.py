@@ -12,13 +12,11 @@ import torch.nn.functional as F
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from cil_lightning import Task
-from cil_lightning.features.drift import Estimator, Sampled
-from cil_lightning.features.statistics import Embedding
-from cil_lightning.nets.backbones.small import projector
-from cil_lightning.ops.losses import anti_collapse
-from cil_lightning.ops.moments import to_float64
-from cil_lightning.plugins.drift.correction import DriftCorrection, pairs_by_epoch
+from cil_lightning import Embedding, Estimator, Task, ops
+
+from .adagauss import anti_collapse, projector
+from .correction import DriftCorrection, pairs_by_epoch
+from .moves import Sampled
 
 
 class AdapterDrift(DriftCorrection):
@@ -53,6 +51,6 @@ class AdapterDrift(DriftCorrection):
         return estimate
 
     def _loss(self, adapted: Tensor, wanted: Tensor) -> Tensor:
-        centred = to_float64(adapted - adapted.mean(0))
+        centred = ops.to_float64(adapted - adapted.mean(0))
         spread = anti_collapse(centred.T @ centred / max(len(centred) - 1, 1))
         return F.mse_loss(adapted, wanted) + self.anti_collapse * spread.float().to(adapted.device)

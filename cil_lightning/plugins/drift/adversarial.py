@@ -9,12 +9,11 @@ import torch
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from cil_lightning import Task
-from cil_lightning.data.images import to_unit_range
-from cil_lightning.features.drift import Estimator, Shift
-from cil_lightning.features.statistics import Embedding
-from cil_lightning.plugins.drift.attack import nearest_views, pushed
-from cil_lightning.plugins.drift.correction import DriftCorrection
+from cil_lightning import Embedding, Estimator, Task, ops
+
+from .attack import nearest_views, pushed
+from .correction import DriftCorrection
+from .moves import Shift
 
 
 class AdversarialDrift(DriftCorrection):
@@ -32,15 +31,17 @@ class AdversarialDrift(DriftCorrection):
         self.attempts, self.matrix_epochs = attempts, matrix_epochs
 
     def estimator(self, task: Task) -> Estimator:
-        teacher, process_group = task.teacher, task.context.process_group
+        teacher, process_group = task.teacher, task.process_group
         views, nearest = nearest_views(task, self.images)
-        ends = to_unit_range(torch.stack(views.pixels().flatten(0, 2).aminmax(dim=0))[:, None, None]).to(task.device)
+        ends = ops.to_unit_range(torch.stack(views.pixels().flatten(0, 2).aminmax(dim=0))[:, None, None]).to(
+            task.device
+        )
         # The references clamp all channels to one range of normalised values.
         low, high = (end * teacher.std + teacher.mean for end in ((ends - teacher.mean) / teacher.std).aminmax())
         pairs = torch.zeros(*nearest.shape, 2, task.network.width, device=task.device)
         used = torch.zeros(nearest.shape, device=task.device)
         for label in range(task.old_classes)[process_group.shard()]:
-            images = to_unit_range(views[nearest[label]].pixels().to(task.device))
+            images = ops.to_unit_range(views[nearest[label]].pixels().to(task.device))
             attacks = [self._attack(task, label, batch, low, high) for batch in images.split(self.batch_size)]
             moved, arrived = (torch.cat(parts) for parts in zip(*attacks, strict=True))
             # Where none arrives, the images count as they were.

@@ -3,9 +3,9 @@
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from cil_lightning import Plugin, Step
-from cil_lightning.ops.losses import anti_collapse
-from cil_lightning.ops.moments import to_float64
+from cil_lightning import Plugin, Step, ops
+
+from .adagauss import anti_collapse
 
 
 class AntiCollapse(Plugin):
@@ -18,5 +18,5 @@ class AntiCollapse(Plugin):
         self.weight = weight
 
     def loss(self, step: Step) -> dict[str, Tensor]:
-        value = anti_collapse(step.covariance(to_float64(step.features)))
+        value = anti_collapse(step.covariance(ops.to_float64(step.features)))
         return {"anti_collapse": self.weight * value.float().to(step.task.device)}

@@ -5,10 +5,7 @@ from itertools import repeat
 
 from torch import Tensor
 
-from cil_lightning import Plugin, Task, Trait
-from cil_lightning.config.traits import Traits
-from cil_lightning.features.drift import Estimator
-from cil_lightning.features.statistics import Embedding
+from cil_lightning import Embedding, Estimator, Plugin, Task, Trait, Traits
 
 Pairs = tuple[Tensor, Tensor]
 
@@ -36,7 +33,7 @@ def feature_pairs(task: Task) -> Pairs:
 
 
 def pairs_by_epoch(task: Task, epochs: int, embed: Embedding) -> Callable[[], Pairs]:
-    """For `task.minimise`. A shortened run fits its map as long as a full one, but on as many fewer views."""
+    """For `task.minimise`. A shortened run fits for all the `epochs`, but reuses each augmented view for several."""
     views = min(epochs, task.schedule.second_stage(epochs).epochs)
 
     def each_epoch() -> Iterator[Pairs]:

@@ -8,9 +8,10 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from cil_lightning import Step, Task, Trait
-from cil_lightning.features.drift import Estimator, Shift
-from cil_lightning.plugins.drift.correction import DriftCorrection, feature_pairs
+from cil_lightning import Estimator, Step, Task, Trait
+
+from .correction import DriftCorrection, feature_pairs
+from .moves import Shift
 
 
 class ElasticConsolidation(DriftCorrection):

@@ -8,11 +8,10 @@ import torch.nn.functional as F
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import nn
 
-from cil_lightning import Task
-from cil_lightning.features.drift import Estimator, Linear, unchanged
-from cil_lightning.features.statistics import Embedding
-from cil_lightning.ops.moments import to_float64
-from cil_lightning.plugins.drift.correction import DriftCorrection, feature_pairs, pairs_by_epoch
+from cil_lightning import Embedding, Estimator, Task, ops, unchanged
+
+from .correction import DriftCorrection, feature_pairs, pairs_by_epoch
+from .moves import Linear
 
 
 class LearnedDrift(DriftCorrection):
@@ -60,7 +59,7 @@ class LeastSquaresDrift(DriftCorrection):
         pairs = feature_pairs(task)
 
         def estimate(embed: Embedding) -> Linear:
-            before, after = (to_float64(embed(one)) for one in pairs)
+            before, after = (ops.to_float64(embed(one)) for one in pairs)
             count, width = before.shape
             ridge = self.ridge + (count < 2 * width) * self.shrinkage * before.square().sum() / count
             pull = ridge * torch.eye(width).to(before)

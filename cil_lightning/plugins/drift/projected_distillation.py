@@ -7,7 +7,8 @@ from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 
 from cil_lightning import Plugin, Step, Task, Trait
-from cil_lightning.nets.backbones.small import projector
+
+from .adagauss import projector
 
 
 class ProjectedDistillation(Plugin):

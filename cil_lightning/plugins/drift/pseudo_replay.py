@@ -7,9 +7,9 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
-from cil_lightning import Batch, Demand, Plan, Plugin, Step, Task, Trait
-from cil_lightning.data.images import to_unit_range
-from cil_lightning.plugins.drift.attack import nearest_views, pushed
+from cil_lightning import Batch, Demand, Plan, Plugin, Step, Task, Trait, ops
+
+from .attack import nearest_views, pushed
 
 
 class PseudoReplay(Plugin):
@@ -45,9 +45,9 @@ class PseudoReplay(Plugin):
     def transform(self, task: Task, batch: Batch) -> Batch:
         if not task.old_classes:
             return batch
-        share = -(-self.batch_size // task.context.process_group.world_size)
+        share = -(-self.batch_size // task.process_group.world_size)
         drawn = torch.randperm(self.rows.numel(), device=task.device)[:share]
-        images, classes = to_unit_range(self.pixels[self.rows.flatten()[drawn]]), drawn // self.rows.shape[1]
+        images, classes = ops.to_unit_range(self.pixels[self.rows.flatten()[drawn]]), drawn // self.rows.shape[1]
         means = task.prototypes.means[classes]
         targets = means + self.noise * task.prototypes.radius * torch.randn_like(means)
         for _ in range(self.moves):

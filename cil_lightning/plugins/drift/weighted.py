@@ -6,9 +6,10 @@ An image weighs exp(−‖z_old − μ‖² / 2σ²) + floor. The floor and the 
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from cil_lightning import Task
-from cil_lightning.features.drift import Estimator, Shift
-from cil_lightning.plugins.drift.correction import DriftCorrection, feature_pairs
+from cil_lightning import Estimator, Task
+
+from .correction import DriftCorrection, feature_pairs
+from .moves import Shift
 
 
 class WeightedDrift(DriftCorrection):

@@ -4,8 +4,7 @@ import torch.nn.functional as F
 from pydantic import NonNegativeFloat
 from torch import Tensor, nn
 
-from cil_lightning import Demand, Plugin, Step, Task, Trait
-from cil_lightning.config.traits import Traits
+from cil_lightning import Demand, Plugin, Step, Task, Trait, Traits
 
 
 class Expansion(Plugin):

@@ -11,8 +11,7 @@ import torch.nn.functional as F
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from cil_lightning import Demand, Network, Plan, Plugin, Stage, Step, Task, Trait
-from cil_lightning.data.class_map import ClassMap
+from cil_lightning import ClassMap, Demand, Network, Plan, Plugin, Stage, Step, Task, Trait
 
 Beta = Annotated[float, Field(ge=0, lt=1)]
 

@@ -5,10 +5,9 @@ from copy import deepcopy
 import torch
 from torch import Tensor, nn
 
-from cil_lightning import Demand, Network, Outline, Plan, Task, Trait, UserError
-from cil_lightning.nets.backbones.build import as_features
-from cil_lightning.nets.layers import evaluating
-from cil_lightning.plugins.expansion.backbones import Expansion
+from cil_lightning import Demand, Network, Outline, Plan, Task, Trait, UserError, as_features, evaluating
+
+from .backbones import Expansion
 
 NAME = "last_stages"
 

@@ -11,8 +11,7 @@ import torch.nn.functional as F
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
-from cil_lightning import Plan, Plugin, Task, Trait
-from cil_lightning.data.class_map import ClassMap
+from cil_lightning import ClassMap, Plan, Plugin, Task, Trait
 
 
 class Alignment(Plugin):

@@ -9,9 +9,7 @@ import torch.nn.functional as F
 from pydantic import PositiveInt
 from torch import Tensor
 
-from cil_lightning import Plan, Plugin, Step, Task, Trait
-from cil_lightning.core.class_gaussians import ClassGaussians
-from cil_lightning.ops.gaussians import root
+from cil_lightning import ClassGaussians, Plan, Plugin, Step, Task, Trait, ops
 
 
 class GaussianReplay(Plugin):
@@ -31,7 +29,7 @@ class GaussianReplay(Plugin):
     def plan(self, task: Task, plan: Plan) -> None:
         if task.old_classes:
             ridge = 1e-5 * torch.eye(task.network.width, device=task.device)
-            self.roots = torch.stack([root(one + ridge) for one in self.gaussians.covariances])
+            self.roots = torch.stack([ops.root(one + ridge) for one in self.gaussians.covariances])
             count, size = min(self.rows, 2 * task.new_classes), task.network.view_size
             images = torch.zeros(count, 3, size, size, device=task.device)
             self.before = [images, images.new_zeros(count, dtype=torch.long), images.new_zeros(count)]
@@ -56,7 +54,7 @@ class GaussianReplay(Plugin):
         return {"balanced": (values * weights).sum() / weights.sum().clamp_min(1)}
 
     def after_step(self, step: Step) -> None:
-        drawn, process_group = step.drawn, step.task.context.process_group
+        drawn, process_group = step.drawn, step.task.process_group
         for kept, rows in zip(self.before, (drawn.images, drawn.classes, drawn.weights), strict=False):
             share = rows[: -(-len(kept) // process_group.world_size)]
             rows = process_group.all_gather(share, len(share) * process_group.world_size)[: len(kept)]

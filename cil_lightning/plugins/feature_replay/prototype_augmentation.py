@@ -7,8 +7,7 @@ import torch.nn.functional as F
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from cil_lightning import Plugin, Step, Task, Trait
-from cil_lightning.data.class_map import ClassMap
+from cil_lightning import ClassMap, Plugin, Step, Task, Trait
 
 
 class PrototypeAugmentation(Plugin):

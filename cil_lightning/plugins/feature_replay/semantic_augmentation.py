@@ -9,8 +9,7 @@ import torch.nn.functional as F
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from cil_lightning import Plugin, Step, Task, Trait
-from cil_lightning.core.class_gaussians import ClassGaussians
+from cil_lightning import ClassGaussians, Plugin, Step, Task, Trait
 
 
 class SemanticAugmentation(Plugin):

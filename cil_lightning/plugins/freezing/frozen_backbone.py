@@ -1,7 +1,6 @@
 """Keeps the backbone as the first task left it, or as it started."""
 
-from cil_lightning import Demand, Outline, Plan, Plugin, Task, Trait
-from cil_lightning.common.errors import notice
+from cil_lightning import Demand, Outline, Plan, Plugin, Task, Trait, notice
 
 
 class FrozenBackbone(Plugin):

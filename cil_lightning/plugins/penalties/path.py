@@ -8,7 +8,8 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from cil_lightning import Plan, Step, Task
-from cil_lightning.plugins.penalties.penalty import WeightPenalty, penalised
+
+from .penalty import WeightPenalty, penalised
 
 
 class PathPenalty(WeightPenalty):

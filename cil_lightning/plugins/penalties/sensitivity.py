@@ -12,7 +12,8 @@ from pydantic import Field, NonNegativeFloat
 from torch import Tensor
 
 from cil_lightning import Batch, Task
-from cil_lightning.plugins.penalties.penalty import WeightPenalty, penalised
+
+from .penalty import WeightPenalty, penalised
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 

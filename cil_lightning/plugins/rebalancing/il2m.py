@@ -6,8 +6,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from cil_lightning import Images, Plugin, Task, Trait
-from cil_lightning.data.class_map import ClassMap
+from cil_lightning import ClassMap, Images, Plugin, Task, Trait
 
 
 class Rectification(nn.Module):

@@ -3,8 +3,7 @@
 import numpy as np
 import torch
 
-from cil_lightning import Plan, Plugin, Task, Trait
-from cil_lightning.ops.moments import to_float64
+from cil_lightning import Plan, Plugin, Task, Trait, ops
 
 
 class Medoids(Plugin):
@@ -23,7 +22,7 @@ class Medoids(Plugin):
         for label in range(task.classes):
             members = plan.images[plan.images.rows_of(label)]
             if len(members) > count:
-                features = to_float64(task.features(members))
+                features = ops.to_float64(task.features(members))
                 distances = torch.cdist(features, features).fill_diagonal_(0).cpu().numpy()
                 found = kmedoids.fasterpam(distances, count, random_state=np.random.randint(2**31), n_cpu=1)
                 members = members[torch.from_numpy(found.medoids.astype(np.int64))]

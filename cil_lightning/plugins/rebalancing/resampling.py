@@ -46,7 +46,7 @@ class Resampling(Plugin):
             )
 
     def plan(self, task: Task, plan: Plan) -> None:
-        from cil_lightning.plugins.rebalancing import resamplers
+        from . import resamplers
 
         if not task.old_classes:
             return

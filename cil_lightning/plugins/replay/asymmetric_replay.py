@@ -6,8 +6,7 @@ As in Mammoth, the head has every class from the start, and no output from the h
 import torch
 from torch import Tensor
 
-from cil_lightning import Demand, Plugin, Step, Task, Trait
-from cil_lightning.data.class_map import ClassMap
+from cil_lightning import ClassMap, Demand, Plugin, Step, Task, Trait
 
 
 class AsymmetricReplay(Plugin):

@@ -7,8 +7,7 @@ import torch
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from cil_lightning import Demand, Plugin, Step, Task, Trait
-from cil_lightning.data.class_map import ClassMap
+from cil_lightning import ClassMap, Demand, Plugin, Step, Task, Trait
 
 
 class DarkReplay(Plugin):

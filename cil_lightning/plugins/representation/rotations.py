@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import torch
 
-from cil_lightning import Batch, Demand, Plugin, Task, Trait
-from cil_lightning.ops.geometry import rotations
+from cil_lightning import Batch, Demand, Plugin, Task, Trait, ops
 
 
 class Rotations(Plugin):
@@ -17,14 +16,14 @@ class Rotations(Plugin):
 
     def begin_task(self, task: Task) -> None:
         task.network.head.set_views(4)
-        task.views = rotations
+        task.views = ops.rotations
 
     def transform(self, task: Task, batch: Batch) -> Batch:
         size = batch.size
         turns = torch.arange(4, device=batch.labels.device)
         turned = replace(
             batch,
-            images=rotations(batch.images[:size]),
+            images=ops.rotations(batch.images[:size]),
             labels=(4 * batch.classes[:size, None] + turns).flatten(),
             classes=batch.classes[:size, None].expand(-1, 4).flatten(),
             weights=batch.weights[:size, None].expand(-1, 4).flatten(),
