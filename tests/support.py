@@ -26,7 +26,7 @@ from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.job.checks import complete
 from cil_lightning.learner.build import build_learner, build_network
 from cil_lightning.ops.process_group import ProcessGroup
-from cil_lightning.scenarios.scenario import build_scenario
+from cil_lightning.scenarios.building import build_scenario
 from cil_lightning.store.model_files import read_model, with_learning
 from cil_lightning.store.run_folder import RunFolder
 from tests.shortcuts import take_shortcuts

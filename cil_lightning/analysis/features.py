@@ -9,7 +9,7 @@ from cil_lightning.common.errors import UserError
 from cil_lightning.features.extractor import FeatureExtractor
 from cil_lightning.nets.head import Head
 from cil_lightning.ops.process_group import ProcessGroup
-from cil_lightning.scenarios.scenario import build_scenario
+from cil_lightning.scenarios.building import build_scenario
 from cil_lightning.store.checkpoint_checks import load_model
 from cil_lightning.store.ledgers import read_past
 from cil_lightning.store.run_folder import RunFolder

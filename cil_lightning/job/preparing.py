@@ -17,7 +17,8 @@ from cil_lightning.learner.build import build_classifiers, build_learner, build_
 from cil_lightning.learner.forgetting import forget
 from cil_lightning.learner.snapshots import restore
 from cil_lightning.ops.process_group import ProcessGroup
-from cil_lightning.scenarios.scenario import Scenario, build_scenario
+from cil_lightning.scenarios.building import build_scenario
+from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.store.ledgers import past_of_extension, read_past
 
 

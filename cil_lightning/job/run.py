@@ -16,7 +16,7 @@ from cil_lightning.job.opening import open_folder
 from cil_lightning.job.outcome import recording_outcome
 from cil_lightning.job.preparing import check_restorable, prepare
 from cil_lightning.job.request import Job
-from cil_lightning.scenarios.scenario import build_scenario
+from cil_lightning.scenarios.building import build_scenario
 from cil_lightning.store.checkpoint_checks import load_model
 from cil_lightning.store.ledgers import read_past
 from cil_lightning.store.run_folder import RunFolder

@@ -13,7 +13,8 @@ from cil_lightning.job import provenance
 from cil_lightning.job.adapting import adapted
 from cil_lightning.job.checks import with_implied
 from cil_lightning.learner.build import build_network, build_plugins, with_default_options
-from cil_lightning.scenarios.scenario import Scenario, build_scenario
+from cil_lightning.scenarios.building import build_scenario
+from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.store.ledgers import past_of_extension
 from cil_lightning.store.run_folder import RunFolder
 

@@ -36,7 +36,7 @@ def _train(folder: RunFolder, meeting: Path, rank: int, interrupts: Interrupts) 
         from cil_lightning.engine.distributed.ranks import join
         from cil_lightning.engine.hardware import choose_hardware
         from cil_lightning.engine.loop import TaskLoop
-        from cil_lightning.scenarios.scenario import build_scenario
+        from cil_lightning.scenarios.building import build_scenario
         from cil_lightning.store.ledgers import read_past
 
     settings = folder.read_settings()

@@ -6,13 +6,17 @@ from cil_lightning.data.readers.discovery import discover
 from cil_lightning.data.splits import Splits
 from cil_lightning.scenarios.delivery import Delivery
 from cil_lightning.scenarios.ledger import Role, places_in
+from cil_lightning.scenarios.scenario import Scenario
 
 # CIFAR and its like have a few duplicates, which every published figure includes.
 BENCHMARK_DUPLICATES = 0.005
 
 
-def split_lines(settings: Settings, found: Splits, on_offer: list[int], used: list[int], test_images: int) -> list[str]:
-    """Of the training and the scored images, `on_offer` counts all and `used` those that the tasks take."""
+def split_lines(
+    scenario: Scenario, settings: Settings, found: Splits, on_offer: list[int], test_images: int
+) -> list[str]:
+    """What was read from where. `on_offer` counts all training and scored images, of which the tasks may take fewer."""
+    used = [sum(map(len, images[settings.inherited_tasks :])) for images in (scenario.train, scenario.test)]
     trained, scored = (
         f"{count:,}" + f" of {most:,}" * (count != most) for count, most in zip(used, on_offer, strict=True)
     )
@@ -34,33 +38,28 @@ def split_lines(settings: Settings, found: Splits, on_offer: list[int], used: li
     ]
     if isinstance(found.grey_range, tuple):
         lines.append("  Deep grey images are scaled from black at {:g} to white at {:g}".format(*found.grey_range))
+    if scenario.held_out is not None:
+        lines.append(f"  Held out {len(scenario.held_out):,} images, to calibrate the confidence")
     return lines
 
 
-def note_faults(
-    notices: list[str],
-    warnings: dict[str, str],
-    settings: Settings,
-    found: Splits,
-    delivery: Delivery,
-    names: list[str],
-) -> None:
-    """Only a benchmark, or a run that began under earlier rules, is still scored on training images."""
-    train, test = (delivery.of_classes(names, role) for role in (Role.TRAINED, Role.SCORED))
+def note_faults(scenario: Scenario, settings: Settings, found: Splits, delivery: Delivery) -> None:
+    """Warn of scored images that are training images too, which only a data set that is not vetted can have."""
+    train, test = (delivery.of_classes(scenario.class_names, role) for role in (Role.TRAINED, Role.SCORED))
     places = places_in(*(delivery.entries["checksum"][rows] for rows in (train, test)))
     pairs = zip(test[places >= 0], train[places[places >= 0]], strict=True)
     if duplicates := [f"{delivery.paths[one]} = {delivery.paths[other]}" for one, other in pairs]:
         if settings.dataset.benchmark and len(duplicates) < BENCHMARK_DUPLICATES * len(test):
-            notices.append(
+            scenario.notices.append(
                 f"Of the scored images, {len(duplicates)} are also training images: {shortlist(duplicates, 2)}."
             )
         else:
-            warnings["duplicate_images"] = (
+            scenario.warnings["duplicate_images"] = (
                 f"{len(duplicates):,} of the {len(test):,} scored images are also training images, which flatters the "
                 f"accuracy: {shortlist(duplicates)}."
             )
     if message := misreading(settings.dataset, found):
-        warnings["misread_data"] = message
+        scenario.warnings["misread_data"] = message
 
 
 def misreading(options: Dataset, found: Splits) -> str | None:

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from cil_lightning.data.images import Images
+from cil_lightning.scenarios.building import build_scenario
 from cil_lightning.scenarios.class_incremental import class_order, task_sizes
-from cil_lightning.scenarios.scenario import build_scenario
 from tests.support import make_dataset, settings_of
 
 

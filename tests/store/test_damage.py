@@ -13,7 +13,7 @@ import yaml
 import cil_lightning
 from cil_lightning.cli.commands import report
 from cil_lightning.common.errors import UserError
-from cil_lightning.scenarios.scenario import build_scenario
+from cil_lightning.scenarios.building import build_scenario
 from tests.support import Runner, assert_same_run, command, make_dataset, settings_of, stopped
 
 # FUZZ_ROUNDS=500 searches further.

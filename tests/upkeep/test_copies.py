@@ -12,8 +12,8 @@ from scipy.stats import binomtest
 from cil_lightning.common.errors import UserError
 from cil_lightning.data.pictures.decoding import Decoder
 from cil_lightning.metrics.continual import interval
+from cil_lightning.scenarios.building import build_scenario
 from cil_lightning.scenarios.ledger import Past, Role
-from cil_lightning.scenarios.scenario import build_scenario
 from tests.scenarios.test_near_copies import scene
 from tests.support import command, results, settings_of
 from tests.upkeep.test_evaluate import evaluated, undrawn  # noqa: F401

@@ -2,23 +2,28 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+
+from more_itertools import partition
 
 from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset
 from cil_lightning.data.listing import FoundSplit
-from cil_lightning.data.pictures.files import find_files, find_pictures, is_junk, is_picture
+from cil_lightning.data.pictures.files import find_files, is_junk, is_picture
 from cil_lightning.data.pictures.own_outputs import holds_predictions
 from cil_lightning.data.readers.earlier import version1, version2
 from cil_lightning.data.readers.folders import AS_CLASSES, EXPECTED, Folder, read_folders
-from cil_lightning.data.readers.published.by_hand import missing_advice, read_cars
-from cil_lightning.data.readers.published.official import read_official
+from cil_lightning.data.readers.published.by_hand import missing_advice, read_as_published
+from cil_lightning.data.readers.published.official import is_bundled, read_official
 from cil_lightning.data.readers.split_names import SCORING, TRAINING
 from cil_lightning.data.readers.tables.label_table import BY_FOLDERS
 from cil_lightning.data.readers.tables.manifests import Manifests, read_manifests
 from cil_lightning.data.readers.tables.matching import PictureIndex
 
+TableReader = Callable[[Path, list[Path], list[Path], Dataset], Manifests]
 ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zip", ".zst")
 
 
@@ -40,7 +45,7 @@ class Scan:
 
 
 def discover(options: Dataset) -> Layout:
-    found = _find(options)
+    found = _scan(options)
     train, test = _preferred(found.parts, TRAINING), _preferred(found.parts, SCORING)
     spare = [part for part in found.parts if part is not test and part.word in SCORING]
     _refuse_unusable(train, test)
@@ -82,7 +87,7 @@ def discover(options: Dataset) -> Layout:
 
 def discover_for_scoring(options: Dataset) -> tuple[FoundSplit, list[str]]:
     """The test split if there is one, and otherwise all the labelled images; and what that skips."""
-    found = _find(options, training=False)
+    found = _scan(options, training=False)
     others = [part for part in found.parts if part.word in SCORING]
     chosen = _preferred(found.parts, SCORING) or (None if others else _preferred(found.parts, TRAINING))
     _refuse_unusable(chosen)
@@ -101,7 +106,7 @@ def _refuse_unusable(*parts: FoundSplit | None) -> None:
 
 
 def _unread_advice(files: list[Path]) -> str | None:
-    """For those that may hold pictures."""
+    """What to do about files that are not read but may hold pictures, if there are any."""
     if archives := [file for file in files if file.suffix.lower() in ARCHIVES]:
         return f"Archives are not read, so unpack each into a folder of its own name: {shortlist(archives, 3)}."
     if any(file.suffix == ".parquet" for file in files):
@@ -121,46 +126,69 @@ def _unplaced(used: list[FoundSplit], found: Scan, options: Dataset) -> list[Pat
     return unplaced
 
 
-def _find(options: Dataset, training: bool = True) -> Scan:
-    if options.root is None and (options.name, options.format) != ("digits", "official"):
+def _scan(options: Dataset, training: bool = True) -> Scan:
+    """Without `training`, a reader may leave the training images unlisted."""
+    if options.root is None and not is_bundled(options):
         raise UserError(f"dataset={options.name} needs dataset.root=<the folder of your images>.")
-    root, early = Path(options.root or ""), options.layout_version == 1
+    root = Path(options.root or "")
     if options.format == "official":
         return Scan(read_official(root, options, training))
     if not root.exists():
         raise UserError(f"The data folder {root} does not exist. {missing_advice(options.name)}")
-    if options.name == "cars" and (root / "devkit").is_dir():
-        parts = read_cars(root)
-        folders = [root / f"cars_{part.word}" for part in parts]
-        return Scan(parts, [file for one in folders if one.is_dir() for file in find_pictures(one)])
+    if published := read_as_published(root, options.name):
+        return Scan(*published)
     if options.format == "folder" and (root.is_file() or any(root.glob("*.parquet"))):
         advice = _unread_advice([root, *root.glob("*.parquet")]) or "Give the folder that holds it and the pictures."
         raise UserError(f"{root} is not a folder of class folders. {advice}")
-    if options.format == "folder" and early:
-        return Scan(version1.read_folders(root, options))
-    passed: list[Path] = []
-    files = [root] if root.is_file() else sorted(find_files(root, passed.append))
-    if options.format == "parquet":
-        from cil_lightning.data.readers.parquet import read_parquet
+    return READERS[options.format, options.layout_version](root, options)
 
-        tables = [file for file in files if file.suffix == ".parquet" or file == root]
-        if early:
-            return Scan(version1.read_parquet(root, tables, options))
-        return Scan(read_parquet(root, tables, options), tables + [file for file in files if not file.exists()])
-    pictures, others = [file for file in files if is_picture(file)], [file for file in files if not is_picture(file)]
-    dangling, others = [file for file in others if not file.exists()], [file for file in others if file.exists()]
-    predictions = [file for file in others if file.suffix.lower() == ".csv" and holds_predictions(file)]
-    others = [file for file in others if file not in predictions]
-    if options.layout != "auto" or (not pictures and _unread_advice(others)):
-        manifests = Manifests()
-    elif options.layout_version == 2:
-        manifests = version2.manifests_then(root, pictures, others, options)
-    else:
-        manifests = read_manifests(PictureIndex(root, pictures), others, options)
-    unread = [file for file in others if file not in manifests.files]
-    outputs = predictions + [path for path in passed if not is_junk(path.name)]
-    chosen = manifests.parts or read_folders(Folder(root, pictures), options)
-    return Scan(chosen, pictures + dangling, unread, manifests, outputs)
+
+def _parquet(root: Path, options: Dataset) -> Scan:
+    from cil_lightning.data.readers.parquet import read_parquet
+
+    tables, dangling = _parquet_files(root)
+    return Scan(read_parquet(root, tables, options), tables + dangling)
+
+
+def _parquet_files(root: Path) -> tuple[list[Path], list[Path]]:
+    """The tables, and the links that lead nowhere."""
+    files = [root] if root.is_file() else sorted(find_files(root))
+    return [file for file in files if file.suffix == ".parquet" or file == root], [
+        file for file in files if not file.exists()
+    ]
+
+
+def _folder(root: Path, options: Dataset, read_tables: TableReader) -> Scan:
+    passed: list[Path] = []
+    others, pictures = map(list, partition(is_picture, sorted(find_files(root, passed.append))))
+    dangling, others = map(list, partition(Path.exists, others))
+    others, predictions = map(
+        list, partition(lambda one: one.suffix.lower() == ".csv" and holds_predictions(one), others)
+    )
+    has_no_tables = options.layout != "auto" or (not pictures and _unread_advice(others))
+    manifests = Manifests() if has_no_tables else read_tables(root, pictures, others, options)
+    return Scan(
+        parts=manifests.parts or read_folders(Folder(root, pictures), options),
+        present=pictures + dangling,
+        unread=[file for file in others if file not in manifests.files],
+        manifests=manifests,
+        outputs=predictions + [path for path in passed if not is_junk(path.name)],
+    )
+
+
+def _tables(root: Path, pictures: list[Path], others: list[Path], options: Dataset) -> Manifests:
+    return read_manifests(PictureIndex(root, pictures), others, options)
+
+
+# By `dataset.format` and `dataset.layout_version`.
+READERS: dict[tuple[str, int], Callable[[Path, Dataset], Scan]] = {
+    ("folder", 3): partial(_folder, read_tables=_tables),
+    ("parquet", 3): _parquet,
+    ("folder", 2): partial(_folder, read_tables=version2.manifests_then),
+    ("parquet", 2): _parquet,
+    ("folder", 1): lambda root, options: Scan(version1.read_folders(root, options)),
+    ("parquet", 1): lambda root, options: Scan(version1.read_parquet(root, _parquet_files(root)[0], options)),
+}
 
 
 def _preferred(parts: list[FoundSplit], words: tuple[str, ...]) -> FoundSplit | None:

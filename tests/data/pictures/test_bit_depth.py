@@ -11,7 +11,7 @@ import cil_lightning
 from cil_lightning.common.errors import UserError
 from cil_lightning.data.pictures.bit_depth import GreyScale
 from cil_lightning.data.pictures.decoding import Decoder
-from cil_lightning.scenarios.scenario import build_scenario
+from cil_lightning.scenarios.building import build_scenario
 from tests.support import picture, results, settings_of
 
 SIZE = 40

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from scipy.io import savemat
 
-from cil_lightning.scenarios.scenario import build_scenario
+from cil_lightning.scenarios.building import build_scenario
 from tests.support import command, make_dataset, picture, refusal, settings_of
 
 SMALL = ("backbone=lenet", "dataset.image_size=8", "split.base=2", "split.increment=1", "split.order=null")

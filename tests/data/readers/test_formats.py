@@ -19,8 +19,8 @@ from cil_lightning.common.errors import UserError
 from cil_lightning.data import cache
 from cil_lightning.data.images import Images
 from cil_lightning.data.readers.parquet import read_parquet
+from cil_lightning.scenarios.building import build_scenario
 from cil_lightning.scenarios.old_images import OldImages
-from cil_lightning.scenarios.scenario import build_scenario
 from tests.support import make_dataset, picture, settings_of
 
 CUSTOM = ("dataset=custom", "method=finetune", "dataset.image_size=8")

@@ -12,7 +12,7 @@ from PIL import Image
 from cil_lightning.common.errors import UserError
 from cil_lightning.data.readers.discovery import discover, discover_for_scoring
 from cil_lightning.data.readers.published.imagenet64 import WNIDS
-from cil_lightning.scenarios.scenario import build_scenario
+from cil_lightning.scenarios.building import build_scenario
 from tests.support import settings_of
 
 # Lines of the authors' map_clsloc.txt.

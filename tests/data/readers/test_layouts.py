@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.scenarios.scenario import build_scenario
+from cil_lightning.scenarios.building import build_scenario
 from tests.support import picture, settings_of
 
 NAMES = ("bus", "car", "train")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.data.listing import FoundSplit, clean_name
+from cil_lightning.data.pictures.files import find_pictures
 
 PILOT = "the links in the README of github.com/LAMDA-CL/LAMDA-PILOT"
 SOURCES = {
@@ -22,7 +23,16 @@ def missing_advice(name: str) -> str:
     return f"It cannot be downloaded for you. Get {SOURCES[name]}. Unpack it there, or set dataset.root."
 
 
-def read_cars(root: Path) -> list[FoundSplit]:
+def read_as_published(root: Path, name: str) -> tuple[list[FoundSplit], list[Path]] | None:
+    """The splits and all pictures of a data set that lies there in a form of its publisher's, and not as class folders."""
+    if name != "cars" or not (root / "devkit").is_dir():
+        return None
+    parts = _read_cars(root)
+    folders = filter(Path.is_dir, (root / f"cars_{part.word}" for part in parts))
+    return parts, [file for folder in folders for file in find_pictures(folder)]
+
+
+def _read_cars(root: Path) -> list[FoundSplit]:
     """Stanford Cars as published, whose labels are in MATLAB files and count from 1."""
     names = [clean_name(str(name)) for name in _matlab(root, "cars_meta.mat", "class_names")]
     parts = []

@@ -16,6 +16,11 @@ from cil_lightning.data.readers.published.imagenet64 import find_batches, read_b
 from cil_lightning.data.readers.published.pickles import as_text, unpickle_arrays
 
 
+def is_bundled(options: Dataset) -> bool:
+    """Whether the data set comes with a library, and so needs no root."""
+    return (options.name, options.format) == ("digits", "official")
+
+
 def read_official(root: Path, options: Dataset, training: bool) -> list[FoundSplit]:
     """Without `training`, a reader may leave the training images unlisted."""
     match options.name:
