@@ -76,7 +76,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
 def short_errors() -> Iterator[None]:
     """End a command without a traceback when the fault lies in its input or its files."""
     # A file's name need not be text in the terminal's encoding.
-    if isinstance(sys.stdout, io.TextIOWrapper) and (sys.stdout.errors == "strict" or sys.stdout.encoding != "utf-8"):
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
+from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from cil_lightning.common.errors import UserError
@@ -39,7 +39,7 @@ class Decoded:
 
 
 def cache_folder(chosen: str | None) -> Path:
-    return Path(chosen) if chosen else Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "cil_lightning")
+    return Path(chosen) if chosen else user_cache_path("cil_lightning", appauthor=False)
 
 
 def decode_cached(listing: Listing, source: object, options: Dataset, folder: Path, refusing: bool) -> Decoded:
@@ -55,7 +55,7 @@ def decode_cached(listing: Listing, source: object, options: Dataset, folder: Pa
     stem = folder / f"{slot}-{digest([listing.classes, [_stamp(file) for file in listing.files]])}"
     pixel_file, index_file = stem.with_suffix(".u8"), stem.with_suffix(".json")
     folder.mkdir(PRIVATE, parents=True, exist_ok=True)
-    if folder == cache_folder(None):  # An earlier release left it open. A folder of the user's choice stays as it is.
+    if folder == cache_folder(None):  # It may exist with other rights. A folder of the user's choice stays as it is.
         with suppress(OSError):
             folder.chmod(PRIVATE)
     with FileLock(folder / f"{slot}.lock"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import torch
 import torch.distributed as dist
+from joblib import cpu_count
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.common.gpus import usable_gpus
@@ -86,10 +87,6 @@ def precision_of(settings: Settings, device: torch.device) -> str:
     return "bf16-mixed" if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else "32-true"
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def set_up(settings: Settings, hardware: Hardware, device: torch.device) -> None:
     if device.type == "cpu":
         # Lightning's import makes torch call CUDA available wherever the driver lists a card. Adam then asks for
@@ -98,7 +95,7 @@ def set_up(settings: Settings, hardware: Hardware, device: torch.device) -> None
     if settings.speed.threads:
         torch.set_num_threads(settings.speed.threads)
     elif hardware.processes > 1:
-        torch.set_num_threads(max(1, min(cores(), (os.cpu_count() or 1) // hardware.processes)))
+        torch.set_num_threads(max(1, min(cpu_count(), (os.cpu_count() or 1) // hardware.processes)))
     if device.type == "cuda":
         torch.cuda.set_device(device)
     elif platform.libc_ver()[0] == "glibc":
@@ -112,7 +109,7 @@ def describe(hardware: Hardware) -> dict[str, object]:
     return {
         "platform": platform.platform(),
         "cpu": f"{platform.machine()}, {torch.backends.cpu.get_cpu_capability()}",
-        "cores": cores(),
+        "cores": cpu_count(),
         "gpus": [torch.cuda.get_device_name(index) for index in hardware.gpus] + ["Apple"] * hardware.apple,
         "processes": hardware.world_size,
     }

@@ -6,6 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import torch
 
 from cil_lightning.common.errors import UserError
@@ -119,25 +120,22 @@ def _room(hardware: Hardware, jobs_per_gpu: int) -> float | None:
         except ValueError:
             raise UserError(f"{LIMIT_VARIABLE}={chosen} is not a number.") from None
     if not hardware.gpus:
-        return min(_host_limits(), default=None)
+        return min(_host_limits())
     with suppress(RuntimeError):  # An estimate must not cost a run.
         return min(torch.cuda.get_device_properties(gpu).total_memory for gpu in hardware.gpus) / jobs_per_gpu
     return None
 
 
 def _host_limits() -> list[int]:
-    """The machine's memory, and what `ulimit -v`, a container or a scheduler leaves of it. Windows tells none."""
-    limits = []
-    with suppress(AttributeError, ImportError, OSError, ValueError):
-        import resource
-
-        page = os.sysconf("SC_PAGE_SIZE")
-        limits.append(os.sysconf("SC_PHYS_PAGES") * page)
-        if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
-            limits.append(address_space - int(Path("/proc/self/statm").read_text().split()[0]) * page)
-        own = Path(Path("/proc/self/cgroup").read_text().rpartition("::")[2].strip())
-        files = [f"{group}/memory.max" for group in (own, *own.parents)] + ["/memory/memory.limit_in_bytes"]
-        for file in files:
-            with suppress(OSError, ValueError):
+    """The machine's memory, and on Linux what `ulimit -v`, a container or a scheduler leaves of it."""
+    limits = [psutil.virtual_memory().total]
+    if psutil.LINUX:
+        process = psutil.Process()
+        if (address_space := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+            limits.append(address_space - process.memory_info().vms)
+        groups = "".join(file.read_text() for file in Path("/proc/self").glob("cgroup"))
+        own = Path(groups.rpartition("::")[2].strip())
+        for file in [*(f"{group}/memory.max" for group in (own, *own.parents)), "/memory/memory.limit_in_bytes"]:
+            with suppress(OSError, ValueError):  # That group has no limit.
                 limits.append(int(Path(f"/sys/fs/cgroup{file}").read_text()))
     return limits

@@ -1,8 +1,9 @@
 """Tells this user's runs from other people's, whose stored logger and cache could upload or write elsewhere."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
+
+from platformdirs import user_state_path
 
 from cil_lightning.common.errors import notice
 from cil_lightning.common.files import digest
@@ -31,6 +32,5 @@ def distrusted(folder: RunFolder, stored: Settings, overridden: list[str]) -> Se
 
 
 def _note(folder: RunFolder, settings: Settings) -> Path:
-    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
     choice = [str(folder.path.resolve()), settings.logger.model_dump(), settings.cache_dir]
-    return state / "cil_lightning/own_runs" / digest(choice)
+    return user_state_path("cil_lightning", appauthor=False) / "own_runs" / digest(choice)

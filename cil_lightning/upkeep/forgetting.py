@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from more_itertools import chunked
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.config.settings import Settings
 from cil_lightning.data.cache import cache_folder, remove_cached
 from cil_lightning.data.images import as_integers, as_unsigned, checksum
-from cil_lightning.data.pictures.decoding import BACKGROUNDS, Decoder, chunks
+from cil_lightning.data.pictures.decoding import BACKGROUNDS, Decoder
 from cil_lightning.learner.records import Examples, Records
 from cil_lightning.scenarios.grouping import copies_in
 from cil_lightning.scenarios.ledger import Ledger, Role, entries, having, places_in
@@ -26,7 +27,7 @@ class Forgetting:
         self.files, self._settings, self._ledger = files, settings, ledger
         self._decoder = Decoder.of(settings.dataset, checking=False)
         self.found, given = np.zeros(len(ledger), bool), []
-        for chunk in chunks(self._decoded(self._decoder), 500):
+        for chunk in chunked(self._decoded(self._decoder), 500):
             given.append(np.array([checksum(pixels.tobytes()) for pixels in chunk], np.uint64))
             self.found |= copies_in(ledger, np.stack(chunk), given[-1])
         self.found &= ledger["role"] != Role.FORGOTTEN

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from more_itertools import chunked
 from PIL import Image
 from torch import Tensor, nn
 
@@ -16,7 +17,7 @@ from cil_lightning.common.errors import UserError, notice, suggest
 from cil_lightning.config.files import recommended_methods
 from cil_lightning.config.settings import TARGET, Settings
 from cil_lightning.data.pictures.arrays import pictures_of
-from cil_lightning.data.pictures.decoding import Decoder, Picture, chunks
+from cil_lightning.data.pictures.decoding import Decoder, Picture
 from cil_lightning.data.pictures.files import pictures_to_predict
 from cil_lightning.features.extractor import inference_batch_size
 from cil_lightning.learner.reopening import open_model, reopen
@@ -140,7 +141,7 @@ class Predictor(nn.Module):
         pictures, to_decode = tee(found)
         decoded = zip(pictures, self.decoder.decode_all(to_decode), strict=True)
         device = self.network.mean.device
-        for chunk in chunks(decoded, inference_batch_size(self.network.size, device)):
+        for chunk in chunked(decoded, inference_batch_size(self.network.size, device)):
             for fault in (f"{picture!s}: {pixels}" for picture, pixels in chunk if isinstance(pixels, str)):
                 if unreadable is None:
                     raise UserError(f"Cannot read {fault}")

@@ -7,6 +7,7 @@ from unittest import mock
 
 import pytest
 import torch
+from joblib import cpu_count
 
 import cil_lightning
 from benchmarks import harness
@@ -16,7 +17,6 @@ from cil_lightning import Classifier
 from cil_lightning.cli.commands import predict
 from cil_lightning.cli.sweeps.sweep import parallel_jobs
 from cil_lightning.data.loader import Loader
-from cil_lightning.engine.hardware import cores
 from cil_lightning.engine.step.capture import CudaGraphs
 from cil_lightning.job.memory_estimate import BackboneSize
 from cil_lightning.nets.precision import full_float32
@@ -49,7 +49,7 @@ def test_a_card_that_torch_cannot_use(run, capsys, reason):
         folder = run("method=finetune")
         assert results(folder)["status"] == "finished"
         predict.main([str(folder), str(run.data / "test")])
-        assert parallel_jobs(7) == cores()
+        assert parallel_jobs(7) == cpu_count()
         refusals = [refusal(run, override) for override in ("trainer.accelerator=gpu", "trainer.devices=[1]")]
     notices = [line for line in capsys.readouterr().err.splitlines() if "on the CPU" in line]
     assert [line.split()[0] for line in notices] == ["Training", "Predicting"]

@@ -93,10 +93,11 @@ def sweep_locations(folder: Path) -> list[Path]:
 
 
 def parallel_jobs(jobs_per_gpu: int) -> int:
-    from cil_lightning.common.gpus import usable_gpus
-    from cil_lightning.engine.hardware import cores
+    from joblib import cpu_count
 
-    return usable_gpus()[0] * jobs_per_gpu or cores()
+    from cil_lightning.common.gpus import usable_gpus
+
+    return usable_gpus()[0] * jobs_per_gpu or cpu_count()
 
 
 @contextmanager

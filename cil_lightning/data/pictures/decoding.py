@@ -5,11 +5,10 @@ import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
+from more_itertools import chunked
 from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin
 from pillow_heif import register_heif_opener
 
@@ -42,13 +41,6 @@ UPRIGHT = {
 }
 
 Picture = Path | bytes | np.ndarray | Image.Image
-T = TypeVar("T")
-
-
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while chunk := list(islice(iterator, size)):
-        yield chunk
 
 
 @dataclass
@@ -103,8 +95,8 @@ class Decoder:
         """For each picture in turn, its pixels or the reason why it cannot be read."""
         threads = min(os.cpu_count() or 1, 16)
         with ThreadPoolExecutor(threads) as pool:
-            for chunk in chunks(pictures, 16 * threads):
-                for decoded in pool.map(lambda part: list(map(self._attempt, part)), chunks(chunk, 16)):
+            for chunk in chunked(pictures, 16 * threads):
+                for decoded in pool.map(lambda part: list(map(self._attempt, part)), chunked(chunk, 16)):
                     yield from decoded
 
     def _attempt(self, picture: Picture) -> np.ndarray | str:

@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from more_itertools import chunked
 from PIL import Image
 
 from cil_lightning.common.errors import notice, shortlist
 from cil_lightning.common.files import UNDER_WAY
 from cil_lightning.common.written import REGISTER
-from cil_lightning.data.pictures.decoding import SUFFIXES, chunks
+from cil_lightning.data.pictures.decoding import SUFFIXES
 from cil_lightning.data.pictures.own_outputs import is_run, outputs_in
 
 # What operating systems and file servers keep on a drive, in lower case.
@@ -68,7 +69,7 @@ def find_files(
         return
     is_output = outputs_in(folder)
     with os.scandir(folder) as entries:
-        for chunk in chunks(entries, 10_000):
+        for chunk in chunked(entries, 10_000):
             for entry in sorted(chunk, key=lambda entry: entry.name):
                 if entry.name.startswith((REGISTER, UNDER_WAY)):
                     continue
