@@ -19,6 +19,8 @@ from cil_lightning.upkeep.predictor import load
 
 @dataclass
 class RunFeatures:
+    """A finished run's linear head, and the features of its images."""
+
     class_names: list[str]
     old_classes: int
     weights: np.ndarray  # divided by the head's temperature, like the biases

@@ -29,7 +29,7 @@ def boundary_balance(means: np.ndarray, weights: np.ndarray, biases: np.ndarray,
 
 
 def plane_angles(features: np.ndarray, weight_a: np.ndarray, weight_b: np.ndarray) -> np.ndarray:
-    """In the plane of the two weights, from w_b towards w_a."""
+    """Each feature's angle in the plane of the two weights, from w_b towards w_a."""
     along = weight_b / np.linalg.norm(weight_b)
     across = weight_a - (weight_a @ along) * along
     return np.arctan2(features @ across / np.linalg.norm(across), features @ along)

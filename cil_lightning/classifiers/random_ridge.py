@@ -77,7 +77,7 @@ class RandomRidge(Classifier):
         return gram, sums
 
     def _chosen_ridge(self, features: Tensor, targets: Tensor, floor: float) -> float:
-        """By the squared error on a fifth of the task's own images, after fitting the others."""
+        """The ridge with the least squared error on a fifth of the task's own images, after fitting the others."""
         count = max(1, int(FITTED_SHARE * len(features)))
         held_out = self._lifted(features[count:])
         if count < self.width:  # The same solution from the smaller system, over images.

@@ -52,6 +52,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def shortlist(names: Iterable[object], most: int = 10) -> str:
+    """The names with commas between them, cut off after `most`."""
     texts = [visible(str(name)) for name in names]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 
@@ -62,6 +63,7 @@ def is_text(name: str) -> bool:
 
 
 def notice(message: str) -> None:
+    """Tell the user something, on standard error."""
     print(message, file=sys.stderr, flush=True)
 
 

@@ -21,7 +21,7 @@ ABANDONED_AFTER_SECONDS = 3600
 
 @contextmanager
 def atomic_file(path: Path, private: bool = False) -> Iterator[BinaryIO]:
-    """Of several writers, the last to finish wins. A `private` file is its owner's alone, from the first byte."""
+    """Write a file whole or not at all. The last of several writers wins. Only its owner can read a `private` one."""
     prefix = f"{UNDER_WAY}{digest(path.name)}-"
     remove_abandoned(path.parent, prefix)
     partial = path.with_name(f"{prefix}{uuid.uuid4().hex}.partial")

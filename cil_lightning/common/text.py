@@ -8,7 +8,7 @@ UNPRINTABLE = r"\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 
 
 def visible(text: str) -> str:
-    """With what cannot be printed spelled as in Python."""
+    """The text, with what cannot be printed spelled as in Python."""
     return re.sub(f"[{UNPRINTABLE}]", lambda found: found[0].encode("unicode_escape").decode(), text)
 
 

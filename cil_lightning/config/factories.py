@@ -12,13 +12,16 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from torch import nn
 
 from cil_lightning.common.errors import UserError, suggest
-from cil_lightning.config.settings import TARGET, Options, explain
+from cil_lightning.config.settings import TARGET, Options
+from cil_lightning.config.validation import explain
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Factory(Generic[T]):
+    """A part's class, with the checked arguments that build it."""
+
     kind: type[T]
     options: Options
 
@@ -38,7 +41,7 @@ def factory(
     code_dirs: Sequence[str],
     other_keys: Iterable[str] = (),
 ) -> Factory[T]:
-    """Of a subclass of `base`. Its options are checked against its constructor's annotations, and completed."""
+    """Find the subclass of `base` that the settings name, and check its options against its constructor's types."""
     options = {name: value for name, value in written.items() if name != TARGET}
     if TARGET in written:
         found = find(str(written[TARGET]), code_dirs)

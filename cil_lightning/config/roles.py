@@ -9,6 +9,8 @@ from typing import Any
 
 
 class KeyRole(Enum):
+    """What a setting affects."""
+
     OPERATION = auto()  # where and how a run is carried out, which never changes what it learns
     HARDWARE = auto()
     PRECISION = auto()

@@ -23,6 +23,7 @@ from pydantic import (
 )
 
 from cil_lightning.common.errors import UserError, suggest
+from cil_lightning.config.validation import explain
 
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Options = dict[str, Any]
@@ -35,6 +36,8 @@ BatchLimit = PositiveInt | Annotated[float, Field(gt=0, le=1)]
 
 
 class Section(BaseModel):
+    """A section of the configuration, which refuses an unknown key and suggests a known one."""
+
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -51,7 +54,7 @@ class Section(BaseModel):
 
 
 class OpenSection(Section):
-    """Its further keys are a `_target_` and the arguments of its kind."""
+    """A section whose further keys are a `_target_` and the arguments of its kind."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -65,6 +68,8 @@ class OpenSection(Section):
 
 
 class Augment(Section):
+    """The keys of `dataset.augment`."""
+
     pad: NonNegativeInt
     pad_with_mean: bool
     flip: bool
@@ -74,6 +79,8 @@ class Augment(Section):
 
 
 class Dataset(Section):
+    """The keys of `dataset`."""
+
     name: str
     benchmark: bool
     root: str | None
@@ -137,7 +144,7 @@ class Dataset(Section):
 
 
 class Architecture(Section):
-    """Of a Hugging Face model, so that a stored run opens without its files."""
+    """The shape of a Hugging Face model, kept so that a stored run opens without its files."""
 
     family: str
     width: PositiveInt
@@ -152,6 +159,8 @@ class Architecture(Section):
 
 
 class Backbone(OpenSection):
+    """The keys of `backbone`."""
+
     kind: Literal["lenet", "resnet8", "resnet32", "resnet18", "resnet18_slim", "mobilenetv2", "timm", "hf", "custom"]
     name: str | None
     pretrained: bool
@@ -170,6 +179,8 @@ class Backbone(OpenSection):
 
 
 class HeadSettings(OpenSection):
+    """The keys of `head`."""
+
     kind: str = "linear"
     bias: bool
     init: Literal["uniform", "glorot", "small"]
@@ -178,6 +189,8 @@ class HeadSettings(OpenSection):
 
 
 class Method(Section):
+    """The keys of `method`."""
+
     name: str
     plugins: dict[str, Options]
 
@@ -188,6 +201,8 @@ class Method(Section):
 
 
 class Split(Section):
+    """The keys of `split`."""
+
     base: NonNegativeInt | Literal["all"] | None
     increment: PositiveInt | Annotated[list[PositiveInt], Field(min_length=1)] | None
     order: Annotated[int, Field(ge=0, lt=2**32)] | list[int | str] | None
@@ -198,6 +213,8 @@ class Split(Section):
 
 
 class MemoryBudget(Section):
+    """The keys of `memory`."""
+
     size: NonNegativeInt | None
     per_class: NonNegativeInt | None
     selection: Literal["random", "herding"] | Options
@@ -220,6 +237,8 @@ class FirstTaskSettings(Section):
 
 
 class Train(Section):
+    """The keys of `train`."""
+
     epochs: NonNegativeInt
     first_epochs: NonNegativeInt
     batch_size: PositiveInt
@@ -243,6 +262,8 @@ class Train(Section):
 
 
 class Trainer(Section):
+    """The keys of `trainer`."""
+
     accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
     devices: PositiveInt | Annotated[list[NonNegativeInt], Field(min_length=1)] | Literal["auto", -1]
     num_nodes: PositiveInt
@@ -292,7 +313,7 @@ class Trainer(Section):
 
     @property
     def batch_limit(self) -> float | None:
-        """Of an epoch: a count, or a share."""
+        """The limit on an epoch's batches, as a count or a share."""
         return int(self.fast_dev_run) or self.overfit_batches or self.limit_train_batches
 
     @property
@@ -301,12 +322,16 @@ class Trainer(Section):
 
 
 class Confidence(Section):
+    """The keys of `confidence`."""
+
     calibration: Literal["auto", "cross_validation", "held_out", "none"] = "none"
     held_out: Annotated[float, Field(gt=0, le=0.5)] = 0.1
     kept_features: PositiveInt = 25_000
 
 
 class Speed(Section):
+    """The keys of `speed`."""
+
     capture: bool
     compile: bool | Literal["auto"]
     threads: PositiveInt | None
@@ -315,6 +340,8 @@ class Speed(Section):
 
 
 class Logger(Section):
+    """The keys of `logger`."""
+
     kind: Literal["csv", "tensorboard", "wandb"]
     project: str | None = None
     entity: str | None = None
@@ -326,6 +353,8 @@ class Logger(Section):
 
 
 class Sweep(Section):
+    """The keys of `sweep`."""
+
     share_first_task: bool
     jobs_per_gpu: PositiveInt
     objective: Literal["last_accuracy", "average_accuracy"]
@@ -334,6 +363,8 @@ class Sweep(Section):
 
 
 class Published(Section):
+    """The results that a preset's source published for the method."""
+
     source: str
     last: float | None = None
     average: float | None = None
@@ -367,6 +398,8 @@ class Inherited(Section):
 
 
 class Settings(Section):
+    """All the settings of a run."""
+
     seed: int
     method: Method
     dataset: Dataset
@@ -430,18 +463,3 @@ def without_nulls(entries: Any) -> Any:
     if not isinstance(entries, dict):
         return entries
     return {name: options for name, options in entries.items() if options is not None}
-
-
-def explain(error: ValidationError, prefix: str = "") -> str:
-    """One line for each bad value. A union reports every branch, of which the first is enough."""
-    lines: dict[str, str] = {}
-    for fault in error.errors():
-        path = [part for part in fault["loc"] if isinstance(part, str) and part.isidentifier()]
-        key = ".".join(filter(None, [prefix, *(part for part in path if part not in ("int", "str", "bool", "float"))]))
-        if fault["type"] == "value_error":
-            lines.setdefault(key, f"{key or 'configuration'}: {fault['msg'].removeprefix('Value error, ')}")
-        elif fault["type"].startswith("missing"):
-            lines.setdefault(key, f"{key} must be set.")
-        else:
-            lines.setdefault(key, f"{key}={fault['input']!r}: {fault['msg']}.")
-    return "\n".join(lines.values())

@@ -8,6 +8,8 @@ from cil_lightning.features.statistics import ClassStatistics
 
 
 class ClassGaussians(nn.Module):
+    """A mean and a covariance for each class. `update(task, statistics)` moves the old ones and appends the new."""
+
     means: Tensor
     covariances: Tensor
 

@@ -9,7 +9,7 @@ from cil_lightning.nets.network import Network
 
 
 class Classifier(Part):
-    """Override `fit` and `forward`. Parameters, buffers and attributes of plain data are checkpointed."""
+    """A decision rule. Override `fit` and `forward`. Parameters, buffers and attributes of plain data are checkpointed."""
 
     uses_teacher: bool = False  # in tasks that change the features
     refits: bool = False  # it overrides `refit`
@@ -36,7 +36,7 @@ class Classifier(Part):
         return 1
 
     def score(self, features: Tensor, network: Network) -> Tensor:
-        """As `forward`, from turns×N×d features."""
+        """The scores from turns×N×d features: those of each quarter turn that `turns` asks for."""
         return self(features[0], network)
 
     def peak_numbers(self, counts: list[int], width: int) -> int:

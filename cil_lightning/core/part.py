@@ -11,7 +11,7 @@ from cil_lightning.data.class_map import ClassMap
 
 
 class CannotRemap(Exception):
-    """The message completes a sentence about the part."""
+    """Raised by a part that cannot drop or merge those classes. The message completes a sentence about the part."""
 
 
 class Part(nn.Module):

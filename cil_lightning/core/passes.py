@@ -38,7 +38,7 @@ class Passes:
         return self._augmentation.fill.device
 
     def sum(self, values: Tensor) -> Tensor:
-        """Over all ranks."""
+        """The sum of a tensor over all ranks."""
         return self.process_group.sum(values)
 
     def batches(
@@ -65,7 +65,7 @@ class Passes:
         return Images.of(torch.cat(views)[: len(images)], images.labels)
 
     def gradients(self, loss: RowLoss, batch: Batch, parameters: Iterable[Tensor]) -> list[Tensor]:
-        """Of the mean of `loss(batch)`, one value a row, over all ranks' shares of the batch."""
+        """The gradients of the mean of `loss(batch)`, one value a row, over all ranks' shares of the batch."""
         with torch.enable_grad(), self.synchronised_norms():
             values = loss(batch)
             if values.shape != batch.weights.shape:
@@ -115,7 +115,7 @@ class Passes:
                 optimiser.torch.zero_grad()
 
     def synchronised_norms(self) -> AbstractContextManager:
-        """Under `trainer.sync_batchnorm`, batch norm within it sees all ranks' shares of a batch."""
+        """A context in which, under `trainer.sync_batchnorm`, batch norm sees all ranks' shares of a batch."""
         synced = self.process_group.world_size > 1 and self.network.settings.trainer.sync_batchnorm
         return GlobalNorms(self.process_group) if synced else nullcontext()
 

@@ -29,7 +29,7 @@ class Demand:
 
 
 class Plugin(Part):
-    """Override the hooks that you need. Parameters, buffers and attributes of plain data are checkpointed."""
+    """One part of a method. Override the hooks that you need. Parameters, buffers and attributes of plain data are checkpointed."""
 
     supplies: Traits = ()
     # False lets runs that differ only in this plugin share a first task.
@@ -63,10 +63,10 @@ class Plugin(Part):
         """Read or change the gradients, which are those of all ranks and accumulated batches, before clipping."""
 
     def after_step(self, step: Step) -> None:
-        """After each batch, and after the update if it brought one."""
+        """Called after each batch, and after the update if it brought one."""
 
     def end_task(self, task: Task) -> None:
-        """After training, without gradients. The prototypes include the new classes; the memory does not yet."""
+        """Called after training, without gradients. The prototypes include the new classes; the memory does not yet."""
 
 
 def demands(plugins: Iterable[Plugin], task_sizes: list[int]) -> list[Demand]:

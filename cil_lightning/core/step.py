@@ -22,7 +22,7 @@ MainLoss = Callable[[Tensor, Tensor], Tensor]
 
 
 class Step:
-    """Each value is computed when a plugin first asks for it, and only once."""
+    """What is computed from one batch. Each value is computed when a plugin first asks for it, and only once."""
 
     def __init__(self, task: Task, stage: Stage, batch: Batch, drawn: Batch | None = None) -> None:
         self.task, self.stage, self.batch = task, stage, batch
@@ -62,7 +62,7 @@ class Step:
 
     @property
     def logits(self) -> Tensor:
-        """One a class."""
+        """The head's logits, one for each class."""
         return self.network.head.per_class(self.outputs)
 
     @cached_property
@@ -79,7 +79,7 @@ class Step:
 
     @cached_property
     def teacher_logits(self) -> Tensor:
-        """One for each class that the teacher knows, corrected."""
+        """The teacher's corrected logits, one for each class that it knows."""
         with torch.no_grad():
             return self.teacher.correction(self.teacher.class_logits(self.teacher_features))
 
@@ -104,15 +104,15 @@ class Step:
         )
 
     def sum(self, values: Tensor) -> Tensor:
-        """Of one value for each of the first rows, over all devices, leaving out rows of weight 0."""
+        """The sum of one value for each of the first rows, over all devices, leaving out rows of weight 0."""
         return self._process_group.sum_for_loss((values * self.batch.weights[: len(values)]).sum())
 
     def mean(self, values: Tensor) -> Tensor:
-        """As `sum`."""
+        """The mean of one value for each of the first rows, over all devices, leaving out rows of weight 0."""
         return self._process_group.mean_for_loss(values, self.batch.weights[: len(values)])
 
     def covariance(self, rows: Tensor) -> Tensor:
-        """Over all devices. Rows of weight 0 count too, or a last batch could have too few to span the features."""
+        """The rows' covariance over all devices. Rows of weight 0 count, or a last batch could have too few."""
         count = len(rows) * self._process_group.world_size
         centred = rows - self._process_group.sum(rows.detach().sum(0)) / count
         return self._process_group.sum_for_loss(centred.T @ centred) / max(count - 1, 1)

@@ -143,15 +143,15 @@ class Task(Passes):
             means[label] = move.points(label, means[label])
 
     def move(self, embed: Embedding | None = None) -> Move | None:
-        """For old classes' statistics of the features, or of `embed(features)`, if a plugin has corrected the drift."""
+        """How old statistics of the features, or of `embed(features)`, should move. None without a drift correction."""
         return None if self._estimate_move is None else self._estimate_move(embed or unchanged)
 
     def features(self, images: Images, network: Network | None = None) -> Tensor:
-        """Of unaugmented images, in evaluation mode; the same on every rank."""
+        """The features of unaugmented images, in evaluation mode and the same on every rank."""
         return self.process_group.all_gather(self.feature_shard(images, network=network), len(images))
 
     def augmented_features(self, images: Images) -> Tensor:
-        """Like `features`, with a new augmentation at each call."""
+        """The features of the images under a new augmentation at each call."""
         network = self.network
         shard = self.context.extractor.map(
             network, images, lambda pixels: network.features(self._augmentation(pixels), True)
@@ -159,14 +159,14 @@ class Task(Passes):
         return self.process_group.all_gather(shard, len(images))
 
     def feature_shard(self, images: Images, turns: int = 0, network: Network | None = None) -> Tensor:
-        """Like `features`, of this rank's share alone, and after quarter turns."""
+        """The features of this rank's share of the images, after that many quarter turns."""
         extractor = self.context.extractor
         return extractor.shard(images, turns) if network is None else extractor.shard_of(network, images, turns)
 
     def statistics(
         self, images: Images | None = None, embed: Embedding | None = None, rows: Tensor | None = None
     ) -> ClassStatistics:
-        """Of the new images, or others. `rows` stand in for their `feature_shard`."""
+        """The class statistics of the new images, or of others. `rows` stand in for their `feature_shard`."""
         images = self.new_images if images is None else images
         rows = self.feature_shard(images) if rows is None else rows
         labels = images.labels[self.process_group.shard()].to(rows.device)

@@ -10,6 +10,8 @@ from cil_lightning.ops.compile_marks import compilable
 
 
 class Augmentation(nn.Module):
+    """Turns stored pixels into randomly changed training images, as `dataset.augment` says."""
+
     fill: Tensor
 
     def __init__(self, dataset: Dataset) -> None:

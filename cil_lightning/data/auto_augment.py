@@ -73,6 +73,8 @@ OPERATIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 
 
 class AutoAugment(nn.Module):
+    """Applies a randomly drawn sub-policy to each image of a batch."""
+
     table: Tensor
 
     def __init__(self, size: int, trivial: bool = False) -> None:

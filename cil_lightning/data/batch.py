@@ -20,10 +20,14 @@ class Inputs(NamedTuple):
 
 
 class NotStored(UserError, KeyError):
+    """A value was read that no exemplar has yet."""
+
     __str__ = Exception.__str__  # KeyError's would put the message in quotes.
 
 
 class StoredValues(dict[str, Tensor]):
+    """The values stored with a batch's images, by name."""
+
     def __missing__(self, name: str) -> Tensor:
         raise NotStored(
             f"A plugin read batch.stored['{name}'], but nothing is stored under that name yet. Values that `end_task` "

@@ -30,6 +30,8 @@ PRIVATE = 0o700
 
 @dataclass
 class Decoded:
+    """The pixels of one split, with each image's class and checksum."""
+
     pixels: np.ndarray  # N×S×S×3; an unreadable image's row is in no class
     rows: dict[str, np.ndarray]  # of each class
     checksums: np.ndarray  # of each row's pixels

@@ -9,7 +9,7 @@ from torch import Tensor
 
 
 class ClassMap:
-    """Classes that end up with one name merge, in the place of the earliest. None drops a class."""
+    """Maps old classes to new ones. Those that end up with one name merge, in the earliest one's place."""
 
     def __init__(self, names: Sequence[str], task_sizes: Sequence[int], renamed: Mapping[str, str | None]) -> None:
         members: dict[str, list[int]] = {}
@@ -36,7 +36,7 @@ class ClassMap:
         return bisect_left(self.firsts, count)
 
     def sums(self, rows: Tensor) -> Tensor:
-        """Of one row a class."""
+        """From one row for each old class, the sum of its members' rows for each new one."""
         return torch.stack([rows[group].sum(0) for group in self.groups])
 
     def means(self, rows: Tensor) -> Tensor:

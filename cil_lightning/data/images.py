@@ -61,13 +61,13 @@ class Images:
         return numbered
 
     def with_labels(self, labels: Tensor) -> "Images":
-        """Those with a negative label are left out."""
+        """The same images with other labels. Those with a negative label are left out."""
         relabelled = self[labels >= 0]
         relabelled.labels = labels[labels >= 0]
         return relabelled
 
     def checksums(self) -> Tensor:
-        """Of each image's pixels, as 64-bit integers."""
+        """The checksum of each image's pixels, as 64-bit integers."""
         if self.known_checksums is None:
             found = [checksum(self._arrays[source][row].tobytes()) for source, row in self._places.tolist()]
             self.known_checksums = as_integers(np.array(found, np.uint64))

@@ -10,6 +10,8 @@ from cil_lightning.data.pictures.decoding import Picture
 
 @dataclass
 class Listing:
+    """The images of one split, found but not yet decoded."""
+
     classes: list[str]  # of each image
     names: list[str]  # of each image, for messages
     files: list[Path]  # whose change makes the cache stale

@@ -38,7 +38,7 @@ class Loader:
         self._pixels: Tensor | None = None
 
     def epoch(self, seed: int | None, start: int = 0) -> Iterator[Inputs]:
-        """Without a seed, in the images' own order."""
+        """The batches of one epoch from step `start`. Without a seed, the images keep their own order."""
         count = len(self.images)
         order = (
             torch.arange(count)

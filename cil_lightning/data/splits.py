@@ -13,6 +13,8 @@ from cil_lightning.data.readers.discovery import Layout, discover
 
 @dataclass
 class Splits:
+    """A data set's decoded training and test images."""
+
     train: Decoded
     test: Decoded | None  # None if it has to be held out
     layout: Layout

@@ -18,6 +18,8 @@ HALF_TYPES = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}
 
 @dataclass(frozen=True)
 class Hardware:
+    """The devices and processes of a run."""
+
     gpus: list[int]  # of this node; empty on the CPU
     processes: int  # on this node
     nodes: int

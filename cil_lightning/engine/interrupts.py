@@ -24,6 +24,8 @@ class Interrupted(BaseException):
 
 
 class Interrupts:
+    """Receives the stopping signals, and holds them back while `deferring` is set."""
+
     def __init__(self) -> None:
         self.received = 0
         self.deferring = False

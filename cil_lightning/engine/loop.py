@@ -56,6 +56,8 @@ QUIET_LOGGERS = ("lightning.pytorch.utilities.rank_zero", "lightning.pytorch.acc
 
 
 class AtTheEnd(Callback):
+    """Calls one function when a task's steps end, and another when its fit does."""
+
     def __init__(self, of_steps: Callable[[], None], of_fit: Callable[[], None]) -> None:
         self.of_steps, self.of_fit = of_steps, of_fit
 
@@ -67,6 +69,8 @@ class AtTheEnd(Callback):
 
 
 class TaskLoop:
+    """Learns, scores and saves the tasks that a run has left, one fit each."""
+
     def __init__(
         self,
         settings: Settings,
@@ -205,7 +209,7 @@ class TaskLoop:
         return build_trainer(self.module, self.hardware, self.ranks, callbacks, self.loggers, self.folder.path)
 
     def _keep_records(self, scored: ScoredImages) -> None:
-        """Only after the last task and its scoring, so that it changes nothing that the run learns or measures."""
+        """Keep features and calibrate. This follows the last task's scoring, so it changes no result."""
         learner, scenario, settings = self.learner, self.scenario, self.settings
         self.results["confidence"] = None
         if learner.tasks_begun < len(scenario.task_sizes):

@@ -23,12 +23,16 @@ from cil_lightning.learner.learner import Learner
 
 @dataclass
 class Epoch:
+    """One epoch of a task's fit, with the stage that it belongs to."""
+
     stage: Stage
     loader: Loader
     index: int  # within the stage
 
 
 class Batches:
+    """An iterable with a length, which is all that Lightning needs of a data loader."""
+
     def __init__(self, batches: Callable[[], Iterator[Any]], count: int) -> None:
         self._batches, self._count = batches, count
 
@@ -40,6 +44,8 @@ class Batches:
 
 
 class IncrementalModule(LightningModule):
+    """Takes the steps of the present task's stages, with their own optimisers."""
+
     def __init__(self, learner: Learner, graphs: CudaGraphs | None, compile_step: bool) -> None:
         super().__init__()
         self.automatic_optimization = False

@@ -15,6 +15,8 @@ from cil_lightning.ops.colour import to_unit_range
 
 
 class Curve:
+    """Sums the head's accuracy and loss on the validation images, over all ranks."""
+
     def __init__(self, learner: Learner, images: Images) -> None:
         self._learner, self.network = learner, learner.network
         size = min(
@@ -26,7 +28,7 @@ class Curve:
         self._sums = torch.empty(0)
 
     def batches(self) -> Iterator[Inputs]:
-        """In one mixed order, so that the first few are a fair sample."""
+        """The validation batches in one mixed order, so that the first few are a fair sample."""
         return self._loader.epoch(0)
 
     def begin(self) -> None:
@@ -49,7 +51,7 @@ class Curve:
         return logits
 
     def figures(self) -> dict[str, float]:
-        """Over all ranks."""
+        """The accuracies and the loss, over all ranks."""
         old, new = self._learner.process_group.sum(self._sums).cpu().double()
         parts = {"accuracy": old + new, "old_accuracy": old, "new_accuracy": new}
         figures = {f"val/{name}": float(100 * right / count) for name, (count, right, _) in parts.items() if count}

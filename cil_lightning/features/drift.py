@@ -8,10 +8,10 @@ from cil_lightning.features.statistics import Embedding
 
 
 class Move:
-    """From the teacher's features to the network's, for one old class at a time. Results are like the arguments."""
+    """Carries an old class's statistics from the teacher's features to the network's, keeping their dtype and device."""
 
     def points(self, label: int, points: Tensor) -> Tensor:
-        """Of a class's mean, or of rows that stand for the class."""
+        """Move a class's mean, or rows that stand for the class."""
         raise NotImplementedError
 
     def gaussian(self, label: int, mean: Tensor, covariance: Tensor) -> tuple[Tensor, Tensor]:

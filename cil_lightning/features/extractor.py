@@ -22,6 +22,8 @@ from cil_lightning.ops.process_group import ProcessGroup
 
 
 class FeatureExtractor:
+    """Computes the features of this process's share of some images, or takes them from a cache."""
+
     def __init__(self, network: Network, process_group: ProcessGroup, plugins: Sequence[nn.Module] = ()) -> None:
         """`plugins` may reach into the forward pass by hooks."""
         self.network, self.process_group, self.plugins = network, process_group, plugins
@@ -86,7 +88,7 @@ class FeatureExtractor:
             disk_cache.write()
 
     def _version(self) -> int:
-        """Of the values themselves, since fused optimisers and replayed graphs change them unseen."""
+        """A hash of the weights' values, since fused optimisers and replayed graphs change them unseen."""
         network = self.network
         # A user's code may keep what it depends on anywhere, so it is also judged by what it does.
         facts: list[object] = [probe_features(network)] if network.settings.learner_targets else []

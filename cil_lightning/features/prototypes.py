@@ -7,6 +7,8 @@ from cil_lightning.data.class_map import ClassMap
 
 
 class Prototypes(nn.Module):
+    """Each class's mean feature and variance, and one radius for all."""
+
     means: Tensor
     variances: Tensor
     radius: Tensor

@@ -14,7 +14,7 @@ CHUNK = 1024
 
 
 class ClassStatistics:
-    """In float64, and the same on every rank: each holds a share of the rows, and only sums cross between them.
+    """Each class's count, mean and covariance, in float64 and the same on every rank.
 
     Every rank must ask for the same members. `embed` maps the rows first, a chunk at a time, so it may widen them.
     """
@@ -32,12 +32,12 @@ class ClassStatistics:
 
     @cached_property
     def counts(self) -> Tensor:
-        """One for each of `classes`."""
+        """The number of rows of each of `classes`."""
         return self._process_group.sum(to_float64(self._groups[0].new_tensor([len(rows) for rows in self._groups])))
 
     @cached_property
     def means(self) -> Tensor:
-        """classes×d."""
+        """The mean of each of `classes`, as classes×d."""
         sums = [torch.stack([to_float64(chunk).sum(0) for chunk in self._chunks(rows)]).sum(0) for rows in self._groups]
         return self._process_group.sum(torch.stack(sums)) / self.counts[:, None]
 

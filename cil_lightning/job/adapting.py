@@ -40,7 +40,7 @@ HIGHEST_BACKBONE_RATE = {(True, True): 0.01, (True, False): 1e-4, (False, True):
 
 
 def adapted(settings: Settings, scenario: Scenario, network: Network) -> tuple[Settings, dict[str, float]]:
-    """With the keys that have changed. What the command line set stands."""
+    """The adapted settings, and the keys that have changed. What the command line set stands."""
     counts, changes = [len(images) for images in scenario.train], dict[str, float]()
     if not (settings.origin.adapt and _takes_steps(settings)) or _is_like_a_papers(settings, counts, network):
         return settings, changes

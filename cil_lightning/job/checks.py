@@ -61,7 +61,7 @@ def complete(settings: Settings, scenario: Scenario, network: Network, begun: bo
 
 
 def with_implied(settings: Settings, plugins: Mapping[str, Plugin], classes: int) -> tuple[Settings, set[Trait | str]]:
-    """With the budget and the classifiers that follow from the parts; and what those parts need."""
+    """The settings with the budget and the classifiers that follow from the parts; and what those parts need."""
     parts: list[Plugin | Classifier] = [*plugins.values(), *build_classifiers(settings).values()]
     needs = {need for part in parts for need in part.needs}
     settings = _with_budget(settings, needs, classes)

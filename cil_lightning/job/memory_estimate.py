@@ -26,6 +26,8 @@ LOGIT_COPIES = 4
 
 
 class BackboneSize(NamedTuple):
+    """What the estimate needs to know of a backbone."""
+
     parameters: int
     width: int
     activations: int  # numbers kept for the backward pass, of one image

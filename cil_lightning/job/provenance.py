@@ -80,7 +80,7 @@ def _version(package: str) -> str | None:
 
 
 def _commit() -> str | None:
-    """Of the checkout, or of the git URL that pip installed."""
+    """The commit of the checkout, or of the git URL that pip installed."""
     checkout = PACKAGE.parent
     try:
         if (checkout / ".git").exists():

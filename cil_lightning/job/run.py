@@ -23,7 +23,7 @@ from cil_lightning.store.run_folder import RunFolder
 
 
 def run_job(job: Job) -> RunFolder:
-    """Under torchrun or SLURM every rank calls this, and all use the first one's folder."""
+    """Carry out a job. Under torchrun or SLURM every rank calls this, and all use the first one's folder."""
     placement = external_placement()
     settings = _fit_launcher(job.settings, placement)
     hardware = choose_hardware(settings, placement is not None)

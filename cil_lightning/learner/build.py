@@ -29,7 +29,7 @@ def plugin_factory(settings: Settings, name: str) -> Factory[Plugin]:
 
 
 def plugin_factories(settings: Settings, own_code: bool = True) -> dict[str, Factory[Plugin]]:
-    """In the order in which the plugins act. Without `own_code`, a user's are left out, and nothing is imported."""
+    """The plugins' factories, in the order in which they act. Without `own_code`, a user's are left out."""
     factories = {
         name: plugin_factory(settings, name)
         for name, written in settings.method.plugins.items()

@@ -26,7 +26,7 @@ ROUNDING = 2e-3  # of float32 distances between unit vectors
 
 
 def keep_held_out(learner: Learner, images: Images, trained_on: Tensor) -> None:
-    """As pixels if the method keeps images anyway. Otherwise as features, which last only while the backbone does."""
+    """Keep the held-out images: as pixels if the method keeps images anyway, and otherwise as features."""
     records, earlier = learner.records, learner.records.kept
     if earlier and not earlier.are_pixels and records.probes is not None and not agree(records.probes, learner.probed):
         earlier = None
@@ -78,7 +78,7 @@ def _cross_validated(learner: Learner, classifier: Classifier, kept: Examples) -
 
 
 def _folds(kept: Examples) -> Tensor:
-    """Even within each class, whatever the order. Near copies share a fold, and a class's only picture is in none."""
+    """Each image's fold, even within each class. Near copies share a fold, and a class's only picture is in none."""
     folds = torch.full_like(kept.labels, -1)
     for label in kept.labels.unique():
         distinct, ranks = _originals(kept[kept.labels == label]).unique(return_inverse=True)

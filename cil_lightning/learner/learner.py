@@ -216,7 +216,7 @@ class Learner(nn.Module):
         return self.records.complete and all(one.refits for one in self.classifiers.values())
 
     def refit(self, classifier: Classifier) -> bool:
-        """From the features of every training image. False if they are not all kept, or the classifier cannot."""
+        """Fit a classifier anew on all training images' features. False if some are not kept, or it cannot refit."""
         kept = self.records.kept
         if not (classifier.refits and kept and self.records.complete):
             return False

@@ -74,7 +74,7 @@ def finished_state(learner: Learner) -> State:
 
 
 def restore(learner: Learner, state: Mapping[str, Any], task_sizes: list[int], tasks_done: int) -> None:
-    """For resuming, extending, predicting and exporting alike. Beginning the tasks again rebuilds their modules."""
+    """Bring a new learner to a stored state, for any use. Beginning the tasks again rebuilds their modules."""
     network = learner.network
     network.rebuilding = True
     for _ in range(tasks_done):
@@ -118,7 +118,7 @@ def _architecture(learner: Learner) -> dict[str, str]:
 
 
 def _probe_scores(learner: Learner, features: Tensor) -> dict[str, Tensor]:
-    """From the stored features, as a root or a whitening would magnify their rounding."""
+    """Each classifier's scores of the stored probe features, as a root or a whitening would magnify their rounding."""
     features = features.to(learner.device)
     with evaluating(learner), full_float32():
         return {

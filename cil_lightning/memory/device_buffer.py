@@ -12,6 +12,8 @@ from cil_lightning.data.batch import Inputs
 
 @dataclass
 class DeviceBuffer:
+    """Exemplars on the device, with their ids and stored values."""
+
     pixels: Tensor
     labels: Tensor
     ids: Tensor

@@ -15,7 +15,7 @@ from cil_lightning.memory.selection import Selection
 
 
 class Memory(nn.Module):
-    """Each class's exemplars are kept best first, so a shrinking budget keeps a prefix."""
+    """The exemplar memory. Each class's are kept best first, so a shrinking budget keeps a prefix."""
 
     def __init__(self, budget: settings.MemoryBudget, selection: Selection, image_size: int) -> None:
         super().__init__()

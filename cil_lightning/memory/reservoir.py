@@ -12,7 +12,7 @@ from cil_lightning.ops.process_group import ProcessGroup
 
 
 class Reservoir(nn.Module):
-    """On the device, changed in place, and the same on every rank. One row past the capacity takes what is refused."""
+    """A uniform sample of the stream, on the device and the same on every rank. A spare row takes what is refused."""
 
     pixels: Tensor
     labels: Tensor

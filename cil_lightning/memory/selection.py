@@ -8,6 +8,8 @@ from cil_lightning.ops.herding import herd
 
 
 class Selection:
+    """A rule that chooses a class's exemplars. Override `select`."""
+
     uses_features = True
 
     def select(self, images: Images, features: Tensor, count: int) -> Tensor:
@@ -16,6 +18,8 @@ class Selection:
 
 
 class Random(Selection):
+    """Chooses exemplars at random."""
+
     uses_features = False
 
     def select(self, images: Images, features: Tensor, count: int) -> Tensor:
@@ -23,6 +27,8 @@ class Random(Selection):
 
 
 class Herding(Selection):
+    """Chooses exemplars one by one, so that their mean feature stays nearest to the class's."""
+
     def select(self, images: Images, features: Tensor, count: int) -> Tensor:
         return herd(features, count)
 

@@ -14,7 +14,7 @@ LARGEST_VALUE = 1e4
 
 
 def chance_accuracy(confusion: Tensor, old_classes: int) -> str | None:
-    """By the mean over classes, which any rule that ignores the image scores at 1/classes, whatever their sizes."""
+    """Test for accuracy near chance, by the mean over classes, where any blind rule scores 1/classes."""
     right, seen, classes = confusion.diagonal(), confusion.sum(1), len(confusion)
     if classes < 2 or seen.sum() < LEAST_IMAGES:
         return None
@@ -42,7 +42,7 @@ def unpredicted_classes(confusion: Tensor, old_classes: int, names: Sequence[str
 
 
 def dead_features(norms: Tensor, sums: Tensor, squares: Tensor) -> str | None:
-    """From each image's norm, and each feature's sum and sum of squares over the images."""
+    """Test for dead features, from each image's norm, and each feature's sum and sum of squares over the images."""
     count, width = len(norms), len(sums)
     if count < LEAST_IMAGES or not norms.isfinite().all():
         return None

@@ -33,6 +33,8 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class Metric:
+    """How a metric is computed, and where it is shown."""
+
     title: str
     compute: Callable[[Evidence], float | None]
     best: Callable[[Iterable[float]], float] = max

@@ -24,7 +24,7 @@ class Correction(nn.Module):
 
     @torch.no_grad()
     def end(self, head: Head) -> None:
-        """Between tasks, before the head grows."""
+        """End the last task's correction, before the head grows for the next."""
         if self.scales_weights:
             head.rows_of(head.classes)[0].unflatten(0, (head.classes, -1)).mul_(self.scale[:, None, None])
             self.scale = torch.ones_like(self.scale)

@@ -13,7 +13,7 @@ from cil_lightning.config.traits import Trait, Traits
 
 
 class Head(nn.Module):
-    """W·z + b. A subclass overrides `logits`, and this class grows its `weight` and `bias`."""
+    """A linear head, W·z + b. A subclass overrides `logits`, and this class grows its `weight` and `bias`."""
 
     # Output `views`·c + k is view k of class c. Extra outputs follow, and last one task.
     supplies: Traits = ()

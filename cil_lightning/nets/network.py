@@ -93,7 +93,7 @@ class Network(nn.Module):
         return self.settings.backbone.pretrained
 
     def layer(self, name: str) -> nn.Module:
-        """Of the newest backbone, or of an extension, whose own name comes first."""
+        """A layer by its dotted name, in the newest backbone or in an attached module, whose own name comes first."""
         for owner in (self.backbones[-1], self.extensions):
             with suppress(AttributeError):
                 return owner.get_submodule(name)
@@ -147,7 +147,7 @@ class Network(nn.Module):
             setattr(self.correction, name, torch.stack([values[group].mean() for group in groups]))
 
     def copy_backbone(self) -> nn.Module:
-        """A trainable copy of the newest, which goes through the same extensions."""
+        """A trainable copy of the newest backbone, which goes through the same extensions."""
         return deepcopy(self.backbones[-1], {id(one): one for one in self.extensions.values()}).requires_grad_(True)
 
     def copy(self) -> Self:

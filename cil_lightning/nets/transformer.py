@@ -55,7 +55,7 @@ class Transformer:
         return 0.0 if self.model.no_embed_class else self.model.pos_embed[:, :1]
 
     def tokens(self, images: Tensor) -> Tensor:
-        """Of normalised images, with their positions. The class token is the first."""
+        """The embedded tokens of normalised images, with their positions. The class token is the first."""
         return self.model._pos_embed(self.model.patch_embed(images))
 
     def encode(

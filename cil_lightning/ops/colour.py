@@ -8,6 +8,7 @@ from cil_lightning.ops.geometry import uniform
 
 
 def grey(images: Tensor) -> Tensor:
+    """Each pixel's luminance, as N×1×H×W."""
     return 0.299 * images[:, :1] + 0.587 * images[:, 1:2] + 0.114 * images[:, 2:]
 
 
@@ -36,6 +37,7 @@ def hue(images: Tensor, turns: Tensor) -> Tensor:
 
 
 def jitter(images: Tensor, strength: float) -> Tensor:
+    """Change each image's brightness, contrast, saturation and hue at random, by up to that strength."""
     for change in (brightness, contrast, saturation):
         images = change(images, uniform(images, 1 - strength, 1 + strength, 1, 1, 1))
     return hue(images, uniform(images, -strength, strength, 1, 1, 1))

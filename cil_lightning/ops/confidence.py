@@ -13,6 +13,8 @@ COLDEST, HOTTEST = 1e-3, 1e2
 
 @dataclass(frozen=True)
 class ConfidenceFit:
+    """A temperature, and the scores of held-out images against which an unknown image is judged."""
+
     temperature: float
     best_scores: Tensor  # of each image, ascending
     accuracy: float  # on the images, in percent

@@ -8,6 +8,7 @@ from cil_lightning.ops.moments import to_float64
 
 
 def signed_root(features: Tensor) -> Tensor:
+    """The square root of each feature's size, with its sign."""
     return features.sign() * features.abs().sqrt()
 
 
@@ -28,6 +29,7 @@ def root(covariance: Tensor) -> Tensor:
 
 
 def correlation(covariance: Tensor) -> Tensor:
+    """The correlation matrix of a covariance matrix."""
     deviations = covariance.diagonal().sqrt()
     return covariance / torch.outer(deviations, deviations)
 

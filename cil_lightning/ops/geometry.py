@@ -8,6 +8,7 @@ from torch import Tensor
 
 
 def uniform(like: Tensor, low: float, high: float, *shape: int) -> Tensor:
+    """Uniform draws of that shape for each row of `like`, on its device."""
     return torch.rand(len(like), *shape, device=like.device) * (high - low) + low
 
 

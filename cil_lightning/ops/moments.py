@@ -12,10 +12,13 @@ def float64_device(device: torch.device) -> torch.device:
 
 
 def to_float64(values: Tensor) -> Tensor:
+    """The values in float64, on `float64_device`."""
     return values.to(float64_device(values.device)).double()
 
 
 class Moments:
+    """Accumulates the mean and covariance of rows in float64: `add` them, and then `finish`."""
+
     def __init__(self, dimensions: int, device: torch.device) -> None:
         # The sums of [1, x]ᵀ[1, x] hold the count, the sum and the scatter in one tensor.
         self._sums = torch.zeros(dimensions + 1, dimensions + 1, dtype=torch.float64, device=float64_device(device))

@@ -10,6 +10,8 @@ from cil_lightning.config.settings import Train
 
 @dataclass(frozen=True)
 class Schedule:
+    """A stage's length, batch size, optimiser and learning rate. Its fields are the keys of `train`."""
+
     epochs: int
     batch_size: int
     optimizer: str

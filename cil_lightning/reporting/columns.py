@@ -12,6 +12,8 @@ WEIGHT_BYTES = 4
 
 @dataclass(frozen=True)
 class Column:
+    """How a run's value in a column is found, and which value is the best."""
+
     title: str
     value: Callable[[StoredRun], float | None]
     best: Callable[[Iterable[float]], float] | None = None  # None for a cost, of which no row is called the best

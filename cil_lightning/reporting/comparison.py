@@ -21,6 +21,8 @@ OTHER_ORDERS = "The rows were not all run on the same class orders."
 
 @dataclass(frozen=True)
 class MeanStd:
+    """The mean and standard deviation of a value over runs."""
+
     mean: float
     std: float | None  # of a sample, so None for one run
 
@@ -32,6 +34,8 @@ class MeanStd:
 
 @dataclass
 class Row:
+    """The runs that differ only in their seed or class order."""
+
     label: str
     runs: list[StoredRun]
     failed_seeds: list[int] = field(default_factory=list)
@@ -90,6 +94,8 @@ class Row:
 
 @dataclass
 class Table:
+    """The rows that share a protocol."""
+
     title: str
     task_sizes: list[int]
     rows: list[Row]  # best first
@@ -118,6 +124,8 @@ class Table:
 
 @dataclass
 class Comparison:
+    """A report's tables, and the runs that it leaves out with the reason."""
+
     tables: list[Table]  # largest first
     left_out: list[tuple[Path, str]]
 
@@ -149,7 +157,7 @@ def _failed_seeds(row: Row, failed: list[StoredRun]) -> list[int]:
 
 
 def _intransigence(run: StoredRun, table: Table) -> float | None:
-    """Against the best row of joint training with the same network and class order, and if possible the same seed."""
+    """The new classes' gap to joint training with the same network and class order, and if possible seed."""
 
     def network(one: StoredRun) -> list[Any]:
         return [one.measured.pretrained, *(one.settings.get(key) for key in ALWAYS_NAMED), one.measured.class_names]

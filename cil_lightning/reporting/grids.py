@@ -43,6 +43,8 @@ Cell = tuple[str, bool]  # its text, and whether it is its column's best
 
 @dataclass
 class Grid:
+    """A titled table of text cells, with its notes."""
+
     title: str
     headers: list[str]
     lines: list[list[Cell]]

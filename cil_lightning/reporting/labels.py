@@ -21,7 +21,7 @@ CLASSIFIER = re.compile(r"classifiers\.([^.]+)")
 
 
 def labels_of(examples: list[StoredRun], runs: list[StoredRun]) -> list[str]:
-    """For one run of each row, among all the table's `runs`."""
+    """The label of each row, given one run of each and all the table's `runs`."""
     # An exemplar-free method has no memory settings, and that is no difference worth naming.
     varying = _varying(examples, ignoring_unset=True)
 
@@ -61,7 +61,7 @@ def setting_text(value: Any) -> str:
 
 
 def _labels(siblings: list[StoredRun], shared_keys: set[str]) -> list[str]:
-    """For the rows of one method. A changed method never bears the bare name, even if it is the only row."""
+    """The labels of one method's rows. A changed method never bears the bare name, even if it is the only row."""
     keys, built_in = _telling_keys(siblings, shared_keys), _built_in_methods().get(siblings[0].measured.method)
     usual = _parts(PLUGIN, *([built_in] if built_in else (run.settings for run in siblings)))
     labels = []

@@ -23,6 +23,8 @@ def add_force_option(parser: argparse.ArgumentParser) -> None:
 
 @dataclass
 class OutputFile:
+    """A file that a command is about to write."""
+
     path: Path
     force: bool = False
     inputs: Sequence[Path] = ()  # the files and folders that the command reads, runs too
@@ -48,7 +50,7 @@ class OutputFile:
         return f"{cause}. Choose another name, or add --force to replace it"
 
     def check(self) -> None:
-        """To be called before the long work."""
+        """Refuse a file that may not be written. Call it before the long work."""
         if objection := self.objection():
             raise UserError(f"{self.path} {objection}.")
         refuse_file_as_folder(self.path.parent)

@@ -15,6 +15,8 @@ NOTE = "Paired by seed and class order. Student's t-test, two-sided, not correct
 
 @dataclass
 class Difference:
+    """A row's metric minus the baseline's, with a paired t-test."""
+
     method: str
     baseline: str
     figure: str
@@ -27,7 +29,7 @@ class Difference:
 
 
 def differences(table: Table, baseline: str | None) -> list[Difference]:
-    """Against the table's best row, unless another is named."""
+    """Each row's differences from the table's best row, unless another is named."""
     candidates = best_first(table.rivals) if baseline is None else [row for row in table.rows if row.label == baseline]
     base = next(iter(candidates), None)
     return [_difference(row, base, key) for key in FIGURES for row in table.rows if base and row is not base]

@@ -42,7 +42,7 @@ def arrange(comparison: Comparison, protocols: Sequence[str], rows: Sequence[str
 
 
 def row_order(comparison: Comparison, rows: Sequence[str]) -> list[str]:
-    """As they were wished for, or else as in the first table that has each."""
+    """The rows' labels in the order of the wishes, or else as in the first table that has each."""
     labels = list(dict.fromkeys(row.label for table in comparison.tables for row in table.rows))
 
     def place(label: str) -> int:

@@ -24,7 +24,7 @@ def confusion(row: Row) -> np.ndarray | None:
 
 
 def accuracies(row: Row) -> dict[str, float]:
-    """Of the classes that have scored images."""
+    """The accuracy of each class that has scored images."""
     if (counts := confusion(row)) is None:
         return {}
     figures = zip(row.runs[0].measured.class_names, counts.diagonal(), counts.sum(1), strict=True)

@@ -132,7 +132,7 @@ def _beside_published(scores: dict[str, Any], published: Published, departures: 
 
 
 def warning_lines(warnings: list[dict[str, Any]]) -> list[str]:
-    """One for each kind, with its first message."""
+    """One line for each kind of warning, with its first message."""
     by_kind = defaultdict(list)
     for warning in warnings:
         by_kind[warning["kind"]].append(warning)

@@ -17,7 +17,7 @@ def are_numbers(names: Iterable[str]) -> bool:
 
 
 def sort_names(names: Iterable[str]) -> list[str]:
-    """By value if all are whole numbers."""
+    """Sort names as text, or by value if all are whole numbers."""
     as_text = sorted(names)
     return sorted(as_text, key=int) if are_numbers(as_text) else as_text
 

@@ -22,7 +22,7 @@ def whole(data: Decoded) -> Images:
 
 
 def fingerprint_of(checksums: Mapping[str, np.ndarray]) -> str:
-    """Of each class's images, in the given order. Runs store it."""
+    """A digest of each class's images, in the given order. Runs store it."""
     return digest([[name, own.tolist()] for name, own in checksums.items()])
 
 
@@ -88,7 +88,7 @@ class Delivery:
         return {name: self.entries["checksum"][self.of(name, role)] for name in names}
 
     def fingerprint(self, vetted: bool) -> str:
-        """Of the pixels and class names as they were found, and of which are for testing."""
+        """A digest of the pixels and class names as they were found, and of which are for testing."""
         rows, roles, tested = self._as_found
         scored = self.roles == Role.SCORED
         if not vetted:  # Stored fingerprints cover the test images that were skipped, too.

@@ -35,7 +35,7 @@ class Tasks:
 
 @dataclass(kw_only=True)
 class Scenario(Tasks):
-    """All of a run's tasks. An extension has its parent's first, with no training images, and test images only if found.
+    """All of a run's tasks. An extension's begin with its parent's, which have only the test images that are found.
 
     Further images of the parent's classes go with the extension's first task, which may then bring no class.
     """

@@ -73,7 +73,7 @@ def hold_out(delivery: Delivery, names: Iterable[str], share: float, purpose: st
 
 
 def hold_out_for_calibration(delivery: Delivery, share: float, free: np.ndarray) -> None:
-    """By their checksums, so that no seed and no class order changes them."""
+    """Hold out images of each class by their checksums, so that no seed and no class order changes them."""
     for name in delivery.rows:
         rows = delivery.of(name, Role.TRAINED)
         own = delivery.entries[rows := rows[free[rows]]]

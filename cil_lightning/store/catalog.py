@@ -16,6 +16,8 @@ from cil_lightning.store.schema import RunResults, Scores
 
 @dataclass
 class StoredRun:
+    """What a report reads of one run folder."""
+
     path: Path
     measured: RunResults
     settings: dict[str, Any]  # flat, and only those that make the experiment

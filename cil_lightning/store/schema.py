@@ -16,6 +16,8 @@ Curve = list[float | None]
 
 
 class Schema(BaseModel):
+    """The strictly typed content of a stored JSON file."""
+
     model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
     @classmethod
@@ -29,10 +31,14 @@ class Schema(BaseModel):
 
 
 class Status(Schema):
+    """The one field that every results.json has."""
+
     status: Literal["running", "finished", "interrupted", "failed"]
 
 
 class RunWarning(Schema):
+    """One entry of a run's `warnings`."""
+
     kind: str
     task: int | None
     message: str
@@ -111,6 +117,8 @@ class FinishedResults(RunResults):
 
 
 class Provenance(Schema):
+    """What provenance.json must hold for a run to go on."""
+
     run_id: str = Field(pattern=r"^\w+$")
     data_fingerprint: str
     resumed: list[dict[str, Any]]

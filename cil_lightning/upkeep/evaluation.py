@@ -156,7 +156,7 @@ def figures(scored: Scored, predictor: Predictor) -> dict[str, Any]:
 
 
 def comparison(scored: Scored, parent: Predictor, theirs: Background, history: list[Inherited]) -> dict[str, Any]:
-    """On the images of the classes that both know, and that neither has learned.
+    """Compare a run with its parent, on the images of the classes that both know and that neither has learned.
 
     The parent's answers get the names that its classes have now.
     """

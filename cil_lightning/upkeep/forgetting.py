@@ -35,7 +35,7 @@ class Forgetting:
         self.checksums = np.union1d(self.given, ledger["checksum"][self.found])
 
     def ledger(self, records: Records | None) -> Ledger:
-        """With `records` that have every image's features, the test images are drawn as if those had never come."""
+        """The ledger without the pictures. Given every image's features, the test images are drawn as if anew."""
         ledger = self._ledger[~np.isin(self._ledger["checksum"], self.checksums)]
         if records is not None:
             ledger = _drawn_anew(ledger, self._ledger[self.found], records)

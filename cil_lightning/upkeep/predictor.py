@@ -31,13 +31,15 @@ Source = str | os.PathLike[str] | Image.Image | np.ndarray | Tensor
 
 
 class Verdict(NamedTuple):
+    """The three fields as which a prediction unpacks."""
+
     path: Path | None  # None for a picture in memory
     label: str
     confidence: float
 
 
 class Prediction(Verdict):
-    """It unpacks as those three. The rest are only attributes."""
+    """One image's prediction. It unpacks as its path, label and confidence."""
 
     top: tuple[tuple[str, float], ...] = ()  # the likeliest classes and their confidences, even of a rejected image
     unknown_score: float | None = None
@@ -79,7 +81,7 @@ class Predictor(nn.Module):
         return self.probabilities(self.scores(images))
 
     def unknown_scores(self, images: Tensor) -> Tensor:
-        """From 0 to 1, and higher for an image that is unlike every class. A share s of known images pass 1 − s."""
+        """Scores from 0 to 1, higher for an image unlike every class. A share s of known images pass 1 − s."""
         self.check_reject(0.5)
         return unknown_scores(self.scores(images), self.knots)
 

@@ -8,6 +8,7 @@ from docs.generate.method_files import read_methods
 from docs.generate.methods_page import methods_page
 from docs.generate.plugins_page import plugins_page
 from docs.generate.protocols_page import protocols_page
+from docs.generate.python_page import python_page
 from docs.generate.revisions import revisions_file
 
 ROOT = Path(__file__).parents[2]
@@ -21,5 +22,6 @@ def pages() -> dict[Path, str]:
         folder / "plugins.md": plugins_page(methods),
         folder / "protocols.md": protocols_page(conf, ROOT / "benchmarks" / "recorded"),
         folder / "keys.md": keys_page(conf),
+        folder / "python.md": python_page(),
         REVISIONS: revisions_file(),
     }

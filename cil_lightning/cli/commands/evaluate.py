@@ -13,7 +13,8 @@ from cil_lightning.common.errors import UserError, notice, short_errors, suggest
 from cil_lightning.common.text import visible
 from cil_lightning.config.files import read_conf
 from cil_lightning.config.roles import OF_THE_FILES
-from cil_lightning.config.settings import LAYOUT_VERSION, Dataset, explain
+from cil_lightning.config.settings import LAYOUT_VERSION, Dataset
+from cil_lightning.config.validation import explain
 from cil_lightning.reporting.output_file import add_force_option
 from cil_lightning.reporting.output_folder import OutputFolder
 from cil_lightning.store.lineage import find_parent

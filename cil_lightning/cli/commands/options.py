@@ -6,14 +6,14 @@ from typing import Any
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    """Of the commands that use a run's classifier."""
+    """Add the options of the commands that use a run's classifier."""
     parser.add_argument("--classifier", help="default: the run's headline")
     parser.add_argument("--unfinished", action="store_true", help="use a stopped run's last finished task")
     add_code_options(parser)
 
 
 def model_options(options: argparse.Namespace) -> dict[str, Any]:
-    """As `load` takes them."""
+    """Those options as the arguments of `load`."""
     return {name: getattr(options, name) for name in ("classifier", "trust_code", "config_dir", "unfinished")}
 
 

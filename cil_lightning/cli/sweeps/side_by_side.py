@@ -17,6 +17,8 @@ _worker = Interrupts()
 
 
 class SavingBackend(LokyBackend):
+    """joblib's usual backend, which on a stop waits for its workers to save."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options, initializer=_listen)
         self._jobs: list[Future] = []

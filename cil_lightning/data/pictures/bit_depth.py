@@ -14,7 +14,7 @@ FEWEST_LEVELS = 32
 
 
 class Levels(NamedTuple):
-    """Of one picture. `low` and `high` leave out a thousandth each, such as hot pixels."""
+    """The grey levels of one picture. `low` and `high` leave out a thousandth each, such as hot pixels."""
 
     is_float: bool
     least: float

@@ -31,7 +31,7 @@ def is_run(folder: Path) -> bool:
 
 
 def holds_output(folder: Path) -> bool:
-    """At any depth."""
+    """Whether the folder holds a run or another of our outputs, at any depth."""
     folders = (Path(path) for path, _, _ in os.walk(folder))
     return any(is_run(one) or (one / REGISTER).exists() or names_by_form(one) for one in folders)
 
@@ -59,7 +59,7 @@ def holds_predictions(file: Path) -> bool:
 
 
 def has_form_of_predictions(file: Path) -> bool:
-    """Down to the line ends and the six decimals, which a spreadsheet does not keep."""
+    """Whether the file is as `predict` writes one, down to the line ends and decimals that a spreadsheet changes."""
     if not file.is_file():
         return False
     with (

@@ -29,6 +29,8 @@ ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zip", ".zst")
 
 @dataclass
 class Layout:
+    """The splits that a run uses, and what it leaves out."""
+
     train: FoundSplit
     test: FoundSplit | None  # None if it has to be held out
     skipped: list[str]
@@ -37,6 +39,8 @@ class Layout:
 
 @dataclass
 class Scan:
+    """All that was found below a data set's root."""
+
     parts: list[FoundSplit]
     present: list[Path] = field(default_factory=list)  # the files that hold images, and links that lead nowhere
     unread: list[Path] = field(default_factory=list)  # all other files

@@ -24,6 +24,8 @@ def subfolders(folder: Path) -> list[Path]:
 
 
 class Folder:
+    """A folder with all the pictures below it."""
+
     def __init__(self, path: Path, pictures: list[Path]) -> None:
         self.path, self.pictures = path, pictures  # at any depth
         self.name, self.word = clean_name(path.name), split_word(path.name)

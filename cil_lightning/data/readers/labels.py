@@ -16,7 +16,7 @@ NO_NAME = re.compile(r"\[.*\]|\d+([\s,;|]+\d+)+|nan|NaN|NA|N/A|#N/A|<NA>|null|NU
 
 
 def all_unlabelled(labels: Sequence[object]) -> bool:
-    """As in a competition's test set."""
+    """Whether no row has a label, as in a competition's test set."""
     return bool(labels) and all(label in (None, "", -1, "-1") for label in labels)
 
 

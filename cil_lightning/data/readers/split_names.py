@@ -35,7 +35,7 @@ def split_word(name: str) -> str | None:
 
 
 def same_split(one: str | None, other: str | None) -> bool:
-    """As for `train` and `training`, or `val` and `valid`."""
+    """Whether two words name one split, as do `train` and `training`, or `val` and `valid`."""
     return bool(one and other) and SPELLINGS.get(one, one) == SPELLINGS.get(other, other)
 
 
@@ -45,5 +45,5 @@ def without_split(name: str) -> tuple[str, ...]:
 
 
 def is_made_of(name: str, words: Set[str]) -> bool:
-    """Of those words and of splits' words, with one at least."""
+    """Whether the name consists of those words and of splits' words, and has at least one."""
     return bool(tokens(name)) and words >= {*without_split(name)}

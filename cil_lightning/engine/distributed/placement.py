@@ -7,6 +7,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Placement:
+    """This process's rank among those that a launcher started, and where they meet."""
+
     rank: int
     size: int
     local_rank: int

@@ -37,6 +37,8 @@ class Ranks(ProcessGroup):
 
 
 class DistributedRanks(Ranks):
+    """The collectives of several processes, through torch.distributed."""
+
     is_distributed = True
     hosts: ClassVar[Any] = None  # a group by gloo, for the calls in which a rank may wait long
 

@@ -10,7 +10,7 @@ from cil_lightning.engine.hardware import Hardware
 
 
 class JoinedEnvironment(LightningEnvironment):
-    """Also for one device, where Lightning would detect SLURM, refuse its settings and take over its signals."""
+    """Tells Lightning the ranks' places. Even on one device it would otherwise detect SLURM and take its signals."""
 
     def __init__(self, ranks: Ranks, hardware: Hardware) -> None:
         super().__init__()

@@ -25,6 +25,8 @@ SECONDS_WORTH_SAVING = 2
 
 
 class Checkpoints(Callback):
+    """Saves by the clock, on a signal and after each task, and restores what was saved."""
+
     def __init__(
         self,
         folder: RunFolder,
@@ -102,7 +104,7 @@ class Checkpoints(Callback):
         self._due = self._counted_until + max(self.interval, (self._counted_until - started) / LARGEST_SHARE)
 
     def stop_if_late(self) -> None:
-        """Between tasks."""
+        """End the run between two tasks if trainer.max_time has passed."""
         if self.ranks.max(time.monotonic() >= self._deadline)[0]:
             raise Interrupted(OUT_OF_TIME)
 

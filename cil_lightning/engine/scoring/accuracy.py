@@ -11,6 +11,8 @@ from cil_lightning.store.run_folder import Results
 
 
 class AccuracyMatrix(Callback):
+    """Adds each task's row of the accuracy matrix, and its metrics, to the results."""
+
     def __init__(self, scored: ScoredImages, results: Results) -> None:
         self.scored, self.results = scored, results
 

@@ -14,7 +14,7 @@ from cil_lightning.store.results import Coverage
 
 
 class ScoredImages:
-    """Read in one pass while the backbone changes. Once it is fixed, each task's features are kept and read once.
+    """The test images so far. While the backbone changes they are read in one pass, and afterwards only once.
 
     Of the `entries`, those that are not `at_hand` in `tasks` are scored if the run has kept their features.
     """
@@ -25,18 +25,18 @@ class ScoredImages:
 
     @property
     def labels(self) -> Tensor:
-        """Of this process's share."""
+        """The labels of this process's share."""
         return self._share_of([*(images.labels for images in self._groups), self._column(self._kept[0], "label")])
 
     @property
     def tasks(self) -> Tensor:
-        """With which each image of this process's share came."""
+        """The task with which each image of this process's share came."""
         whole = torch.repeat_interleave(torch.tensor([len(images) for images in self._tasks]))
         parts = whole.split([len(images) for images in self._groups])
         return self._share_of([*parts, self._column(self._kept[0], "task")])
 
     def features(self, turns: int = 0) -> Tensor:
-        """Of this process's share."""
+        """The features of this process's share."""
         found, rows = self._learner.extractor.shards(self._groups, turns), self._kept[1]
         return torch.cat([*found, self._share_of([rows[:, turns]])] if len(rows) else found)
 
@@ -52,7 +52,7 @@ class ScoredImages:
         )
 
     def keep_features(self) -> None:
-        """For later deliveries, which may no longer have the pixels."""
+        """Keep the test images' features for later deliveries, which may no longer have the pixels."""
         learner, (chosen, rows) = self._learner, self._kept
         shards = [learner.extractor.shards(self._groups, turns) for turns in range(learner.turns)]
         kept = None

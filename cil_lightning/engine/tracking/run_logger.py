@@ -33,6 +33,8 @@ class RunLogger:
 
 
 class LightningLogger(RunLogger):
+    """Writes through one of Lightning's loggers."""
+
     def __init__(self, writer: Logger) -> None:
         self.writer = writer
 

@@ -24,7 +24,7 @@ SECONDS_TO_UPLOAD = 600  # After these W&B drops what is left, and marks the run
 
 
 def check_names(options: Logger) -> None:
-    """At start-up, since later a name that W&B refuses would only cost the whole log."""
+    """Refuse at start-up a project or tag that W&B would refuse, which later would cost the whole log."""
     try:
         wandb.Settings(project=options.project, run_tags=tuple(options.tags))
     except wandb.errors.UsageError as error:
@@ -34,6 +34,8 @@ def check_names(options: Logger) -> None:
 
 
 class WandbLogger(RunLogger):
+    """Writes to one W&B run, and logs offline or not at all if W&B fails."""
+
     def __init__(self, settings: Settings, folder: RunFolder) -> None:
         self.run: Any = None
         self._logged_until = -1

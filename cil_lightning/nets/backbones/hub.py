@@ -92,7 +92,7 @@ def commit_of(name: str, revision: str | None) -> str | None:
 
 
 def describe(name: str, revision: str | None) -> tuple[Architecture, dict[str, Any]]:
-    """With the model's own values for the keys of `dataset`. Its `image_size` is None if it takes no squares."""
+    """A model's architecture, and its own values for `dataset`. `image_size` is None if it takes no squares."""
     config = read_json(name, "config.json", revision)
     if (family := FAMILIES.get(kind := str(config.get("model_type")))) is None:
         if "architecture" in config:

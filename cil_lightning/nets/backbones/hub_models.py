@@ -37,6 +37,8 @@ RENAMES = {
 
 
 class HubModel(VisionTransformer):
+    """A Hugging Face model's architecture, built from timm's layers."""
+
     def forward(self, x: Tensor, *_: Any, **__: Any) -> Tensor:
         return Transformer(self)(x)
 

@@ -11,6 +11,8 @@ Shortcut = Callable[[int, int, int], nn.Module]
 
 
 class Block(nn.Module):
+    """A basic residual block."""
+
     def __init__(self, residual: nn.Module, shortcut: nn.Module, relu: bool) -> None:
         super().__init__()
         self.residual, self.shortcut, self.relu = residual, shortcut, relu
@@ -21,6 +23,8 @@ class Block(nn.Module):
 
 
 class PaddedShortcut(nn.Module):
+    """A shortcut without weights, which subsamples the map and pads its channels with zeros."""
+
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
         self.added, self.stride = outputs - inputs, stride

@@ -41,7 +41,7 @@ class SideBranches(Plugin):
 
 
 class Branch(nn.Module):
-    """Of a kernel, or of a bias."""
+    """A trainable change to the centre of a kernel, or to a bias."""
 
     def __init__(self, tensor: Tensor) -> None:
         super().__init__()

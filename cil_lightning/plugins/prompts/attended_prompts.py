@@ -13,7 +13,7 @@ from cil_lightning import Outline, Plugin, Task, Trait, Transformer, UserError
 
 
 class Components(nn.Module):
-    """Of blocks×components×width, in one part for each task."""
+    """A tensor of blocks×components×width, in one part for each task."""
 
     def __init__(self, blocks: int, width: int) -> None:
         super().__init__()

@@ -56,7 +56,7 @@ def skips_as_then(options: Dataset) -> bool:
 
 
 def readable_then(pictures: Iterable[Picture], options: Dataset) -> Iterator[Picture]:
-    """Those that such a run skipped as unreadable stay so."""
+    """The pictures, with those made unreadable that such a run skipped as unreadable."""
     skipping = skips_as_then(options)
     return (b"" if skipping and isinstance(one, Path | bytes) and not _was_readable(one) else one for one in pictures)
 

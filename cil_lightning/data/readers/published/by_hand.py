@@ -24,7 +24,7 @@ def missing_advice(name: str) -> str:
 
 
 def read_as_published(root: Path, name: str) -> tuple[list[FoundSplit], list[Path]] | None:
-    """The splits and all pictures of a data set that lies there in a form of its publisher's, and not as class folders."""
+    """The splits and all pictures of a data set that lies there in its publisher's own form."""
     if name != "cars" or not (root / "devkit").is_dir():
         return None
     parts = _read_cars(root)

@@ -9,6 +9,8 @@ from cil_lightning.data.readers.tables.matching import PictureIndex
 
 @dataclass
 class Entry:
+    """The picture, label and split that one row gives."""
+
     file: Path
     place: str  # in the file, such as "line 3"
     written: str  # the path
@@ -34,7 +36,7 @@ class Entry:
         return self.pictures[0] if self.is_found else self.file.parent / self.written.replace("\\", "/")
 
     def fault(self, index: PictureIndex) -> str:
-        """Of one that is not found."""
+        """Why its picture is not found."""
         start = f"{self.where} names {self.written!r}, which matches"
         if self.pictures:
             return f"{start} several pictures: {shortlist(self.pictures, 3)}. Write its folder and suffix too."

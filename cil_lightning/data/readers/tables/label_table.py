@@ -23,6 +23,8 @@ NONE_FOUND = (
 
 
 class LabelTable:
+    """One table or list, with its columns told apart and its rows matched to pictures."""
+
     def __init__(self, file: Path, index: PictureIndex, options: Dataset) -> None:
         self.file, self.index, self._options = file, index, options
         self._table = self._parse()
@@ -130,7 +132,7 @@ class LabelTable:
         return typed(self._table.texts(self.label_column))
 
     def _flags(self, names: list[str]) -> list[list[bool | None]] | None:
-        """Of each row, if those columns are one-hot: most rows have a single 1 and otherwise 0."""
+        """Each row's flags, if those columns are one-hot: most rows have a single 1 and otherwise 0."""
         rows = [[FLAGS.get(str(cells.get(name)).lower()) for name in names] for _, cells in self._table.rows]
         return (
             rows

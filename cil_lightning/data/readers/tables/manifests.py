@@ -20,6 +20,8 @@ from cil_lightning.data.readers.tables.matching import PictureIndex
 
 @dataclass
 class Manifests:
+    """The splits that a data set's tables give, and the files that were read for them."""
+
     parts: list[FoundSplit] = field(default_factory=list)  # none if no file gives labels or splits
     files: set[Path] = field(default_factory=set)
     from_columns: bool = False  # whether a column of a table gave the labels

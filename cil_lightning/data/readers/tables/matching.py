@@ -37,7 +37,7 @@ class PictureIndex:
         return list(map(max(ranked, key=lambda one: one[:2])[2], paths))
 
     def namesakes(self, path: str) -> list[Path]:
-        """In any folder."""
+        """The pictures with that file name, in any folder."""
         return self._by_tail(1).get(re.split(r"[/\\]", clean_name(path))[-1].casefold(), [])
 
     def _readings(self, file: Path, paths: list[str], split: str | None) -> Iterator[Reading]:
@@ -73,7 +73,7 @@ class PictureIndex:
         return _closest(found, "/".join(tail), True)
 
     def _index(self, depth: int) -> dict[str, list[Path]]:
-        """By the last parts of their paths, or with 0 by all of them; with and without the suffix, in lower case."""
+        """The pictures by the last parts of their paths (0 is all), in lower case, with and without the suffix."""
         index = defaultdict(list)
         for picture in self.pictures:
             key = clean_name("/".join(picture.parts[-depth:]) if depth else os.path.normpath(picture)).casefold()
@@ -87,7 +87,7 @@ def _parts(path: str) -> list[str]:
 
 
 def _closest(pictures: list[Path], path: str, in_any_case: bool) -> list[Path]:
-    """Those whose names are spelled just so, or else all."""
+    """The candidates whose names are spelled just as the path is, or else all of them."""
     if len(pictures) < 2 and in_any_case:
         return pictures
     tail = os.path.normpath(path).lstrip("./")

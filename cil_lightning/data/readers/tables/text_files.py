@@ -29,6 +29,8 @@ Row = tuple[int, dict[str, object]]  # its line, and its cells by column
 
 @dataclass(frozen=True)
 class TextTable:
+    """The cells of a text file."""
+
     file: Path
     rows: list[Row]
     has_header: bool = True  # or else its columns are `path` and `label`

@@ -21,6 +21,8 @@ BYTES_A_PICTURE = 16_384
 
 
 class UnreadTables:
+    """Judges whether the files that were not read could give labels or splits."""
+
     def __init__(self, files: list[Path], index: PictureIndex, options: Dataset) -> None:
         self._index, self._files = index, files
         self._tables: list[LabelTable] = []  # that name pictures
@@ -82,7 +84,7 @@ class UnreadTables:
         return 2 * len(listed) > len(self._index.pictures)
 
     def _mentions(self, file: Path) -> int:
-        """Of pictures, in any encoding that keeps ASCII."""
+        """How often the file mentions pictures, in any encoding that keeps ASCII."""
         text = file.read_bytes().replace(b"\0", b"").decode("latin-1")
         ids = {word for word in re.findall(r"[\w-]+", text) if not word.isdecimal() and self._index.namesakes(word)}
         return max(len(re.findall(rf"(?:{ANY_SUFFIX})\b", text, re.IGNORECASE)), len(ids))
@@ -97,7 +99,7 @@ class UnreadTables:
 
 
 def is_sidecar(file: Path, index: PictureIndex) -> bool:
-    """As the caption or the boxes in train_001.txt are of train_001.jpg."""
+    """Whether the file describes one picture, as train_001.txt does train_001.jpg."""
     return any(map(str.isdigit, file.stem)) and bool(index.namesakes(file.stem))
 
 
