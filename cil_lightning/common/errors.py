@@ -13,7 +13,7 @@ from cil_lightning.common.text import visible
 
 
 class UserError(Exception):
-    """Something that the user can mend. The message gives the cause and the cure."""
+    """An error that the user can fix, shown without a traceback. Its message gives the cause and the cure."""
 
 
 class NotTheSameNetwork(UserError):

@@ -9,7 +9,7 @@ from cil_lightning.nets.network import Network
 
 
 class Classifier(Part):
-    """A decision rule. Override `fit` and `forward`. Parameters, buffers and attributes of plain data are checkpointed."""
+    """A decision rule. Override `fit` and `forward`. Parameters, buffers and plain attributes are checkpointed."""
 
     uses_teacher: bool = False  # in tasks that change the features
     refits: bool = False  # it overrides `refit`

@@ -29,7 +29,7 @@ class Demand:
 
 
 class Plugin(Part):
-    """One part of a method. Override the hooks that you need. Parameters, buffers and attributes of plain data are checkpointed."""
+    """One part of a method, which overrides some hooks. Parameters, buffers and plain attributes are checkpointed."""
 
     supplies: Traits = ()
     # False lets runs that differ only in this plugin share a first task.

@@ -8,7 +8,7 @@ from cil_lightning.features.statistics import Embedding
 
 
 class Move:
-    """Carries an old class's statistics from the teacher's features to the network's, keeping their dtype and device."""
+    """Carries an old class's statistics from the teacher's features to the network's, keeping dtype and device."""
 
     def points(self, label: int, points: Tensor) -> Tensor:
         """Move a class's mean, or rows that stand for the class."""

@@ -14,7 +14,7 @@ _compiler: ContextVar[Compiler | None] = ContextVar("compiler", default=None)
 
 
 def compilable(function: Callable[P, R]) -> Callable[P, R]:
-    """Mark a pure function of fixed shapes that `speed.compile` may compile. Such functions must not call each other."""
+    """Mark a pure function of fixed shapes for `speed.compile`. Marked functions must not call each other."""
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:

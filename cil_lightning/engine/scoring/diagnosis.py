@@ -59,7 +59,7 @@ class Diagnosis(Callback):
 
     @torch.no_grad()
     def _feature_statistics(self, learner: Learner) -> tuple[torch.Tensor, ...]:
-        """Norms and moments of the newest backbone's features, since healthy frozen ones beside it would hide its state."""
+        """Norms and moments of the newest backbone's features, since healthy frozen ones would hide its state."""
         features = self.scored.features()[:, -learner.network.backbone_width :]
         norms, moments = [], to_float64(features.new_zeros(2, features.shape[1]))
         for chunk in map(to_float64, features.split(1024)):

@@ -75,7 +75,7 @@ def _weights_file(chosen: Backbone) -> WeightsFile | None:
 
 
 def as_features(output: Any) -> Tensor:
-    """N×d, from that, from maps to average, or from a mapping's "features" as PyCIL's networks return them."""
+    """A backbone's output as N×d features. It may be those, maps to average, or a mapping with "features"."""
     if isinstance(output, Mapping) and "features" in output:
         output = output["features"]
     if not isinstance(output, Tensor) or output.ndim not in (2, 4):
