@@ -9,12 +9,11 @@ from docs.generate.method_files import load
 
 UNPUBLISHED_SOURCE = "a run of the authors' code"
 INTRODUCTION = """
-Figures are top-1 accuracies in percent: after the last task, and as the average over tasks. Each of ours is one run
-of a whole [preset](../methods.md#presets), and its file in `benchmarks/recorded` has its command and its accuracy after
-every task. A run prints where its preset cannot follow the code behind the published figure.
-
-`python -m benchmarks.record RUN` adds a finished run, and refuses one whose settings are not its preset's.
+Figures are top-1 accuracies in percent. "Last" is the accuracy after the last task, and "average" is its mean over the
+tasks. Each of ours is one run of a whole [preset](../methods.md#presets), whose command is in `benchmarks/recorded`.
+To add a finished run, use `python -m benchmarks.record RUN`.
 """
+NOT_RUN = "A run of one of these presets prints the published figure beside its own result."
 
 Figures = dict[tuple[str, str], dict[str, Any]]
 
@@ -50,11 +49,17 @@ def protocols_page(conf: Path, recorded: Path) -> str:
     blocks = [
         INTRODUCTION,
         "## Run in full",
-        table([*names, "Last", "Average", *theirs, "Hardware"], beside) if beside else "None is recorded yet.",
+        _without_empty_columns([*names, "Last", "Average", *theirs, "Hardware"], beside) if beside else "None.",
         "## Not run",
+        NOT_RUN,
         table([*names, *theirs], waiting),
     ]
     return page("Published protocols", "conf/experiment and benchmarks/recorded", blocks)
+
+
+def _without_empty_columns(header: list[str], rows: list[list[str]]) -> str:
+    kept = [column for column in range(len(header)) if any(row[column] != "–" for row in rows)]
+    return table([header[column] for column in kept], [[row[column] for column in kept] for row in rows])
 
 
 def _source(file: Path) -> str | None:
