@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Trait(StrEnum):
-    """What a part `needs` or `provides`. Each equals its lower-case string, and parts may agree on further strings."""
+    """What a part `needs` or `supplies`. Each equals its lower-case string, and parts may agree on further strings."""
 
     # The core provides these to a run in which some part needs them.
     MEMORY = "memory"  # as many exemplars of each class
