@@ -6,10 +6,15 @@ os.environ.update(HF_HUB_OFFLINE="1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from cil_lightning import Plugin
 from tests import probes
 from tests.support import Runner, make_dataset, probe
+
+# The same examples in every run, and no clock.
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -32,6 +37,12 @@ def shapes(tmp_path_factory):
 @pytest.fixture
 def run(shapes, tmp_path):
     return Runner(shapes, tmp_path)
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Spares `evaluate` its figures."""
+    monkeypatch.setattr("cil_lightning.upkeep.evaluation_files.save", lambda *_: b"")
 
 
 @pytest.fixture

@@ -22,7 +22,8 @@ from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
 from cil_lightning.engine.tracking.monitor import Monitor
 from cil_lightning.learner.snapshots import finished_state
 from tests.pretend_gpu import pretend_gpu
-from tests.support import TORCHRUN, assert_same_run, command, finish, results, start, stopping_at, tensors_in
+from tests.processes import on_two_ranks
+from tests.support import assert_same_run, command, results, stopping_at, tensors_in
 
 # Within an epoch of the first task, and then in every later stage.
 STOPS = (2, 7, 10, 13, 16, 19)
@@ -167,7 +168,7 @@ def run_on_two_ranks(run, folder, jobs):
     for job, overrides in enumerate(jobs):
         witness = f"+callbacks.witness={{_target_:tests.contract.Witness,folder:'{folder}/seen/{job}'}}"
         commands.append(run.arguments(*overrides, witness, f"output_dir={folder}/{job}"))
-    finish(start(*TORCHRUN, "--nproc-per-node=2", "-m", "--", "tests.commands", json.dumps(commands)))
+    on_two_ranks("tests.commands", json.dumps(commands))
 
 
 def check_ranks_agreed(folder, job):

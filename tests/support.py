@@ -3,9 +3,7 @@
 import json
 import os
 import signal
-import subprocess
 import sys
-import time
 from pathlib import Path
 from unittest import mock
 
@@ -37,7 +35,8 @@ ROOT = Path(__file__).parents[1]
 METHODS = sorted(file.stem for file in (CONF / "method").glob("*.yaml"))
 # The others are second names for these.
 DISTINCT_METHODS = [name for name in METHODS if "defaults:" not in (CONF / "method" / f"{name}.yaml").read_text()]
-TORCHRUN = ["torch.distributed.run", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+# Another processor rounds otherwise.
+CLOSE = {"rtol": 2e-3, "atol": 2e-3}
 SMALL = {
     "dataset": "custom",
     "method": "fcs",
@@ -131,31 +130,6 @@ def stopped(run, *overrides, step=8):
     with stopping_at(step), pytest.raises(SystemExit, match="143"):
         run(*overrides)
     return run.last
-
-
-def start(*arguments, **environment):
-    """`python -m <arguments>` in a process group of its own."""
-    return subprocess.Popen(
-        [sys.executable, "-m", *map(str, arguments)],
-        env=os.environ | {"PYTHONPATH": str(ROOT)} | environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        start_new_session=True,
-    )
-
-
-def finish(process, code=0):
-    """Reads to the end of the output, so it returns only when every process that shared it is gone."""
-    output, _ = process.communicate(timeout=600)
-    assert process.returncode == code, output
-    return output
-
-
-def wait_for(condition, process):
-    while not condition():
-        assert process.poll() is None, process.communicate()[0]
-        time.sleep(0.01)
 
 
 def results(folder):

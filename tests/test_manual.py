@@ -1,16 +1,20 @@
 """The manual's commands work as written, and its links lead somewhere."""
 
 import importlib
+import math
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
+import torch
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from tests.support import ROOT, command, finish, make_dataset, results, settings_of, start
+from tests.processes import finish, start, start_fresh
+from tests.support import ROOT, command, inputs_of, make_dataset, results, settings_of
 from tests.tiers import thorough
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -18,6 +22,11 @@ DOWNLOADS = re.compile(r"experiment=|dataset=(cifar|tiny)|backbone=(hf|timm)|mlf
 BRIEFLY = ["train.epochs=1", "trainer.limit_train_batches=2", "trainer.precision=32-true"]
 # Their commands are slow, and other tests make such runs: on several ranks, in sweeps, and of every method.
 REPEATED_ELSEWHERE = ("several-gpus", "sweeps", "methods", "gaussian", "tutorial")
+TINY_TRANSFORMER = [
+    "backbone=lenet",
+    "+backbone._target_=tests.own_parts.attentive_transformer",
+    "dataset.image_size=8",
+]
 IN_PLACE_OF_DINOV2 = ["backbone=resnet8", "dataset.image_size=8"]
 
 
@@ -65,6 +74,9 @@ def takes_dinov2(line):
 
 
 def train(arguments):
+    if "backbone=hf" in arguments and "--config-dir" in arguments:
+        arguments = [one for one in arguments if one != "backbone=hf"]
+        return command(*arguments, *TINY_TRANSFORMER, *BRIEFLY)
     if DOWNLOADS.search(line := " ".join(arguments)):
         return check_keys(arguments)
     stand_in = IN_PLACE_OF_DINOV2 * takes_dinov2(line)
@@ -75,18 +87,20 @@ def carry_out(step):
     match step:
         case str(program):
             exec(program, {})
-        case ["make", target, *_]:
-            assert f"\n{target}:" in (ROOT / "Makefile").read_text()
+        case ["make", target, *variables]:
+            subprocess.run(["make", "--dry-run", target, *variables], cwd=ROOT, check=True, capture_output=True)
         case ["python", "-m", "cil_lightning", *arguments]:
             train(arguments)
-        case ["python", "-m", module, *_] if module.startswith("benchmarks."):
-            assert importlib.import_module(module).main
+        case ["python", "-m", module, *arguments] if module.startswith("benchmarks."):
+            # They take minutes, so only their options are checked.
+            usage = finish(start(module, "--help"))
+            assert all(one.partition("=")[0] in usage for one in arguments if one.startswith("--"))
         case ["python", "-m", "pytest", folder]:
-            assert "2 passed" in finish(start("pytest", folder))
+            assert "2 passed" in finish(start_fresh("pytest", folder))
         case ["python", "-m", module, *arguments]:
             importlib.import_module(module).main(arguments)
         case ["torchrun", *arguments]:
-            finish(start("torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", *arguments, *BRIEFLY))
+            finish(start_fresh("torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", *arguments, *BRIEFLY))
         case _:
             pytest.fail(f"No rule runs {step}.")
 
@@ -135,3 +149,21 @@ def test_every_link_leads_to_a_file_and_a_heading():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {link}")
     assert not broken
+
+
+def test_the_manuals_pair_loss_equals_a_loop_that_never_saw_the_padding(run, monkeypatch):
+    list(steps(ROOT / "docs/your-own-method.md"))
+    monkeypatch.syspath_prepend("mine")
+    learner = run.learner(
+        *("method=finetune", "+method.plugins.contrast._target_=contrast.Contrast"),
+        *("dataset.augment.pad=0", "dataset.augment.flip=false"),
+    )
+    learner.network.eval()
+    images, real = learner.task.new_images[torch.tensor([0, 1, 12, 13, 21, 0, 12])], range(5)
+    found = learner.losses(learner.task.plan, inputs_of(images, torch.tensor([1.0] * 5 + [0.0] * 2)))[1]["contrast"]
+    features, wanted = torch.nn.functional.normalize(learner.task.features(images[:5])), 0
+    for row in real:
+        scores = [math.exp(features[row] @ features[other] / 0.1) for other in real]
+        partners = [other for other in real if images.labels[other] == images.labels[row]]
+        wanted -= sum(math.log(scores[other] / sum(scores)) for other in partners) / len(partners) / 5
+    assert float(found.detach()) == pytest.approx(wanted, rel=1e-4)

@@ -6,7 +6,8 @@ import tarfile
 import zipfile
 from pathlib import Path
 
-from tests.support import METHODS, ROOT, finish, start
+from tests.processes import finish, start_fresh
+from tests.support import METHODS, ROOT
 
 
 def test_a_wheel_built_from_the_source_archive_runs_outside_the_checkout(tmp_path):
@@ -23,6 +24,9 @@ def test_a_wheel_built_from_the_source_archive_runs_outside_the_checkout(tmp_pat
         wheel.extractall("site")
     assert sorted(file.stem for file in Path("site/cil_lightning/conf/method").iterdir()) == METHODS
     site = {"PYTHONPATH": str(tmp_path / "site")}
-    assert str(tmp_path / "site/cil_lightning/conf") in finish(start("cil_lightning", "--info", "searchpath", **site))
-    finish(start("cil_lightning", "method=wa", "train.epochs=1", "output_dir=run", **site))
-    assert "wa" in finish(start("cil_lightning.report", "run", "--figures=0", **site))
+    assert str(tmp_path / "site/cil_lightning/conf") in finish(
+        start_fresh("cil_lightning", "--info", "searchpath", **site)
+    )
+    finish(start_fresh("cil_lightning", "method=wa", "train.epochs=1", "output_dir=run", **site))
+    assert Path("site/cil_lightning/store/migrations/v2_parts.yaml").exists()
+    assert "wa" in finish(start_fresh("cil_lightning.report", "run", "--figures=0", **site))

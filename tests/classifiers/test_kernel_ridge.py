@@ -13,7 +13,7 @@ import cil_lightning
 from cil_lightning.classifiers.kernel_ridge import SHARPNESS, KernelRidge
 from cil_lightning.cli.compose import resolve
 from cil_lightning.ops import clustering
-from tests.classifiers.test_classifiers import clouds, unit
+from tests.classifiers.clouds import clouds, unit
 from tests.support import results, settings_of
 
 POINTS = clouds([9], seed=1)[0][0]

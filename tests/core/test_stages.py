@@ -12,7 +12,8 @@ import cil_lightning
 from cil_lightning import Group, Stage
 from cil_lightning.learner.hook_names import unused_hook_lines
 from cil_lightning.plugins import PLUGINS
-from tests.support import assert_same_run, finish, inputs_of, refusal, start, stored_tensors
+from tests.processes import finish, start
+from tests.support import assert_same_run, inputs_of, refusal, stored_tensors
 
 SGD = ("train.optimizer=sgd", "train.lr=0.1", "train.momentum=0", "train.weight_decay=0", "train.drops=[]")
 PLAIN = ("method=finetune", "+backbone._target_=tests.own_parts.Small", "trainer.gradient_clip_val=null", *SGD)

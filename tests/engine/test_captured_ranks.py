@@ -10,7 +10,8 @@ import torch
 from cil_lightning.engine.distributed import ranks
 from cil_lightning.engine.step.capture import should_capture
 from cil_lightning.ops.process_group import ProcessGroup
-from tests.support import TORCHRUN, assert_same_run, finish, settings_of, start
+from tests.processes import on_two_ranks
+from tests.support import assert_same_run, settings_of
 
 
 def own(section, name):
@@ -30,7 +31,7 @@ def test_two_ranks_replay_their_eager_steps_or_both_stay_eager(run, tmp_path):
         "record": brief,
     }
     jobs = {name: run.arguments(*overrides) for name, overrides in (replayed | refused).items()}
-    output = finish(start(*TORCHRUN, "--nproc-per-node=2", "-m", "--", "tests.engine.ranks_side", json.dumps(jobs)))
+    output = on_two_ranks("tests.engine.ranks_side", json.dumps(jobs))
     assert "because rank 1 cannot capture it" in output
     for name in jobs:
         assert_same_run(tmp_path / "captured" / name, tmp_path / "eager" / name)
@@ -47,7 +48,7 @@ def test_two_ranks_replay_their_eager_steps_or_both_stay_eager(run, tmp_path):
 def test_several_gpus_capture_only_if_asked(overrides, alone, grouped):
     speed, card = settings_of(*overrides).speed, torch.device("cuda")
     assert [
-        should_capture(speed, card, process_group) for process_group in (ProcessGroup(), mock.Mock(grouped=True))
+        should_capture(speed, card, process_group) for process_group in (ProcessGroup(), mock.Mock(is_distributed=True))
     ] == [alone, grouped]
 
 

@@ -21,20 +21,38 @@ def graphs(compile_with):
     return seen
 
 
-def test_later_tasks_compile_nothing_new(run, graphs):
-    run(*FCS)
-    assert len(graphs) == 7  # two augmentations, three passes of the backbone, two shapes of contrast
+@pytest.fixture
+def compiled_by_task(graphs, scripted):
+    """The override that counts the graphs which each task compiles, and those counts."""
+    counts = []
+    return scripted(end_task=lambda plugin, task: counts.append(len(graphs) - sum(counts))), counts
 
 
-def test_side_branches_are_not_compiled_anew_in_each_task(run, graphs):
-    run("method=finetune", "+method.plugins.side_branches={}", "backbone=resnet8", *FCS[1:], "split.max_tasks=3")
-    assert len(graphs) == 2  # the augmentation, and the first task's backbone
+def test_tasks_after_the_second_compile_nothing_new(run, compiled_by_task):
+    counting, counts = compiled_by_task
+    run(*FCS, counting)
+    assert counts[0] and counts[2:] == [0, 0, 0]
 
 
-def test_a_sweeps_last_job_compiles_as_much_as_its_first(run, graphs):
+def test_side_branches_are_not_compiled_anew_in_each_task(run, compiled_by_task):
+    counting, counts = compiled_by_task
+    run(
+        "method=finetune",
+        "+method.plugins.side_branches={}",
+        "backbone=resnet8",
+        *FCS[1:],
+        "split.max_tasks=3",
+        counting,
+    )
+    assert counts[0] and counts[1:] == [0, 0]
+
+
+def test_a_sweeps_last_job_compiles_as_much_as_its_first(run, compiled_by_task):
     """Five jobs need ten variants of the backbone's pass, and Dynamo allows eight."""
-    run("-m", "method=lwf", "speed.compile=true", "train.batch_size=2,3,4,5,6", "train.epochs=1", "split.max_tasks=2")
-    assert len(graphs) == 5 * 3  # the augmentation, the student and the teacher
+    counting, counts = compiled_by_task
+    jobs = ("-m", "method=lwf", "train.batch_size=2,3,4,5,6", "train.epochs=1", "split.max_tasks=2")
+    run(*jobs, "speed.compile=true", counting)
+    assert all(counts[:2]) and counts == counts[:2] * 5
 
 
 @pytest.mark.parametrize("broken", ["fw_compiler", "bw_compiler"])

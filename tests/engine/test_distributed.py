@@ -1,5 +1,3 @@
-import socket
-
 import numpy as np
 import pytest
 import torch
@@ -8,7 +6,8 @@ from PIL import Image
 import cil_lightning
 from cil_lightning.store.checkpoint_io import load_checkpoint
 from tests import contract
-from tests.support import assert_same_run, finish, probe, results, start, stored_state
+from tests.processes import finish, free_port, start
+from tests.support import assert_same_run, probe, results, stored_state
 
 
 def naive_scores(folder, data, classifier):
@@ -60,9 +59,7 @@ def test_two_slurm_tasks_learn_what_one_device_learns(run, tmp_path):
         *("dataset.augment.pad=0", "dataset.augment.flip=false", "+classifiers.gaussian={rank:0}", "train.epochs=1"),
         *("train.optimizer=sgd", "train.lr=1e-5", "trainer.sync_batchnorm=true", "dataset.image_size=16"),
     ]
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
-    slurm = {"SLURM_NTASKS": "2", "SLURM_JOB_ID": "7", "SLURM_NODELIST": "127.0.0.1", "MASTER_PORT": port}
+    slurm = {"SLURM_NTASKS": "2", "SLURM_JOB_ID": "7", "SLURM_NODELIST": "127.0.0.1", "MASTER_PORT": free_port()}
     tasks = [
         start(
             "cil_lightning",

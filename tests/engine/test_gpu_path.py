@@ -98,23 +98,38 @@ def test_the_gpu_checks_pass_in_rehearsal_and_fail_on_a_graph_that_skips_steps(t
     assert [row.result for row in one_card.captured_against_eager(tmp_path / "bad", "wa")] == ["FAILED"]
 
 
+class Stream:
+    """Knows which queued work comes before whatever is queued on it next."""
+
+    def __init__(self, *queued):
+        self.follows = set(queued)
+
+    def wait_stream(self, other):
+        self.follows |= other.follows
+
+
 @pytest.mark.parametrize("stage", ["warm_up", "record"])
-def test_the_main_stream_waits_for_a_failed_trial(stage):
-    streams = mock.Mock()
+def test_a_failed_trial_races_with_nothing_before_or_after_it(stage):
+    current = [main := Stream("earlier work")]
 
     @contextmanager
     def switch(stream):
+        current.append(stream)
         try:
             yield
         finally:
-            streams.switched_back()
+            current.pop()
 
-    cuda = {"Stream": lambda: streams.side, "current_stream": lambda: streams.main, "stream": switch}
+    def step():
+        assert current[-1] is not main and "earlier work" in current[-1].follows
+        current[-1].follows.add("the trial")
+        raise RuntimeError("refused")
+
+    cuda = {"Stream": Stream, "current_stream": lambda: current[-1], "stream": switch}
     cuda |= {"empty_cache": mock.Mock(), "CUDAGraph": mock.Mock(), "graph": lambda *_, **__: nullcontext()}
-    streams.step.side_effect = RuntimeError("refused")
     with mock.patch.multiple(torch.cuda, **cuda), pytest.raises(RuntimeError, match="refused"):
-        getattr(CudaGraphs(), stage)(streams.step)
-    assert [call[0] for call in streams.mock_calls] == ["side.wait_stream", "step", "switched_back", "main.wait_stream"]
+        getattr(CudaGraphs(), stage)(step)
+    assert current == [main] and "the trial" in main.follows
 
 
 def test_a_deterministic_run_on_a_card_has_only_the_attention_that_repeats(run, scripted):

@@ -11,11 +11,11 @@ from lightning.pytorch import Trainer
 
 import cil_lightning
 from cil_lightning.cli.commands import report
-from cil_lightning.cli.compose.trainer_keys import REFUSED
 from cil_lightning.config.files import CONF
 from cil_lightning.engine.hardware import choose_hardware
 from tests import contract
-from tests.support import assert_same_run, command, finish, refusal, results, settings_of, start, stopped
+from tests.processes import finish, start
+from tests.support import assert_same_run, command, refusal, results, settings_of, stopped
 
 STOCK = "lightning.pytorch.callbacks"
 CURVE = ("split.validation=0.25", "trainer.check_val_every_n_epoch=1")
@@ -33,9 +33,24 @@ def test_every_trainer_argument_is_declared_and_documented():
     assert not [name for name in declared if f"`{name}" not in page]
 
 
-@pytest.mark.parametrize("override", [*(f"{key}=7" for key in REFUSED), "precision=64-true", "strategy=fsdp"])
-def test_what_cannot_work_is_refused_with_the_reason(run, override):
-    assert ", since " in refusal(run, f"trainer.{override}") and not run.last.exists()
+@pytest.mark.parametrize(
+    ("override", "cure"),
+    [
+        ("max_epochs=7", "train.epochs"),
+        ("max_steps=7", "trainer.max_time"),
+        ("limit_test_batches=0.5", "trainer.fast_dev_run"),
+        ("enable_checkpointing=false", "checkpoint_seconds"),
+        ("default_root_dir=logs", "output_dir"),
+        ("precision=64-true", "trainer.precision"),
+        ("strategy=fsdp", "trainer.strategy"),
+    ],
+)
+def test_what_cannot_work_is_refused_with_the_key_to_set(run, override, cure):
+    assert cure in refusal(run, f"trainer.{override}") and not run.last.exists()
+
+
+def test_a_refused_key_may_say_what_happens_anyway():
+    assert settings_of("trainer.max_steps=-1", "trainer.enable_checkpointing=true").trainer == settings_of().trainer
 
 
 def test_fast_dev_run_takes_one_step_a_stage_and_is_marked(run):

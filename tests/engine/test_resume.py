@@ -10,7 +10,8 @@ import pytest
 import torch
 
 from cil_lightning.store.run_folder import RunFolder
-from tests.support import assert_same_run, command, finish, probe, refusal, results, start, wait_for
+from tests.processes import finish, start, wait_for
+from tests.support import assert_same_run, command, probe, refusal, results
 from tests.tiers import thorough
 
 

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
@@ -10,7 +9,8 @@ import pytest
 import torch
 
 from cil_lightning.engine.distributed.placement import external_placement
-from tests.support import assert_same_run, command, finish, probe, refusal, results, start
+from tests.processes import finish, free_port, start, start_fresh
+from tests.support import assert_same_run, command, probe, refusal, results
 from tests.tiers import thorough
 
 JOB = {"JOB_ID": "7", "SUBMIT_DIR": "/", "NTASKS": "2", "PROCID": "0", "LOCALID": "0", "NODELIST": "127.0.0.1"}
@@ -19,11 +19,6 @@ STEP = JOB | {"STEP_ID": "0", "STEP_NUM_TASKS": "2"}
 
 def slurm(variables):
     return {f"SLURM_{name}": value for name, value in variables.items()}
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return str(free.getsockname()[1])
 
 
 @pytest.fixture
@@ -132,7 +127,9 @@ def test_a_submitit_job_out_of_time_is_interrupted_requeued_and_resumed(run, tmp
     )
     options = ("method=finetune", probe("Stop"))
     arguments = run.arguments(*options, "output_dir=sweep", "hydra.launcher.gpus_per_node=0")
-    finish(start("local_slurm", "-m", "hydra/launcher=slurm", *arguments, STOP_AT_STEP="8", STOP_SIGNAL="SIGUSR2"))
+    finish(
+        start_fresh("local_slurm", "-m", "hydra/launcher=slurm", *arguments, STOP_AT_STEP="8", STOP_SIGNAL="SIGUSR2")
+    )
     log = "".join(file.read_text() for file in Path("sweep").rglob("*_log.*"))
     assert "Interrupted. To go on" in log
     assert sorted(folder.name for folder in Path("sweep/0/logs").iterdir()) == ["version_0", "version_1"]

@@ -11,7 +11,8 @@ from cil_lightning.features import extractor
 from cil_lightning.features.probes import probe_images
 from cil_lightning.nets.backbones import small
 from cil_lightning.nets.network import Network
-from tests.support import assert_same_run, finish, picture, results, start
+from tests.processes import finish, start
+from tests.support import assert_same_run, picture, results
 
 FROZEN = ("method=simplecil", "backbone.weights=weights.pt", "cache_dir=cache", "backbone=lenet")
 IMAGES = 63 + 12

@@ -1,3 +1,4 @@
+import re
 from unittest import mock
 
 import pytest
@@ -13,14 +14,13 @@ from tests.support import losses, refusal, settings_of
 @pytest.mark.parametrize("method", ["fcs", "pass", "der", "fcs_gaussian"])
 def test_the_estimate_knows_the_rows_and_outputs_that_a_step_really_has(run, method):
     learner = run.learner(f"method={method}")
-    images = learner.task.new_images[:12]
     seen = []
     learner.network.head.register_forward_hook(lambda _, inputs, outputs: seen.append(outputs.shape))
-    losses(learner, images)
-    (rows, outputs), size = seen[0], memory_estimate.BackboneSize(0, 1024, 1)
-    parts = memory_estimate.estimate(learner.settings, [3], [9] * 3, size, Hardware([], 1, 1))
-    copies = 3 if method == "der" else 4
-    assert sum(part for cause, part in parts.items() if "outputs" in cause) == 4 * outputs * (1024 * copies + 4 * rows)
+    losses(learner, learner.task.new_images[:12])
+    size = memory_estimate.measure(learner.network)
+    causes = " ".join(memory_estimate.estimate(learner.settings, [3], [9] * 3, size, Hardware([], 1, 1)))
+    rows, outputs = (sum(map(int, re.findall(rf"(\d+) {unit}", causes))) for unit in ("images:", "(?:extra )?outputs"))
+    assert (rows, outputs) == seen[0]
 
 
 def test_activations_are_counted_as_by_hand():

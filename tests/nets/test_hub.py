@@ -12,7 +12,7 @@ import torch
 from huggingface_hub import errors
 
 from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
-from tests.nets.test_hub_models import backbone_of, refusal_of, saved
+from tests.nets.saved_models import backbone_of, refusal_of, saved
 from tests.support import refusal, results, settings_of
 
 OLD, NEW = "a" * 40, "b" * 40

@@ -11,24 +11,9 @@ import torchvision
 
 import cil_lightning
 from cil_lightning import Transformer
-from cil_lightning.learner.build import build_network
+from tests.nets.saved_models import MODELS, backbone_of, refusal_of, saved
 from tests.plugins.tiny import numbers
 from tests.support import refusal, results, settings_of
-
-# What transformers saved of tiny models, and computed from them. Its version is in each config.
-MODELS = json.loads(Path(__file__).with_name("hub_models.json").read_text())
-
-
-def saved(kind, folder):
-    Path(folder).mkdir()
-    Path(folder, "config.json").write_text(json.dumps(MODELS[kind]["config"]))
-    weights = {key: numbers(key, shape or [1]) for key, shape in MODELS[kind]["shapes"].items()}
-    safetensors.torch.save_file(weights, Path(folder, "model.safetensors"))
-    return weights
-
-
-def backbone_of(*overrides):
-    return build_network(settings_of("dataset=custom", *overrides), load_weights=True).backbones[0].eval()
 
 
 @pytest.mark.parametrize("kind", MODELS)
@@ -122,12 +107,6 @@ def test_timms_hugging_faces_and_a_users_models_start_from_a_checkpoint():
     torch.save((theirs := torchvision.models.resnet18()).state_dict(), "own.pt")
     ours = backbone_of("+backbone._target_=torchvision.models.resnet18", "backbone.weights=own.pt")
     assert torch.equal(ours.conv1.weight, theirs.conv1.weight)
-
-
-def refusal_of(*overrides):
-    with pytest.raises(cil_lightning.UserError) as error:
-        backbone_of(*overrides)
-    return str(error.value)
 
 
 def test_a_model_of_another_family_is_refused(run):

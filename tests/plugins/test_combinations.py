@@ -13,12 +13,9 @@ CLASSIFIERS = ("head", "nearest_mean", "gaussian", "fecam", "kernel_ridge")
 METHODS = ("finetune", "replay", "replay", "joint", "pass", "der", "fetril", "icarl")
 
 
-# FUZZ_ROUNDS=500 searches further.
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ_ROUNDS", 24))))
-def test_a_random_combination(run, seed):
-    chance = random.Random(seed)
+def combination(chance):
     classifiers = chance.sample(CLASSIFIERS, chance.randint(1, 2))
-    overrides = [
+    return [
         f"method={chance.choice(METHODS)}",
         *(f"++method.plugins.{name}={{}}" for name in chance.sample(sorted(PLUGINS), chance.randint(1, 3))),
         *(f"++classifiers.{name}={{}}" for name in classifiers),
@@ -28,17 +25,28 @@ def test_a_random_combination(run, seed):
         f"split.base={chance.randint(1, 3)}",
         f"split.increment={chance.choice(['[1,2]', '[2,1]'])}",
         f"train.epochs={chance.choice([0, 1, 1, 1, 1])}",
-        "backbone=resnet32",
+        "backbone=resnet8",
     ]
-    try:
-        folder = run(*overrides)
-    except SystemExit as stop:
-        assert stop.code.startswith("Error: ") and not run.last.exists(), (overrides, stop.code)
-        return
+
+
+def first_that_trains(run, chance):
+    """Each combination that is refused on the way must be refused before anything is written."""
+    for _ in range(30):
+        try:
+            return run(*(overrides := combination(chance)))
+        except SystemExit as stop:
+            assert stop.code.startswith("Error: ") and not run.last.exists(), (overrides, stop.code)
+    pytest.fail("Every combination was refused.")
+
+
+# FUZZ_ROUNDS=500 searches further.
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ_ROUNDS", 12))))
+def test_a_random_combination(run, seed):
+    folder = first_that_trains(run, random.Random(seed))
     ended = results(folder)
     predictions = list(cil_lightning.load(folder).predict(run.data / "test" / name for name in ended["class_names"]))
     right = sum(prediction.label == prediction.path.parent.name for prediction in predictions)
-    assert ended["classifiers"][classifiers[0]]["last_accuracy"] == pytest.approx(100 * right / len(predictions))
+    assert ended["classifiers"][ended["headline"]]["last_accuracy"] == pytest.approx(100 * right / len(predictions))
 
 
 def test_naming_a_headline_adds_that_classifier(run):

@@ -5,17 +5,30 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import numpy as np
+import onnxruntime
 import pytest
 import torch
 
 import cil_lightning
 from cil_lightning import UserError
-from cil_lightning.cli.commands import classes
-from tests.released.test_released_runs import CLOSE
-from tests.support import command, picture, results, stored_state, stored_tensors
-from tests.upkeep.test_evaluate import evaluated, undrawn  # noqa: F401
+from cil_lightning.cli.commands import classes, export
+from cil_lightning.reporting.comparison import compare
+from tests.support import CLOSE, SMALL, command, picture, results, stored_state, stored_tensors
+from tests.upkeep.deliveries import evaluated
 
 METHODS = ("frozen", "replay", "derpp")
+# What CHANGELOG.md says gives their results, and what write_deliveries.py set.
+AS_RELEASED = ("adapt=false", "dataset.jpeg_draft=false")
+OWN_SETTINGS = {
+    "frozen": ["confidence.kept_features=25000"],
+    "derpp": [],
+    "replay": [
+        *("train.optimizer=adam", "train.weight_decay=2e-4", "train.decay_biases=false", "train.paper_epochs=70"),
+        *("train.drops=[49,63]", "train.first={weight_decay:null,paper_epochs:null,drops:null}"),
+        *("memory.selection=random", "confidence.calibration=held_out", "confidence.held_out=0.2"),
+    ],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +73,7 @@ def test_a_stopped_extension_is_not_served_and_ends_as_the_release_ended_it(meth
     assert_predicts_as(f"{method}/stopped", f"{method}/february")
 
 
-def test_an_edited_one_knows_its_images_and_goes_on(undrawn):  # noqa: F811
+def test_an_edited_one_knows_its_images_and_goes_on(undrawn):
     shutil.copytree("february", "january", dirs_exist_ok=True)
     found = evaluated("frozen/edited", "january")
     assert (found["images"], found["trained_on"]) == (15, 4 * 12 + 10 + 12)
@@ -75,3 +88,27 @@ def test_an_edited_one_knows_its_images_and_goes_on(undrawn):  # noqa: F811
 def test_its_extension_decodes_jpegs_whole_as_it_did():
     command("extend=frozen/january", "dataset=custom", "dataset.root=february", "output_dir=run")
     assert not any(cil_lightning.load(run).decoder.jpeg_draft for run in ("frozen/january", "run"))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_one_exports(method):
+    export.main([f"{method}/edited", "run.onnx"])
+    expected = json.loads(Path("expected.json").read_text())
+    images = np.array(expected["images"], np.float32)
+    (found,) = onnxruntime.InferenceSession("run.onnx").run(["probabilities"], {"images": images})
+    np.testing.assert_allclose(found, expected["probabilities"][f"{method}/edited"], **CLOSE)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_its_command_gives_its_result_and_another_seed_shares_its_row(method):
+    old = Path(method, "january")
+    arguments = [
+        *(f"{key}={value}" for key, value in SMALL.items() if key != "dataset.near_copies"),
+        f"method={method}",
+    ]
+    arguments += ["train.eps=1e-3", "train.lr=0.01", "dataset.root=january", *AS_RELEASED, *OWN_SETTINGS[method]]
+    command(*arguments, f"first_task={old}", "output_dir=same")
+    assert_predicts_as("same", f"{method}/january")
+    command(*arguments, "seed=1", "output_dir=other")
+    (table,) = compare([old, Path("other")]).tables
+    assert [len(row.runs) for row in table.rows] == [2]

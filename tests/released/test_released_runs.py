@@ -14,7 +14,7 @@ from PIL import Image
 import cil_lightning
 from cil_lightning.cli.commands import export, report
 from cil_lightning.reporting.comparison import compare
-from tests.support import command, results, stored_tensors
+from tests.support import CLOSE, command, results, stored_tensors
 
 METHODS = ("fcs", "der", "bic", "il2m", "fecam", "anchor")
 CODE = ("--config-dir", "mine")
@@ -28,8 +28,6 @@ AS_RELEASED = {
         *("method.plugins.distillation.adaptive=false", "method.plugins.bias_correction.choice=first"),
     ],
 }
-# Another processor rounds otherwise.
-CLOSE = {"rtol": 2e-3, "atol": 2e-3}
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from cil_lightning.cli.commands import report
 from cil_lightning.reporting.comparison import compare
 from cil_lightning.reporting.figures.curves import draw
 from cil_lightning.reporting.grids import Grid
-from tests.reporting.test_report import write_run
+from tests.reporting.made_up_runs import write_run
 from tests.support import refusal
 
 
@@ -177,3 +177,12 @@ def test_a_title_says_which_classes_have_few_images():
     write_run("all", 50, config={"split": {"shots": 5, "first_shots": 5}})
     endings = {table.title.rpartition(", ")[2] for table in compare([Path("runs")]).tables}
     assert endings == {"5 images of each later class", "5 images of each class"}
+
+
+def test_a_renamed_row_keeps_its_pretrained_mark_and_one_with_exemplars_is_marked():
+    write_run("simplecil", 70, "simplecil", pretrained=True)
+    write_run("wa", 60, stored={"bytes": 6_144_000, "exemplars": 2000})
+    write("--row=simplecil=SimpleCIL", "--row=wa=WA")
+    page = Path("report/paper.md").read_text()
+    assert re.findall(r"^\| (Simple.*?|WA.*?) \|", page, re.M) == ["SimpleCIL (pretrained)", "WA ¶"]
+    assert "Keeps old images: WA 2,000." in page

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from cil_lightning.learner import source_code
 from cil_lightning.reporting.comparison import compare
 from tests.support import command, make_dataset, results
 
@@ -92,3 +93,20 @@ def test_stored_counts_only_what_the_method_needs(run, method, statistics):
     folder = run(f"method={method}", "train.epochs=1")
     assert "nearest_mean" in results(folder)["classifiers"]
     assert results(folder)["stored"]["bytes"] == 18 * 8 * 8 * 3 + statistics
+
+
+def test_a_built_in_plugin_keeps_its_row_when_it_moves_but_not_when_a_user_edits_it(run, monkeypatch):
+    first = run("method=replay", "train.epochs=1")
+    monkeypatch.setattr(source_code, "code_of", lambda kind: "changed")
+    edited = run("method=replay", "train.epochs=1", "seed=1")
+    # A release that changes the file but not its results records the new digest under the same revision.
+    monkeypatch.setitem(source_code._revisions()["replay"], "digest", "changed")
+    moved = run("method=replay", "train.epochs=1", "seed=2")
+    assert rows(first, edited, moved) == {"replay replay.(code)=revision 1": 2, "replay replay.(code)=changed": 1}
+
+
+def test_joint_training_is_known_by_what_it_reads(run):
+    renamed = run(*QUICK, "+method.plugins.joint={}")
+    emptied = run("method=joint", "method.without=[joint]", "train.epochs=1")
+    (table,) = compare([renamed, emptied]).tables
+    assert {row.label.split()[0]: row.trains_jointly for row in table.rows} == {"finetune": True, "joint": False}

@@ -5,27 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-import yaml
-
 from cil_lightning.cli.commands import report
 from cil_lightning.reporting.comparison import compare
 from cil_lightning.reporting.figures.curves import draw
 from cil_lightning.reporting.grids import latex_file, markdown_file
 from cil_lightning.reporting.tables import grid
+from tests.reporting.made_up_runs import write_run
 from tests.support import refusal
-
-
-def write_run(name, last, method="wa", seed=0, config=None, **changes):
-    scores = {"accuracy_matrix": [[90], [last, last]], "accuracy": [90, last], "forgetting": [None, 90 - last]}
-    scores |= {"last_accuracy": last, "average_accuracy": (90 + last) / 2}
-    content = {"format_version": 1, "status": "finished", "method": method, "dataset": "toy", "seed": seed}
-    content |= {"class_order": [0, 1], "class_names": ["a", "b"], "task_sizes": [1, 1], "test_counts": [5, 5]}
-    content |= {"train_seconds": [60, 30], "headline": "head", "classifiers": {"head": scores}} | changes
-    (folder := Path("runs", name)).mkdir(parents=True)
-    (folder / "results.json").write_text(json.dumps(content))
-    if config:
-        (folder / "config.yaml").write_text(yaml.safe_dump({"format_version": 1, "seed": seed, **config}))
-    return folder
 
 
 def markdown_text(comparison):

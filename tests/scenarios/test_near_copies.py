@@ -8,14 +8,8 @@ from scipy.sparse.csgraph import connected_components
 
 from cil_lightning.data.pictures.decoding import Decoder
 from cil_lightning.scenarios.copies.search import SKETCH_BYTES, near_pairs, reach_of, sketches_of
+from tests.scenarios.scenes import scene
 from tests.support import picture
-
-
-def scene(seed, size=32):
-    """Blobs of several sizes, as in a photograph."""
-    random = np.random.default_rng(seed)
-    layers = [Decoder(size).decode(random.integers(0, 256, (side, side, 3), "u1")) for side in (3, 6, 12)]
-    return np.mean(layers, 0).astype("u1")
 
 
 def noisy(pixels, sigma, seed=0):

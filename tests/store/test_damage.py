@@ -1,10 +1,12 @@
 """Whatever happens to a run's files or to the cache, a command gives the right result or a refusal."""
 
+import csv
 import json
 import os
 import random
 import shutil
 from functools import partial
+from pathlib import Path
 
 import pytest
 import torch
@@ -29,7 +31,16 @@ def runs(shapes, tmp_path_factory):
         "stopped": stopped(run, *OPTIONS, step=4),
         "other": stopped(run, *OPTIONS, "seed=1", step=4),
     }
-    return made | {"new": make_dataset(tmp_path_factory.mktemp("new"), [4], [1], first=6)}
+    new = make_dataset(tmp_path_factory.mktemp("new"), [4], [1], first=6)
+    command(f"extend={made['finished']}", f"dataset.root={new}", f"output_dir={run.scratch / 'extended'}")
+    return made | {"new": new, "extended": run.scratch / "extended"}
+
+
+def reported(folder):
+    """The accuracies in its report, which leaves out a run that it cannot read."""
+    report.main([str(folder), "--figures=0", f"--out={folder.name}_report"])
+    with Path(f"{folder.name}_report/table.csv").open() as file:
+        return [(row["last_accuracy_mean"], row["average_accuracy_mean"]) for row in csv.DictReader(file)]
 
 
 def places(value):
@@ -88,10 +99,13 @@ def test_a_damaged_run_folder(runs, tmp_path, seed):
     load = partial(cil_lightning.load, unfinished=True)
     if not refused(load, folder):
         torch.testing.assert_close(load(folder)(images), load(runs[state])(images))
-    refused(report.main, [str(folder), "--figures=0"])
-    refused(command, f"extend={folder}", f"dataset.root={runs['new']}", "output_dir=more")
+    if not refused(reported, folder):
+        assert reported(folder) in ([], reported(runs["finished"]) if state == "finished" else [])
     # An edited configuration may be a valid one.
-    if not refused(command, f"resume={folder}") and state == "stopped" and (file.name, kind) != ("config.yaml", "edit"):
+    as_it_was = (file.name, kind) != ("config.yaml", "edit")
+    if not refused(command, f"extend={folder}", f"dataset.root={runs['new']}", "output_dir=more") and as_it_was:
+        assert_same_run(Path("more"), runs["extended"])
+    if not refused(command, f"resume={folder}") and state == "stopped" and as_it_was:
         assert_same_run(folder, runs["finished"])
 
 

@@ -12,7 +12,7 @@ from cil_lightning.classifiers.gaussian import Gaussian
 from cil_lightning.cli.commands import classes
 from cil_lightning.data.class_map import ClassMap
 from cil_lightning.reporting.comparison import compare
-from tests.classifiers.test_classifiers import clouds, fitted
+from tests.classifiers.clouds import clouds, fitted
 from tests.support import command, make_dataset, picture, probe, refusal, results, stored_state, stored_tensors
 
 PROBES = torch.rand(20, 3, 8, 8, generator=torch.Generator().manual_seed(0))

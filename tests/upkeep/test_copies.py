@@ -14,21 +14,11 @@ from cil_lightning.data.pictures.decoding import Decoder
 from cil_lightning.metrics.continual import interval
 from cil_lightning.scenarios.building import build_scenario
 from cil_lightning.scenarios.ledger import Past, Role
-from tests.scenarios.test_near_copies import scene
+from tests.scenarios.scenes import OPTIONS, save, scene
 from tests.support import command, results, settings_of
-from tests.upkeep.test_evaluate import evaluated, undrawn  # noqa: F401
+from tests.upkeep.deliveries import evaluated
 
-OPTIONS = ("dataset=custom", "backbone=resnet8", "dataset.image_size=32", "split.order=null")
 SCENES = np.stack([scene(seed) for seed in range(40)]).astype(int)
-
-
-def save(root, numbers, sides=(32,)):
-    """Even scenes are of class0 and odd ones of class1, so nothing but having seen one tells its class."""
-    for number in numbers:
-        (folder := Path(root, f"class{number % 2}")).mkdir(parents=True, exist_ok=True)
-        for side in sides:
-            Image.fromarray(scene(number)).resize((side, side)).save(folder / f"{number}_{side}.png")
-    return root
 
 
 def scenes_in(images):
@@ -61,7 +51,7 @@ def test_a_stored_search_is_not_made_again():
     assert build_scenario(settings, Past(first.past.ledger, first.past.copies[:0])).fingerprint != first.fingerprint
 
 
-def test_copies_of_last_months_pictures_flatter_no_figure(undrawn):  # noqa: F811
+def test_copies_of_last_months_pictures_flatter_no_figure(undrawn):
     command(*OPTIONS, f"dataset.root={save('january', range(30))}", "output_dir=first")
     shutil.rmtree("january")
     command("extend=first", f"dataset.root={save('february', range(32), (48, 70))}", "output_dir=second")

@@ -7,7 +7,6 @@ from unittest import mock
 
 import pytest
 import torch
-from PIL import Image
 
 import cil_lightning
 from cil_lightning.cli.commands import classes
@@ -15,24 +14,7 @@ from cil_lightning.data.readers import discovery
 from cil_lightning.reporting.comparison import compare
 from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from tests.support import command, picture, probe, refusal, results, stored_state
-
-PROBES = torch.rand(20, 3, 8, 8, generator=torch.Generator().manual_seed(0))
-FROZEN = ("method=frozen", "backbone=resnet8", "classifiers.kernel_ridge.per_class=4")
-
-
-def deliver(root, train, test=None):
-    """Each maps a class's number to the numbers of its pictures."""
-    for split, pictures in (("train", train), ("test", test)) if test else (("", train),):
-        for label, numbers in pictures.items():
-            (folder := Path(root, split, f"class{label}")).mkdir(parents=True, exist_ok=True)
-            for number in numbers:
-                Image.fromarray(picture(label, number, noise=90)).save(folder / f"{number}.png")
-    return Path(root).absolute()
-
-
-def extend(parent, data, *overrides):
-    command(f"extend={parent}", f"dataset.root={data}", f"output_dir={data}_run", *overrides)
-    return Path(f"{data}_run")
+from tests.upkeep.deliveries import FROZEN, PROBES, deliver, extend
 
 
 def exemplars(folder):

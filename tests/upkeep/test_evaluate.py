@@ -1,5 +1,4 @@
 import csv
-import json
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -10,21 +9,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import cil_lightning
-from cil_lightning.cli.commands import classes, evaluate
-from cil_lightning.upkeep import evaluation_files
+from cil_lightning.cli.commands import classes
 from tests.support import command, make_dataset, refusal, results
+from tests.upkeep.deliveries import evaluated
 
 FROZEN = ("method=frozen", "backbone=resnet8")
-
-
-@pytest.fixture
-def undrawn(monkeypatch):
-    monkeypatch.setattr(evaluation_files, "save", lambda *_: b"")
-
-
-def evaluated(*arguments):
-    evaluate.main(list(map(str, arguments)))
-    return json.loads(Path("evaluation/evaluation.json").read_text())
 
 
 def test_the_figures_equal_a_loop_over_predictions(run, capsys):

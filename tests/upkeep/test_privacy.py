@@ -14,10 +14,9 @@ from PIL import Image
 import cil_lightning
 from cil_lightning.cli.commands import classes
 from cil_lightning.data.images import checksum
+from tests.scenarios.scenes import OPTIONS, save
 from tests.support import command, picture, refusal, results
-from tests.upkeep.test_copies import OPTIONS, save
-from tests.upkeep.test_deliveries import FROZEN, PROBES, deliver, extend
-from tests.upkeep.test_evaluate import evaluated, undrawn  # noqa: F401
+from tests.upkeep.deliveries import FROZEN, PROBES, deliver, evaluated, extend
 
 
 def contents(*folders):
@@ -101,7 +100,7 @@ def test_other_methods_lose_the_pictures_and_say_what_stays(run, method, capsys)
     assert results(extend(folder, deliver("more", {3: range(5)})))["status"] == "finished"
 
 
-def test_caches_are_private_follow_the_run_and_forget(run, tmp_path, monkeypatch, undrawn):  # noqa: F811
+def test_caches_are_private_follow_the_run_and_forget(run, tmp_path, monkeypatch, undrawn):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "default"))
     torch.save(run.learner("backbone=resnet8").network.backbones[0].state_dict(), "weights.pt")
     shutil.rmtree("default")
@@ -124,7 +123,7 @@ def test_caches_are_private_follow_the_run_and_forget(run, tmp_path, monkeypatch
     assert not any(one in contents("cache") for one in traces)
 
 
-def test_what_the_weights_have_learned_is_never_scored_though_it_was_forgotten_or_dropped(run, undrawn):  # noqa: F811
+def test_what_the_weights_have_learned_is_never_scored_though_it_was_forgotten_or_dropped(run, undrawn):
     run.data = deliver("photos", dict.fromkeys(range(3), range(10)))
     classes.main([str(run("method=replay", "train.epochs=1")), "--drop", "class2", "--out", "dropped"])
     folder = forget("dropped", deliver("customer", {0: range(3), 2: range(3)}))
@@ -135,7 +134,7 @@ def test_what_the_weights_have_learned_is_never_scored_though_it_was_forgotten_o
     assert sorted(before[["checksum", "role"]].tolist()) == sorted(after[["checksum", "role"]].tolist())
 
 
-def test_each_classs_change_from_the_parent_is_on_the_same_images(run, undrawn):  # noqa: F811
+def test_each_classs_change_from_the_parent_is_on_the_same_images(run, undrawn):
     run.data = deliver("photos", dict.fromkeys(range(3), range(20)))
     found = evaluated(
         forget(run(*FROZEN), deliver("customer", {0: [0], 1: [0]})), deliver("photos", {0: range(30, 33)})

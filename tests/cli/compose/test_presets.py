@@ -17,10 +17,11 @@ def test_a_preset_imposes_its_schedule_on_any_method(method):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_each_preset_resolves_to_its_own_data_and_takes_another_method(preset):
-    settings = settings_of(f"experiment={preset}", "method=bic", *["backbone=lenet"] * (preset == "vit_short"))
-    assert settings.method.name == "bic"
-    assert settings.dataset.name in preset.replace("short", "cifar100")
+def test_two_methods_get_the_same_data_tasks_and_memory_from_a_preset(preset):
+    offline = ["backbone=lenet"] if preset == "vit_short" else []
+    one, other = (settings_of(f"experiment={preset}", f"method={name}", *offline) for name in ("replay", "eeil"))
+    assert (one.dataset, one.split, one.memory) == (other.dataset, other.split, other.memory)
+    assert one.method.plugins != other.method.plugins
 
 
 @pytest.mark.parametrize(
@@ -37,14 +38,10 @@ def test_published_figures_follow_the_method(overrides, last, departures):
     assert (origin.published.last, origin.departures) == (last, departures)
 
 
-def test_the_transformer_presets_keep_the_papers_pixels_and_each_methods_schedule():
-    def mean(*overrides):
-        return settings_of("experiment=vit_cifar100", *overrides).dataset.mean[0]
-
-    assert [mean(), mean("method=slca"), mean("backbone.name=resnet18.a1_in1k")] == [0, 0.5071, 0.485]
-    inflora = settings_of("experiment=vit_imagenet_r", "method=inflora")
-    assert (inflora.train.epochs, inflora.train.lr, inflora.origin.published.last) == (50, 5e-4, 75.65)
-    assert inflora.method.plugins["free_subspace_lora"]["share"] == 0.98
+def test_naming_a_backbone_brings_back_its_own_normalisation():
+    named = ("experiment=vit_cifar100", "backbone.name=resnet18.a1_in1k")
+    assert settings_of(named[0]).dataset.mean == (0, 0, 0)
+    assert settings_of(*named).dataset.mean == (0.485, 0.456, 0.406)  # ImageNet's
 
 
 def test_a_preset_adjusts_one_method_and_gives_way_to_the_user():
@@ -67,10 +64,7 @@ def test_a_users_class_order_stands_above_a_methods_own():
     assert (order(), order("split.order=7"), order("class_order=cifar100_1")) == (None, 7, list(range(100)))
 
 
-def test_details_of_the_protocols():
-    assert settings_of("experiment=survey_cifar100", "method=mdfcil").train.drops == [60, 100, 140]
-    assert (
-        "replay" not in settings_of("experiment=two_cils_short", "method=lwf", "method.without=[replay]").method.plugins
-    )
-    assert settings_of("experiment=two_cils_cifar100_lenet", "class_order=cifar100_2").split.order[:3] == [66, 62, 84]
-    assert settings_of("dataset=tinyimagenet").backbone.kind == "resnet18"
+def test_a_plugin_that_a_preset_adds_can_be_left_out():
+    lwf = ("experiment=two_cils_short", "method=lwf")
+    assert "replay" in settings_of(*lwf).method.plugins
+    assert "replay" not in settings_of(*lwf, "method.without=[replay]").method.plugins

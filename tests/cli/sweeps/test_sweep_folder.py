@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from cil_lightning.cli.sweeps import sweep_folder
-from tests.support import TORCHRUN, command, finish, refusal, results, start
+from tests.processes import finish, start, start_fresh
+from tests.support import command, refusal, results
 
 BRIEF = ("method=finetune", "split.max_tasks=1", "train.epochs=1", "output_dir=sweep")
 
@@ -62,10 +63,11 @@ def test_two_sweeps_started_together_run_every_job_once(run):
 
 @pytest.mark.thorough
 def test_all_ranks_wait_their_turn_and_skip_the_same_jobs(run):
+    torchrun = ["torch.distributed.run", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     with ExitStack() as first:
         sweep_folder.take_turn(Path("sweep").absolute(), None, first)
         before, commands = contents(), json.dumps([["-m", *run.arguments(*BRIEF, "seed=2,1,3")]])
-        process = start(*TORCHRUN, "--nproc-per-node=2", "-m", "--", "tests.commands", commands)
+        process = start_fresh(*torchrun, "--nproc-per-node=2", "-m", "--", "tests.commands", commands)
         assert any("Waiting for the other sweep" in line for line in process.stdout)
         job = run(*BRIEF[:-1], "seed=1")
         assert contents() == before

@@ -7,7 +7,7 @@ from PIL import Image, ImageOps
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.data.pictures.decoding import Decoder
-from tests.data.readers.test_layouts import assert_clean, lay_out, load
+from tests.data.layouts import assert_clean, lay_out, load
 from tests.support import picture
 
 RGB = Image.fromarray(picture(0, 0))

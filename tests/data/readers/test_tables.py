@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from cil_lightning import UserError
-from tests.data.readers.test_layouts import NAMES, assert_clean, assert_unsplit, lay_out, load, save
+from tests.data.layouts import NAMES, assert_clean, assert_unsplit, lay_out, load, save
 from tests.support import command, refusal, results
-from tests.upkeep.test_evaluate import evaluated, undrawn  # noqa: F401
+from tests.upkeep.deliveries import evaluated
 
 STORED = "batch{odd}/p{file}"  # The folders say nothing of the classes.
 
@@ -299,7 +299,7 @@ def test_a_word_typed_in_two_cases_is_one_class_but_a_letter_is_not(tmp_path):
         load(tmp_path)
 
 
-def test_later_tables_may_spell_a_class_in_another_case_or_be_class_folders(run, undrawn):  # noqa: F811
+def test_later_tables_may_spell_a_class_in_another_case_or_be_class_folders(run, undrawn):
     table(run_data := Path("first"), "{path},{name}", "file,species")
     run.data = run_data.absolute()
     folder = run("method=frozen", "dataset.label_column=species")
