@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from importlib.util import resolve_name
+from importlib.machinery import ExtensionFileLoader, PathFinder
+from importlib.util import module_from_spec, resolve_name
 from pathlib import Path
 from types import ModuleType
 
@@ -64,7 +65,19 @@ def _imported(module: ModuleType, tree: ast.Module) -> Iterator[ModuleType]:
         if isinstance(node, ast.ImportFrom):
             base = resolve_name("." * node.level + (node.module or ""), module.__package__)
             names = [base, *(f"{base}.{name}" for name in names)]
-        yield from (sys.modules[name] for name in names if name in sys.modules)
+        yield from filter(None, map(_module, names))
+
+
+def _module(name: str) -> ModuleType | None:
+    """The module, or one that stands for its source if a function has yet to import it. No code is run."""
+    if name in sys.modules:
+        return sys.modules[name]
+    package = name.rpartition(".")[0]
+    folders = vars(_module(package) or object).get("__path__", ()) if package else None
+    with suppress(KeyError):  # A folder without __init__.py needs its parent imported.
+        if (spec := PathFinder.find_spec(name, folders)) and not isinstance(spec.loader, ExtensionFileLoader):
+            return module_from_spec(spec)
+    return None
 
 
 def _is_the_users(module: ModuleType, package: str) -> bool:

@@ -1,5 +1,6 @@
 """Real runs share a row only if they differ in nothing but the seed or the order of the same classes."""
 
+import importlib
 import json
 import shutil
 import sys
@@ -110,3 +111,16 @@ def test_joint_training_is_known_by_what_it_reads(run):
     emptied = run("method=joint", "method.without=[joint]", "train.epochs=1")
     (table,) = compare([renamed, emptied]).tables
     assert {row.label.split()[0]: row.trains_jointly for row in table.rows} == {"finetune": True, "joint": False}
+
+
+def test_a_file_that_a_function_imports_counts_before_and_after_that_import(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "late").mkdir()
+    (tmp_path / "late/helper.py").write_text("FACTOR = 1")
+    (tmp_path / "lazy_plugin.py").write_text("def factor():\n    from late.helper import FACTOR\n    return FACTOR")
+    plugin, digest = importlib.import_module("lazy_plugin"), source_code.code_digest.__wrapped__
+    before = digest(plugin)
+    assert plugin.factor() == 1 and digest(plugin) == before
+    del sys.modules["late.helper"], sys.modules["late"], sys.modules["lazy_plugin"]
+    (tmp_path / "late/helper.py").write_text("FACTOR = 2")
+    assert digest(plugin) != before
