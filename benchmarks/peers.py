@@ -20,7 +20,7 @@ from benchmarks import harness
 from cil_lightning.common.errors import UserError, short_errors
 from cil_lightning.config.settings import Settings
 from cil_lightning.optim.schedule import Schedule
-from cil_lightning.scenarios.scenario import build_curriculum
+from cil_lightning.scenarios.building import build_scenario
 from cil_lightning.store.run_folder import RunFolder
 
 PROTOCOL = ["experiment=survey_cifar100", "split.max_tasks=2", "train.epochs=3", "trainer.precision=32-true"]
@@ -32,7 +32,7 @@ OUR_KEYS = ("dataset.root", "dataset.format", "cache_dir", "trainer.precision", 
 
 def write_order(settings: Settings, folder: Path) -> None:
     """All that PyCIL's side reads. This also fills our cache, so that both sides start from decoded pixels."""
-    curriculum, arrays = build_curriculum(settings), {}
+    curriculum, arrays = build_scenario(settings), {}
     for split, tasks in (("train", curriculum.train), ("test", curriculum.test)):
         images = sum(tasks[1:], tasks[0])
         arrays |= {f"{split}_data": images.pixels().numpy(), f"{split}_targets": images.labels.numpy()}

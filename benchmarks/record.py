@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import harness
-from cil_lightning.cli.compose.resolve import WITHIN_A_PRESET
 from cil_lightning.common.errors import UserError, short_errors
-from cil_lightning.config.keys import READING, differences, flatten, under
+from cil_lightning.config.keys import differences, flatten, under
+from cil_lightning.config.roles import WITHIN_A_PRESET, KeyRole, role_of
 from cil_lightning.config.settings import Settings
 from cil_lightning.job.checks import with_implied
 from cil_lightning.learner.build import build_plugins, options_as_read
@@ -20,7 +20,8 @@ from cil_lightning.store.run_folder import RunFolder
 
 RECORDED = Path(__file__).with_name("recorded")
 # How the run was carried out, and what it settled only on meeting its data or its model.
-IMMATERIAL = (*WITHIN_A_PRESET, *READING, "confidence", "backbone.revision")
+IMMATERIAL_ROLES = {*WITHIN_A_PRESET, KeyRole.LAYOUT, KeyRole.READING, KeyRole.DECODING}
+IMMATERIAL_KEYS = ("confidence", "backbone.revision")
 
 
 def record(folder: RunFolder) -> dict[str, Any]:
@@ -50,7 +51,11 @@ def _protocol(settings: Settings, classes: int) -> dict[str, Any]:
     settings, _ = with_implied(settings, build_plugins(settings), classes)
     read = options_as_read(settings)
     values = settings.plain() | {"method": read["method"], "headline_options": read["classifiers"][settings.headline]}
-    return {key: value for key, value in flatten(values).items() if not under(key, IMMATERIAL)}
+    return {
+        key: value
+        for key, value in flatten(values).items()
+        if role_of(key) not in IMMATERIAL_ROLES and not under(key, IMMATERIAL_KEYS)
+    }
 
 
 def main() -> None:
