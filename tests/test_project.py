@@ -1,5 +1,7 @@
-"""The built package."""
+"""The built package, and the scripts beside it."""
 
+import importlib
+import pkgutil
 import subprocess
 import sys
 import tarfile
@@ -30,3 +32,9 @@ def test_a_wheel_built_from_the_source_archive_runs_outside_the_checkout(tmp_pat
     finish(start_fresh("cil_lightning", "method=wa", "train.epochs=1", "output_dir=run", **site))
     assert Path("site/cil_lightning/store/migrations/v2_parts.yaml").exists()
     assert "wa" in finish(start_fresh("cil_lightning.report", "run", "--figures=0", **site))
+
+
+def test_every_benchmark_can_be_imported():
+    """Those that end in _side run in a peer's environment."""
+    names = [one.name for one in pkgutil.walk_packages([str(ROOT / "benchmarks")], "benchmarks.")]
+    assert len([importlib.import_module(name) for name in names if not name.endswith("_side")]) > 10

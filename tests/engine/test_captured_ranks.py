@@ -56,7 +56,7 @@ def test_only_the_hosts_wait_for_days(monkeypatch):
     monkeypatch.setattr(ranks.DistributedRanks, "hosts", None)
     with mock.patch.multiple(ranks, dist=mock.DEFAULT, meet=mock.DEFAULT, atexit=mock.DEFAULT) as mocks:
         (dist := mocks["dist"]).is_initialized.return_value = False
-        ranks.join(mock.Mock(address=None), on_gpus=True).largest(0)
+        ranks.join(mock.Mock(address=None), on_gpus=True).max(0)
     assert dist.init_process_group.call_args.kwargs["timeout"].total_seconds() == 3600
     assert dist.new_group.call_args.kwargs["timeout"].days == 2
     assert dist.all_reduce.call_args.args[-1] is dist.new_group.return_value

@@ -1,10 +1,7 @@
-import json
-
 import pytest
 import torch
 
 import cil_lightning
-from cil_lightning.store.checkpoint_io import load_checkpoint
 from tests.support import Runner, command, make_dataset, probe, results
 from tests.tiers import thorough
 
@@ -62,20 +59,14 @@ def test_new_classes_that_are_never_predicted_are_named(run):
     assert "class2, class3" in message and "method.plugins.distillation.weight" in message
 
 
-def test_warnings_survive_a_resume_and_a_run_stored_without_them_goes_on(run, monkeypatch):
+def test_warnings_survive_a_resume(run, monkeypatch):
     options = (*LEARNS, "method=finetune", probe("Spoil", kind="dead"), probe("Stop"))
     unbroken = kinds(run(*options))
-    for released in (False, True):
-        with monkeypatch.context() as patch, pytest.raises(SystemExit):
-            patch.setenv("STOP_AT_STEP", "40")
-            run(*options)
-        if released:
-            stored, scored = load_checkpoint(run.last / "learning.pt"), results(run.last)
-            del stored["measured"]["warnings"], scored["warnings"]
-            torch.save(stored, run.last / "learning.pt")
-            (run.last / "results.json").write_text(json.dumps(scored))
-        command(f"resume={run.last}", "trust_code=true")
-        assert kinds(run.last) == [found for found in unbroken if found[0] > released] != []
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setenv("STOP_AT_STEP", "40")
+        run(*options)
+    command(f"resume={run.last}", "trust_code=true")
+    assert kinds(run.last) == unbroken != []
 
 
 def test_a_run_that_trains_nothing_is_not_told_to_train_more(run):

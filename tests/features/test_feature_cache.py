@@ -54,9 +54,10 @@ def test_other_weights_preprocessing_and_pixels_are_computed(run, computed):
     assert computed() == IMAGES
 
 
-def test_features_that_a_run_trains_or_hooks_are_not_kept(run, scripted):
+def test_features_that_a_run_trains_or_changes_are_not_kept(run, scripted):
     def begin_task(plugin, task):
-        task.network.backbones[0].register_forward_hook(lambda layer, inputs, output: output + 1)
+        if not task.index:
+            task.network.attach("squashed", torch.nn.Tanh())
 
     run("method=fecam", *FROZEN[1:])
     run(*FROZEN, scripted(begin_task=begin_task))

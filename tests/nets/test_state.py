@@ -35,15 +35,14 @@ def test_from_a_cpu_all_moves_but_what_the_part_keeps_on_the_host():
     assert moved(Users(), saved(HOST, declared=HOST, begun_on_host=HOST, anchors=HOST)) == {"anchors"}
 
 
-@pytest.mark.parametrize("released", [False, True])
 @pytest.mark.parametrize("place", [CARD, HOST])
-def test_from_a_gpu_each_tensor_returns_to_its_place_without_a_declaration(released, place):
+def test_from_a_gpu_each_tensor_returns_to_its_place_without_a_declaration(place):
     state = saved(CARD, undeclared=HOST, begun_on_host=place)
-    if released:
-        del state["from_cpu"]
     assert moved(Users(), state) == ({"begun_on_host"} if place == CARD else set())
 
 
-def test_a_released_checkpoint_of_a_built_in_part_moves_from_a_cpu():
-    assert moved(FisherPenalty(), {"values": {"importance": [torch.ones(2)]}, "on_device": []}) == {"importance"}
-    assert moved(Analytic(), {"values": {"sums": [torch.ones(2)]}, "on_device": []}) == set()
+def test_from_a_cpu_the_built_in_parts_keep_only_their_largest_sums_on_the_host():
+    def state(name):
+        return {"values": {name: [torch.ones(2)]}, "on_device": [], "from_cpu": True}
+
+    assert moved(FisherPenalty(), state("importance")) == {"importance"} and not moved(Analytic(), state("sums"))

@@ -5,7 +5,7 @@ import pytest
 from cil_lightning.optim.optimiser import Optimiser
 from tests import contract
 from tests.support import BACKBONES, DISTINCT_METHODS, Runner, make_dataset, probe, results
-from tests.tiers import COVERING_METHODS, thorough, tiered
+from tests.tiers import COVERING_METHODS, one_for_each_first_task, thorough, tiered
 
 LEARNING = ("train.epochs=12",)
 # A frozen transformer must already read its images, as a pretrained one does. This one is tiny, and needs its own rate.
@@ -48,7 +48,7 @@ def test_learns_and_remembers(four_classes, tmp_path, method):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("method", sorted({*DISTINCT_METHODS} - {*BACKBONES, *contract.STEPLESS}))
+@pytest.mark.parametrize("method", one_for_each_first_task({*DISTINCT_METHODS} - {*BACKBONES, *contract.STEPLESS}))
 def test_learns_a_first_task_on_the_default_backbone_for_photographs(four_classes, tmp_path, method):
     run = Runner(four_classes, tmp_path)
     folder = run(

@@ -114,7 +114,7 @@ def test_loss_weights(run, overrides, ce_weights, kd_weight):
 )
 def test_what_the_second_task_trains_on(run, method, stages):
     plan = run.learner(f"method={method}", tasks=2).task.plan
-    assert [images.counts(5).tolist() for images, _ in plan.stages] == stages
+    assert [stage.images.counts(5).tolist() for stage in plan.stages] == stages
 
 
 @pytest.mark.parametrize("selection", ["random", "herding"])

@@ -14,7 +14,7 @@ from PIL import Image
 import cil_lightning
 from cil_lightning.cli.commands import export, report
 from cil_lightning.reporting.comparison import compare
-from tests.support import CLOSE, command, results, stored_tensors
+from tests.support import CLOSE, command, results, stored_state, stored_tensors
 
 METHODS = ("fcs", "der", "bic", "il2m", "fecam", "anchor")
 CODE = ("--config-dir", "mine")
@@ -150,3 +150,10 @@ def test_ones_own_plugin_with_weights_is_not_left_out_on_a_guess(released):
     torch.save(stored, "run/model.pt")
     with pytest.raises(cil_lightning.UserError, match=r"too old to show.*--trust-code"):
         cil_lightning.load("run")
+
+
+def test_on_a_gpu_the_state_of_a_built_in_part_moves_there_and_ones_own_stays_where_it_was_saved(released):
+    def from_cpu(method, plugin):
+        return stored_state(released / "finished" / method)["plugins"][plugin]["attributes"]["from_cpu"]
+
+    assert from_cpu("il2m", "il2m") and not from_cpu("anchor", "anchor")

@@ -211,7 +211,7 @@ def test_a_growing_folder_is_read_once_however_many_deliveries_it_has_been(run):
     latest = run("method=replay", "train.epochs=1")
     for label in (3, 4):
         deliver("photos", {label: range(5)})
-        with mock.patch.object(discovery, "_find", wraps=discovery._find) as reading:
+        with mock.patch.object(discovery, "_scan", wraps=discovery._scan) as reading:
             command(f"extend={latest}", "dataset.root=photos", f"output_dir={(latest := f'run_{label}')}")
         assert reading.call_count == 1 and results(latest)["missing"] is None
 

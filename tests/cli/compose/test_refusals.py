@@ -44,7 +44,7 @@ from tests.support import command, refusal, results
         (["method=wa", "memory.size=5"], "leaves no exemplar"),
         (["method=wa", "memory.per_class=2"], "both set"),
         (["method=bic", "memory.size=6"], "memory.size=10"),
-        (["method=icarl", "memory.size=0"], "needs a memory"),
+        (["method=icarl", "memory.size=0"], "memory.size above 0"),
         (["method=smote", "memory.size=0"], "memory is empty"),
         (["+method.plugins.post_scaling={}"], "Add the plugin joint or replay"),
         (["+method.plugins.expansion={}"], "cannot work with"),

@@ -172,11 +172,11 @@ def test_cub_as_published(tmp_path, below):
 
 @pytest.mark.parametrize("annotated", [True, False])
 @pytest.mark.parametrize("regrouped", ["{name}", "{name}/images", "images/{name}"])
-def test_tiny_imagenet_with_its_val_folder_regrouped(tmp_path, remapped, annotated):
+def test_tiny_imagenet_with_its_val_folder_regrouped(tmp_path, regrouped, annotated):
     root = tmp_path / "tiny-imagenet-200"
     rows = [row for row in lay_out(root, "{split}/{name}/images/{file}") if row[0] == "test"]
     for _, label, path in rows:
-        (folder := root / "val" / remapped.format(name=NAMES[label])).mkdir(parents=True, exist_ok=True)
+        (folder := root / "val" / regrouped.format(name=NAMES[label])).mkdir(parents=True, exist_ok=True)
         shutil.copy(root / path, folder)
     if annotated:
         (root / "val/val_annotations.txt").write_text(
