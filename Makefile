@@ -9,18 +9,21 @@ ARGS ?=
 PYCIL ?=
 PRETRAINED := frozen,simplecil,aper,ranpac,slca,l2p,dualprompt,coda_prompt,ease,inflora,e2lora
 FROM_SCRATCH := 'method=glob(*,exclude=[lowerbound,upperbound,lsil,mdfcil,$(PRETRAINED)])'
-TESTS := not thorough
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: run test test-all lint docs install benchmark gpu-check digits tables two-cils-short year
+.PHONY: run test test-thorough test-all lint docs install benchmark gpu-check digits tables two-cils-short year
 
 run: install
 	$(BIN)/python -m cil_lightning $(ARGS)
 
 test: install
-	$(BIN)/python -m pytest -n auto --maxprocesses=4 --dist=worksteal -m "$(TESTS)" $(ARGS)
+	$(PYTEST) -m "not thorough" $(ARGS)
 
-test-all:
-	$(MAKE) test TESTS=
+test-thorough: install
+	$(PYTEST) -m thorough $(ARGS)
+
+test-all: install
+	$(PYTEST) $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Set before torch is imported, and inherited by every process that a test starts.
@@ -26,6 +27,13 @@ def _private_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _private_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _frozen_heap():
+    """A run collects garbage after each task, and would otherwise search all that earlier tests have imported."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -42,9 +42,10 @@ class Forked:
 
 def _run_module(arguments, environment, output):
     os.setsid()
-    for stream in (sys.stdout, sys.stderr):
-        os.dup2(output.fileno(), stream.fileno())
+    for number in (1, 2):
+        os.dup2(output.fileno(), number)
     output.close()
+    sys.stdout, sys.stderr = (os.fdopen(number, "w", buffering=1, closefd=False) for number in (1, 2))
     os.environ.clear()
     os.environ.update(environment)
     sys.argv[:], sys.path[:0] = arguments, [os.getcwd()]

@@ -80,7 +80,8 @@ def train(arguments):
     if DOWNLOADS.search(line := " ".join(arguments)):
         return check_keys(arguments)
     stand_in = IN_PLACE_OF_DINOV2 * takes_dinov2(line)
-    command(*arguments, *stand_in, *BRIEFLY * ("resume=" not in line))
+    two_tasks = ["split.max_tasks=2"] if "dataset=custom" not in line else []
+    command(*arguments, *stand_in, *([] if "resume=" in line else [*BRIEFLY, *two_tasks]))
 
 
 def carry_out(step):

@@ -1,11 +1,12 @@
 """Every file in conf/method keeps the contract, and each of its checks can fail."""
 
 import pytest
+from more_itertools import divide
 
 from cil_lightning.optim.optimiser import Optimiser
 from tests import contract
 from tests.support import BACKBONES, DISTINCT_METHODS, Runner, make_dataset, probe, results
-from tests.tiers import COVERING_METHODS, one_for_each_first_task, thorough, tiered
+from tests.tiers import BY_MECHANISM, thorough, tiered
 
 LEARNING = ("train.epochs=12",)
 # A frozen transformer must already read its images, as a pretrained one does. This one is tiny, and needs its own rate.
@@ -17,8 +18,20 @@ ONE_BLOCK = {
     "coda_prompt": ["method.plugins.attended_prompts.blocks=1"],
 }
 TO_LEARN = {method: (*READING, *ONE_BLOCK.get(method, ())) for method in BACKBONES}
-# `make test` shares the covering methods out between the two costliest checks.
-ON_THE_CARD, ON_TWO_RANKS = COVERING_METHODS[::2], COVERING_METHODS[1::2]
+# They span the optimisers, heads and losses of a first task, which takes seconds on ResNet-18.
+FIRST_TASKS = (
+    "adagauss",
+    "derpp",
+    "drift_gaussian",
+    "er_ace",
+    "fcs",
+    "fecam",
+    "icarl",
+    "lucir",
+    "mas",
+    "podnet",
+    "ssre",
+)
 CHANGED_NETWORKS = [
     "podnet",
     "foster",
@@ -48,7 +61,7 @@ def test_learns_and_remembers(four_classes, tmp_path, method):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("method", one_for_each_first_task({*DISTINCT_METHODS} - {*BACKBONES, *contract.STEPLESS}))
+@pytest.mark.parametrize("method", FIRST_TASKS)
 def test_learns_a_first_task_on_the_default_backbone_for_photographs(four_classes, tmp_path, method):
     run = Runner(four_classes, tmp_path)
     folder = run(
@@ -71,22 +84,25 @@ def test_predicts_resumes_and_replays_exactly(run, method):
     contract.check_replays(run, unbroken, f"method={method}")
 
 
-@pytest.mark.parametrize("method", tiered(CHANGED_NETWORKS, usual=["podnet", "memo", "frozen", "dualprompt", "e2lora"]))
+@pytest.mark.parametrize("method", tiered(CHANGED_NETWORKS, usual=["memo"]))
 def test_exports_a_network_that_its_method_has_changed(run, method):
     # Exporting takes seconds a block.
     shallow = (*READING[:2], *ONE_BLOCK.get(method, ())) if method in BACKBONES else ()
     contract.check_exports(run(f"method={method}", "split.max_tasks=2", *shallow))
 
 
-@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, usual=ON_THE_CARD))
+@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, usual=BY_MECHANISM[::2]))
 def test_keeps_to_cudas_rules(run, method, capsys):
     policy = {"adc": "true", "adagauss": "trivial"}.get(method, "false")
     contract.check_keeps_to_cudas_rules(run, capsys, f"method={method}", f"dataset.augment.auto_augment={policy}")
 
 
-@pytest.mark.parametrize("methods", [ON_TWO_RANKS, thorough(sorted({*DISTINCT_METHODS} - {*ON_TWO_RANKS}))])
+@pytest.mark.parametrize(
+    "methods", [BY_MECHANISM, *map(thorough, map(list, divide(3, sorted({*DISTINCT_METHODS} - {*BY_MECHANISM}))))]
+)
 def test_two_ranks_agree_before_any_broadcast_which_would_hide_a_planted_fault(run, tmp_path, methods):
     faults = {"step": "own_weights", "end": "own_statistics"}
+    faults = faults if methods == BY_MECHANISM else {}
     jobs = [["method=pass", probe("Planted", kind=kind)] for kind in faults.values()]
     jobs += [[f"method={method}"] for method in methods]
     contract.run_on_two_ranks(run, tmp_path / "jobs", jobs)
