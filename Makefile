@@ -11,16 +11,16 @@ PRETRAINED := frozen,simplecil,aper,ranpac,slca,l2p,dualprompt,coda_prompt,ease,
 FROM_SCRATCH := 'method=glob(*,exclude=[lowerbound,upperbound,lsil,mdfcil,$(PRETRAINED)])'
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: run test test-thorough test-all lint docs install benchmark gpu-check digits tables two-cils-short year
+.PHONY: run test test-slow test-all lint docs install benchmark gpu-check digits tables two-cils-short year
 
 run: install
 	$(BIN)/python -m cil_lightning $(ARGS)
 
 test: install
-	$(PYTEST) -m "not thorough" $(ARGS)
+	$(PYTEST) -m "not slow and not thorough" $(ARGS)
 
-test-thorough: install
-	$(PYTEST) -m thorough $(ARGS)
+test-slow: install
+	$(PYTEST) -m "slow and not thorough" $(ARGS)
 
 test-all: install
 	$(PYTEST) $(ARGS)

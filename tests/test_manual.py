@@ -15,7 +15,7 @@ from hydra.errors import HydraException
 
 from tests.processes import finish, start, start_fresh
 from tests.support import ROOT, command, inputs_of, make_dataset, results, settings_of
-from tests.tiers import thorough
+from tests.tiers import slow, thorough
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 DOWNLOADS = re.compile(r"experiment=|dataset=(cifar|tiny)|backbone=(hf|timm)|mlflow")
@@ -80,8 +80,7 @@ def train(arguments):
     if DOWNLOADS.search(line := " ".join(arguments)):
         return check_keys(arguments)
     stand_in = IN_PLACE_OF_DINOV2 * takes_dinov2(line)
-    two_tasks = ["split.max_tasks=2"] if "dataset=custom" not in line else []
-    command(*arguments, *stand_in, *([] if "resume=" in line else [*BRIEFLY, *two_tasks]))
+    command(*arguments, *stand_in, *([] if "resume=" in line else BRIEFLY))
 
 
 def carry_out(step):
@@ -118,7 +117,7 @@ def check_own_method():
 
 @pytest.mark.parametrize(
     "page",
-    [thorough(one) if one.stem in REPEATED_ELSEWHERE else one for one in PAGES if "```sh" in one.read_text()],
+    [thorough(one) if one.stem in REPEATED_ELSEWHERE else slow(one) for one in PAGES if "```sh" in one.read_text()],
     ids=lambda page: page.stem,
 )
 def test_a_pages_commands_work_in_their_order(page):

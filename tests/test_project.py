@@ -8,8 +8,12 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from tests.processes import finish, start_fresh
 from tests.support import METHODS, ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_wheel_built_from_the_source_archive_runs_outside_the_checkout(tmp_path):

@@ -1,14 +1,39 @@
-"""`make test` leaves out the tests that are marked thorough, and `make test-thorough` runs those alone."""
+"""`make test` runs the unmarked tests, `make test-slow` the slow ones, and only `make test-all` the thorough ones."""
 
 import pytest
+import yaml
 
-# Between them they have later stages, a reservoir, a growing network, a wrapped backbone, drift and extra outputs.
+from cil_lightning.config.files import CONF
+from tests.support import DISTINCT_METHODS
+
+
+def parts_of(method):
+    values = yaml.safe_load((CONF / "method" / f"{method}.yaml").read_text(encoding="utf-8"))
+    classifiers = [name for name, options in values.get("classifiers", {}).items() if options is not None]
+    return {*values["method"].get("plugins", ()), *classifiers, values.get("head", {}).get("kind", "linear")}
+
+
+def covering(methods):
+    chosen, parts = [], {method: parts_of(method) for method in methods}
+    while any(parts.values()):
+        chosen.append(best := max(parts, key=lambda method: len(parts[method])))
+        parts = {method: own - parts[best] for method, own in parts.items()}
+    return sorted(chosen)
+
+
+# These use every part between them.
+COVERING_METHODS = covering(DISTINCT_METHODS)
+# These have later stages, a reservoir, a growing network, a wrapped backbone, drift, extra outputs, and no steps.
 BY_MECHANISM = ("eeil", "derpp", "der", "l2p", "ldc", "fcs", "frozen")
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def thorough(*values):
     return pytest.param(*values, marks=pytest.mark.thorough)
 
 
-def tiered(methods, usual=BY_MECHANISM):
-    return [method if method in usual else thorough(method) for method in methods]
+def tiered(methods, quick=BY_MECHANISM, in_ci=COVERING_METHODS):
+    return [method if method in quick else (slow if method in in_ci else thorough)(method) for method in methods]

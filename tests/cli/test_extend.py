@@ -8,6 +8,8 @@ from cil_lightning.reporting.comparison import compare
 from tests.support import assert_same_run, command, make_dataset, probe, refusal, results
 from tests.tiers import thorough
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def old_data(run, tmp_path):

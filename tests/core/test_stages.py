@@ -15,6 +15,8 @@ from cil_lightning.plugins import PLUGINS
 from tests.processes import finish, start
 from tests.support import assert_same_run, inputs_of, refusal, stored_tensors
 
+pytestmark = pytest.mark.slow
+
 SGD = ("train.optimizer=sgd", "train.lr=0.1", "train.momentum=0", "train.weight_decay=0", "train.drops=[]")
 PLAIN = ("method=finetune", "+backbone._target_=tests.own_parts.Small", "trainer.gradient_clip_val=null", *SGD)
 

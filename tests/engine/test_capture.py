@@ -6,6 +6,8 @@ from benchmarks.recorded_graphs import RecordedGraphs
 from tests.contract import captured
 from tests.support import assert_same_run, probe
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     "overrides",

@@ -13,6 +13,8 @@ from cil_lightning.ops.process_group import ProcessGroup
 from tests.processes import on_two_ranks
 from tests.support import assert_same_run, settings_of
 
+pytestmark = pytest.mark.slow
+
 
 def own(section, name):
     return f"+{section}.own._target_=tests.engine.ranks_side.{name}"

@@ -4,6 +4,8 @@ from torch._dynamo.backends.common import aot_autograd
 
 from tests.support import assert_same_run
 
+pytestmark = pytest.mark.slow
+
 FCS = ("method=fcs", "speed.compile=true", "split.base=2", "split.increment=1", "train.batch_size=6", "train.epochs=1")
 
 

@@ -5,6 +5,8 @@ import cil_lightning
 from tests.support import Runner, command, make_dataset, probe, results
 from tests.tiers import thorough
 
+pytestmark = pytest.mark.slow
+
 LEARNS = ("split.base=2", "split.increment=2", "train.epochs=8")
 
 

@@ -47,6 +47,7 @@ def test_a_sweep_over_devices_runs_each_job_once_and_counts_exactly(run, tmp_pat
             assert scores["forgetting"][-1] == pytest.approx((max(a11, a21) - row[0] + a22 - row[1]) / 2)
 
 
+@pytest.mark.slow
 def test_two_slurm_tasks_learn_what_one_device_learns(run, tmp_path):
     """With no random draws in the step and batch norm synchronised, devices change nothing, the norm included."""
     options = [
@@ -85,6 +86,7 @@ def test_two_slurm_tasks_learn_what_one_device_learns(run, tmp_path):
         assert (one[key] - two[key]).norm() < 0.02 * one[key].norm()
 
 
+@pytest.mark.slow
 def test_two_ranks_learn_and_count_what_one_does_where_a_method_looks_at_the_whole_batch(run, tmp_path):
     plain = [
         "+backbone._target_=tests.plugins.tiny.without_norm",
@@ -105,6 +107,7 @@ def test_one_seed_gives_one_result(run):
         assert_same_run(first, other)
 
 
+@pytest.mark.slow
 def test_a_dead_rank_ends_the_run_and_leaves_no_process(run):
     arguments = run.arguments("method=finetune", probe("Fault", kind="die"), "trainer.devices=2", "output_dir=run")
     output = finish(start("cil_lightning", *arguments), code=1)

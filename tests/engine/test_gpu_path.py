@@ -23,6 +23,8 @@ from cil_lightning.nets.precision import full_float32
 from tests.pretend_gpu import CARD, pretend_gpu
 from tests.support import probe, refusal, results
 
+pytestmark = pytest.mark.slow
+
 
 def old_driver():
     warnings.warn(

@@ -17,6 +17,8 @@ from tests import contract
 from tests.processes import finish, start
 from tests.support import assert_same_run, command, refusal, results, settings_of, stopped
 
+pytestmark = pytest.mark.slow
+
 STOCK = "lightning.pytorch.callbacks"
 CURVE = ("split.validation=0.25", "trainer.check_val_every_n_epoch=1")
 

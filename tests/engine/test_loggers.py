@@ -13,6 +13,8 @@ from cil_lightning.engine.tracking.wandb_logger import WandbLogger
 from cil_lightning.store.run_folder import RunFolder
 from tests.support import command, probe, refusal, results, settings_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def closed_server(monkeypatch, tmp_path):

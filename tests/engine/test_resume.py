@@ -14,6 +14,8 @@ from tests.processes import finish, start, wait_for
 from tests.support import assert_same_run, command, probe, refusal, results
 from tests.tiers import thorough
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def interrupted(run, monkeypatch, tmp_path):

@@ -13,6 +13,8 @@ from tests.processes import finish, free_port, start, start_fresh
 from tests.support import assert_same_run, command, probe, refusal, results
 from tests.tiers import thorough
 
+pytestmark = pytest.mark.slow
+
 JOB = {"JOB_ID": "7", "SUBMIT_DIR": "/", "NTASKS": "2", "PROCID": "0", "LOCALID": "0", "NODELIST": "127.0.0.1"}
 STEP = JOB | {"STEP_ID": "0", "STEP_NUM_TASKS": "2"}
 

@@ -12,6 +12,8 @@ from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.store.checkpoint_io import load_checkpoint
 from tests.support import assert_same_run, command, inputs_of, probe, refusal, results, stored_state
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("images", "batch", "ranks"), [(10, 4, 1), (13, 6, 3), (1, 8, 2), (12, 6, 2)])
 def test_an_epoch_counts_each_image_once_in_batches_of_one_shape(images, batch, ranks):

@@ -14,6 +14,8 @@ from cil_lightning.nets.network import Network
 from tests.processes import finish, start
 from tests.support import assert_same_run, picture, results
 
+pytestmark = pytest.mark.slow
+
 FROZEN = ("method=simplecil", "backbone.weights=weights.pt", "cache_dir=cache", "backbone=lenet")
 IMAGES = 63 + 12
 PROBE = probe_images(8)[0]

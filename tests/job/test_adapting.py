@@ -21,6 +21,8 @@ from tests.support import (
     stored_state,
 )
 
+pytestmark = pytest.mark.slow
+
 CLIP, TEMPERATURE = "trainer.gradient_clip_val", "head.temperature"
 VIT = "backbone=timm backbone.name=test_vit dataset.image_size=32"
 

@@ -12,6 +12,8 @@ from cil_lightning.cli.commands import classes
 from tests.support import assert_same_run, command, make_dataset, refusal, results
 from tests.tiers import thorough
 
+pytestmark = pytest.mark.slow
+
 
 def failing_at(turn, folder):
     """From that replacement of a file in the folder on, as on a full disk."""

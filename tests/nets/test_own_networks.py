@@ -16,6 +16,8 @@ from cil_lightning.learner import plugin_checks
 from tests import contract, own_parts
 from tests.support import command, refusal, results, stopped
 
+pytestmark = pytest.mark.slow
+
 SMALL = "+backbone._target_=tests.own_parts.Small"
 
 

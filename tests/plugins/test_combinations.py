@@ -9,6 +9,8 @@ import cil_lightning
 from cil_lightning.plugins import PLUGINS
 from tests.support import results
 
+pytestmark = pytest.mark.slow
+
 CLASSIFIERS = ("head", "nearest_mean", "gaussian", "fecam", "kernel_ridge")
 METHODS = ("finetune", "replay", "replay", "joint", "pass", "der", "fetril", "icarl")
 

@@ -1,12 +1,11 @@
 """Every file in conf/method keeps the contract, and each of its checks can fail."""
 
 import pytest
-from more_itertools import divide
 
 from cil_lightning.optim.optimiser import Optimiser
 from tests import contract
 from tests.support import BACKBONES, DISTINCT_METHODS, Runner, make_dataset, probe, results
-from tests.tiers import BY_MECHANISM, thorough, tiered
+from tests.tiers import BY_MECHANISM, COVERING_METHODS, slow, thorough, tiered
 
 LEARNING = ("train.epochs=12",)
 # A frozen transformer must already read its images, as a pretrained one does. This one is tiny, and needs its own rate.
@@ -32,6 +31,9 @@ FIRST_TASKS = (
     "podnet",
     "ssre",
 )
+# CI shares the covering methods out between the two costliest checks.
+ON_THE_CARD = COVERING_METHODS[::2]
+ON_TWO_RANKS = sorted({*COVERING_METHODS[1::2]} - {*BY_MECHANISM})
 CHANGED_NETWORKS = [
     "podnet",
     "foster",
@@ -84,21 +86,22 @@ def test_predicts_resumes_and_replays_exactly(run, method):
     contract.check_replays(run, unbroken, f"method={method}")
 
 
-@pytest.mark.parametrize("method", tiered(CHANGED_NETWORKS, usual=["memo"]))
+@pytest.mark.parametrize("method", tiered(CHANGED_NETWORKS, ["memo"], ["podnet", "frozen", "dualprompt", "e2lora"]))
 def test_exports_a_network_that_its_method_has_changed(run, method):
     # Exporting takes seconds a block.
     shallow = (*READING[:2], *ONE_BLOCK.get(method, ())) if method in BACKBONES else ()
     contract.check_exports(run(f"method={method}", "split.max_tasks=2", *shallow))
 
 
-@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, usual=BY_MECHANISM[::2]))
+@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, BY_MECHANISM[::2], ON_THE_CARD))
 def test_keeps_to_cudas_rules(run, method, capsys):
     policy = {"adc": "true", "adagauss": "trivial"}.get(method, "false")
     contract.check_keeps_to_cudas_rules(run, capsys, f"method={method}", f"dataset.augment.auto_augment={policy}")
 
 
 @pytest.mark.parametrize(
-    "methods", [BY_MECHANISM, *map(thorough, map(list, divide(3, sorted({*DISTINCT_METHODS} - {*BY_MECHANISM}))))]
+    "methods",
+    [BY_MECHANISM, slow(ON_TWO_RANKS), thorough(sorted({*DISTINCT_METHODS} - {*BY_MECHANISM, *ON_TWO_RANKS}))],
 )
 def test_two_ranks_agree_before_any_broadcast_which_would_hide_a_planted_fault(run, tmp_path, methods):
     faults = {"step": "own_weights", "end": "own_statistics"}

@@ -17,6 +17,8 @@ from cil_lightning.reporting.comparison import compare
 from tests.support import CLOSE, SMALL, command, picture, results, stored_state, stored_tensors
 from tests.upkeep.deliveries import evaluated
 
+pytestmark = pytest.mark.slow
+
 METHODS = ("frozen", "replay", "derpp")
 # What CHANGELOG.md says gives their results, and what write_deliveries.py set.
 AS_RELEASED = ("adapt=false", "dataset.jpeg_draft=false")

@@ -16,6 +16,8 @@ from cil_lightning.cli.commands import export, report
 from cil_lightning.reporting.comparison import compare
 from tests.support import CLOSE, command, results, stored_state, stored_tensors
 
+pytestmark = pytest.mark.slow
+
 METHODS = ("fcs", "der", "bic", "il2m", "fecam", "anchor")
 CODE = ("--config-dir", "mine")
 # What CHANGELOG.md says gives their results.

@@ -18,6 +18,8 @@ from cil_lightning.common.errors import UserError
 from cil_lightning.scenarios.building import build_scenario
 from tests.support import Runner, assert_same_run, command, make_dataset, settings_of, stopped
 
+pytestmark = pytest.mark.slow
+
 # FUZZ_ROUNDS=500 searches further.
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 16))
 OPTIONS = ("method=wa", "train.epochs=1")

@@ -11,6 +11,8 @@ from cil_lightning.engine.tracking.run_logger import RunLogger
 from cil_lightning.reporting.comparison import compare
 from tests.support import command, make_dataset, refusal, results, stopped
 
+pytestmark = pytest.mark.slow
+
 
 def edit_config(folder, change):
     config = yaml.safe_load((folder / "config.yaml").read_text())

@@ -15,6 +15,8 @@ from cil_lightning.reporting.comparison import compare
 from tests.classifiers.clouds import clouds, fitted
 from tests.support import command, make_dataset, picture, probe, refusal, results, stored_state, stored_tensors
 
+pytestmark = pytest.mark.slow
+
 PROBES = torch.rand(20, 3, 8, 8, generator=torch.Generator().manual_seed(0))
 LEARNS = ("train.optimizer=adam", "train.lr=0.001", "train.epochs=8", "dataset.augment.pad=0", "memory.size=36")
 

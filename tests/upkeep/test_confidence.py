@@ -17,6 +17,8 @@ from cil_lightning.ops.confidence import ConfidenceFit, unknown_scores
 from cil_lightning.reporting.comparison import compare
 from tests.support import Runner, assert_same_run, command, make_dataset, picture, refusal, results, stored_state
 
+pytestmark = pytest.mark.slow
+
 FROZEN = ("method=frozen", "backbone=resnet8")
 HELD_OUT = ("confidence.calibration=held_out", "confidence.held_out=0.3", "train.epochs=1")
 

@@ -16,6 +16,8 @@ from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from tests.support import command, picture, probe, refusal, results, stored_state
 from tests.upkeep.deliveries import FROZEN, PROBES, deliver, extend
 
+pytestmark = pytest.mark.slow
+
 
 def exemplars(folder):
     memory = stored_state(folder)["memory"]["_extra_state"]

@@ -21,6 +21,8 @@ from cil_lightning.data.pictures.bit_depth import GreyScale
 from cil_lightning.data.pictures.decoding import Decoder
 from tests.support import ROOT, picture, refusal
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_command_writes_text_safe_csv_and_names_unreadable_files(run, tmp_path):
     run.data = shutil.copytree(run.data, tmp_path / "data")

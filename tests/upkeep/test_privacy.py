@@ -18,6 +18,8 @@ from tests.scenarios.scenes import OPTIONS, save
 from tests.support import command, picture, refusal, results
 from tests.upkeep.deliveries import FROZEN, PROBES, deliver, evaluated, extend
 
+pytestmark = pytest.mark.slow
+
 
 def contents(*folders):
     return b"".join(file.read_bytes() for folder in folders for file in Path(folder).rglob("*") if file.is_file())

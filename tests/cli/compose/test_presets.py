@@ -8,7 +8,7 @@ from tests.tiers import tiered
 PRESETS = sorted(file.stem for file in (CONF / "experiment").glob("*.yaml"))
 
 
-@pytest.mark.parametrize("method", tiered(METHODS, usual=("lwf", "fcs", "icarl")))
+@pytest.mark.parametrize("method", tiered(METHODS, ("lwf", "fcs", "icarl"), METHODS[::4]))
 def test_a_preset_imposes_its_schedule_on_any_method(method):
     settings = settings_of("experiment=two_cils_short", f"method={method}")
     assert settings.train == settings_of("experiment=two_cils_short").train

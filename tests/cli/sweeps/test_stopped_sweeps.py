@@ -11,8 +11,10 @@ from joblib import Parallel, delayed
 
 from cil_lightning.cli.sweeps.side_by_side import saving_workers
 from cil_lightning.engine.interrupts import Interrupted, Interrupts
-from tests.processes import finish, start, wait_for
+from tests.processes import finish, start, start_fresh, wait_for
 from tests.support import assert_same_run, command, results
+
+pytestmark = pytest.mark.slow
 
 HELD = '''
 import os, time
@@ -69,7 +71,9 @@ def test_every_running_job_saves_and_the_command_goes_on_from_there(run, options
     Path("mine").mkdir()
     Path("mine/held.py").write_text(HELD)
     job = ("--config-dir=mine", "method=finetune", "split.max_tasks=1", "+method.plugins.held._target_=held.Held")
-    process = start("cil_lightning", "-m", *run.arguments(*job, *options, "output_dir=sweep"))
+    process = (start_fresh if LOCAL[0] in options else start)(
+        "cil_lightning", "-m", *run.arguments(*job, *options, "output_dir=sweep")
+    )
     try:
         wait_for(lambda: len(list(Path().glob("held-*"))) == running, process)
         for _ in range(2):  # An impatient user

@@ -11,6 +11,8 @@ from cil_lightning.cli.sweeps import sweep_folder
 from tests.processes import finish, start, start_fresh
 from tests.support import command, refusal, results
 
+pytestmark = pytest.mark.slow
+
 BRIEF = ("method=finetune", "split.max_tasks=1", "train.epochs=1", "output_dir=sweep")
 
 

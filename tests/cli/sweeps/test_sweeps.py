@@ -12,9 +12,11 @@ import submitit
 import yaml
 
 from cil_lightning.cli.sweeps.sweep import gpu_slot
-from tests.processes import finish, start
+from tests.processes import finish, start_fresh
 from tests.support import ROOT, assert_same_run, command, refusal, results, stopping_at
 from tests.tiers import thorough
+
+pytestmark = pytest.mark.slow
 
 SEARCH = ("-m", "hydra/sweeper=search", "hydra.sweeper.n_trials=3", "method=finetune", "train.lr=interval(1e-4,1e-2)")
 BRIEF = ("split.max_tasks=1", "train.epochs=1")
@@ -89,7 +91,7 @@ def test_local_jobs_top_a_sweep_up_and_share_one_first_task(run, workers):
     if workers == 1:
         command(*arguments)
     else:
-        finish(start("cil_lightning", *arguments))
+        finish(start_fresh("cil_lightning", *arguments))
     assert len(jobs()) == 3 and len({results(jobs()[name, 0])["train_seconds"][0] for name in ("wa", "replay")}) == 1
     assert_same_run(jobs()["replay", 0], run("method=replay", "split.max_tasks=2"))
 
