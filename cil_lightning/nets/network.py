@@ -203,7 +203,10 @@ class Network(nn.Module):
 
     def _refuse_edit_out_of_time(self) -> None:
         if not self.editable:
-            raise UserError("Change the network in `begin_task`, which alone is repeated when a run is reopened.")
+            raise UserError(
+                "A plugin changed the network too late. Do so in `begin_task`, which alone is repeated when a run is "
+                "reopened."
+            )
 
     def _blank_features(self) -> Tensor:
         with evaluating(self):

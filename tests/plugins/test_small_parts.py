@@ -59,3 +59,12 @@ def test_anti_collapse_takes_what_each_feature_adds_to_those_before_it():
     rows = torch.randn(3, 8, generator=torch.Generator().manual_seed(0)).double().requires_grad_(True)
     anti_collapse(rows.T.cov()).backward()
     assert rows.grad.isfinite().all()
+
+
+@pytest.mark.parametrize(("increment", "told"), [(2, True), (3, False)])
+def test_a_run_says_that_a_lone_new_class_has_no_cross_entropy(run, capsys, increment, told):
+    learner = run.learner(
+        "method=finetune", "+method.plugins.new_classes_only={}", f"split.increment={increment}", tasks=2 + told
+    )
+    assert ("no cross-entropy" in capsys.readouterr().err) == told
+    assert (sum(losses(learner, learner.task.new_images).values()).item() == 0) == told
