@@ -32,8 +32,8 @@ OUR_KEYS = ("dataset.root", "dataset.format", "cache_dir", "trainer.precision", 
 
 def write_order(settings: Settings, folder: Path) -> None:
     """All that PyCIL's side reads. This also fills our cache, so that both sides start from decoded pixels."""
-    curriculum, arrays = build_scenario(settings), {}
-    for split, tasks in (("train", curriculum.train), ("test", curriculum.test)):
+    scenario, arrays = build_scenario(settings), {}
+    for split, tasks in (("train", scenario.train), ("test", scenario.test)):
         images = sum(tasks[1:], tasks[0])
         arrays |= {f"{split}_data": images.pixels().numpy(), f"{split}_targets": images.labels.numpy()}
     np.savez(folder / "images.npz", **arrays)
@@ -46,7 +46,7 @@ def write_order(settings: Settings, folder: Path) -> None:
     }
     order = {
         "seed": settings.seed,
-        "task_sizes": curriculum.task_sizes,
+        "task_sizes": scenario.task_sizes,
         "memory_size": settings.memory.size,
         "device": harness.DEVICE.type,
         "schedule": schedule,
