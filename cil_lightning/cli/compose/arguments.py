@@ -111,7 +111,8 @@ def _explain(error: HydraException, arguments: list[str]) -> str:
 
 
 def _known_keys(arguments: list[str], unknown: str) -> set[str]:
-    chosen = {"method": "fcs", "trainer": "default", "logger": "csv"}
+    defaults = [one for one in OmegaConf.load(CONF / "config.yaml").defaults if not isinstance(one, str)]
+    chosen = {group: name for one in defaults for group, name in one.items() if group in GROUPS and name}
     chosen |= {key: value for key, _, value in (argument.partition("=") for argument in arguments) if key in GROUPS}
     keys = {*GROUPS, *_keys_of(CONF / "config.yaml")}
     for group, names in chosen.items():
