@@ -35,5 +35,10 @@ def thorough(*values):
     return pytest.param(*values, marks=pytest.mark.thorough)
 
 
+def first_in_ci(count, cases):
+    """For a slow test's cases: all but the first few are thorough."""
+    return [*cases[:count], *map(thorough, cases[count:])]
+
+
 def tiered(methods, quick=BY_MECHANISM, in_ci=COVERING_METHODS):
     return [method if method in quick else (slow if method in in_ci else thorough)(method) for method in methods]

@@ -114,6 +114,7 @@ def test_a_class_too_large_for_ward_is_clustered_from_a_sample_and_counted_whole
     torch.testing.assert_close(centres[order], torch.stack([blob.mean(0) for blob in blobs]))
 
 
+@pytest.mark.slow
 def test_runs_in_any_order_and_an_extended_one_predict_alike(run, capsys):
     def probabilities(folder):
         predictor = cil_lightning.load(folder)

@@ -6,7 +6,7 @@ import cil_lightning
 from cil_lightning.cli.commands import evaluate, export, predict
 from cil_lightning.reporting.comparison import compare
 from tests.support import assert_same_run, command, make_dataset, probe, refusal, results
-from tests.tiers import thorough
+from tests.tiers import first_in_ci, thorough
 
 pytestmark = pytest.mark.slow
 
@@ -23,7 +23,7 @@ def extend(parent, data, *overrides):
     return folder
 
 
-@pytest.mark.parametrize("method", ["fcs", "fcs_gaussian", "icarl", "bic", "der", "fetril", "il2m"])
+@pytest.mark.parametrize("method", first_in_ci(3, ["fcs", "fcs_gaussian", "icarl", "bic", "der", "fetril", "il2m"]))
 def test_extending_equals_having_had_the_class_from_the_start(run, old_data, tmp_path, method):
     whole = run(f"method={method}")
     for split in ("train", "test"):

@@ -5,18 +5,22 @@ import pytest
 from benchmarks.recorded_graphs import RecordedGraphs
 from tests.contract import captured
 from tests.support import assert_same_run, probe
+from tests.tiers import first_in_ci
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
     "overrides",
-    [
-        ["method=fcs", "trainer.gradient_clip_val=1", "train.epochs=3"],
-        ["method=eeil", probe("Average"), "dataset.augment.auto_augment=true", "dataset.augment.resized_crop=true"],
-        ["method=der", "train.lr=0.01", "trainer.gradient_clip_val=0.1", "trainer.gradient_clip_algorithm=value"],
-        ["method=reweighting", "backbone=resnet32", "train.epochs=1"],
-    ],
+    first_in_ci(
+        1,
+        [
+            ["method=fcs", "trainer.gradient_clip_val=1", "train.epochs=3"],
+            ["method=eeil", probe("Average"), "dataset.augment.auto_augment=true", "dataset.augment.resized_crop=true"],
+            ["method=der", "train.lr=0.01", "trainer.gradient_clip_val=0.1", "trainer.gradient_clip_algorithm=value"],
+            ["method=reweighting", "backbone=resnet32", "train.epochs=1"],
+        ],
+    ),
 )
 def test_replayed_training_equals_eager_training(run, overrides):
     eager = run(*overrides)

@@ -20,6 +20,7 @@ def own(section, name):
     return f"+{section}.own._target_=tests.engine.ranks_side.{name}"
 
 
+@pytest.mark.thorough
 def test_two_ranks_replay_their_eager_steps_or_both_stay_eager(run, tmp_path):
     brief = ("method=wa", "split.max_tasks=2", "train.epochs=1")
     replayed = {

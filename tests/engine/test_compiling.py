@@ -49,6 +49,7 @@ def test_side_branches_are_not_compiled_anew_in_each_task(run, compiled_by_task)
     assert counts[0] and counts[1:] == [0, 0]
 
 
+@pytest.mark.thorough
 def test_a_sweeps_last_job_compiles_as_much_as_its_first(run, compiled_by_task):
     """Five jobs need ten variants of the backbone's pass, and Dynamo allows eight."""
     counting, counts = compiled_by_task

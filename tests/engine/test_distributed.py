@@ -25,6 +25,7 @@ def naive_scores(folder, data, classifier):
     return confusion, top5
 
 
+@pytest.mark.slow
 def test_a_sweep_over_devices_runs_each_job_once_and_counts_exactly(run, tmp_path):
     # The last task has a single test image, so on several ranks some get none.
     arguments = run.arguments("method=fcs", "trainer.devices=3,1", "train.epochs=1", "+classifiers.gaussian={rank:2}")
@@ -47,7 +48,7 @@ def test_a_sweep_over_devices_runs_each_job_once_and_counts_exactly(run, tmp_pat
             assert scores["forgetting"][-1] == pytest.approx((max(a11, a21) - row[0] + a22 - row[1]) / 2)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_two_slurm_tasks_learn_what_one_device_learns(run, tmp_path):
     """With no random draws in the step and batch norm synchronised, devices change nothing, the norm included."""
     options = [
@@ -107,7 +108,7 @@ def test_one_seed_gives_one_result(run):
         assert_same_run(first, other)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_dead_rank_ends_the_run_and_leaves_no_process(run):
     arguments = run.arguments("method=finetune", probe("Fault", kind="die"), "trainer.devices=2", "output_dir=run")
     output = finish(start("cil_lightning", *arguments), code=1)

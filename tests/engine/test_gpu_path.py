@@ -92,6 +92,7 @@ def test_device_memory_is_flat_and_its_check_sees_a_leak(tmp_path, monkeypatch):
     assert (flat.result, leaking.result) == ("passed", "FAILED"), (flat, leaking)
 
 
+@pytest.mark.thorough
 def test_the_gpu_checks_pass_in_rehearsal_and_fail_on_a_graph_that_skips_steps(tmp_path, monkeypatch):
     rows = one_card.captured_against_eager(tmp_path / "good", "eeil") + one_card.resume_and_predict(tmp_path)
     assert [row.result for row in rows] == ["passed", "passed", "not measured"]

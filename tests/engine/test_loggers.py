@@ -144,6 +144,7 @@ def test_a_confusion_matrix_past_ten_thousand_cells_arrives_whole(run):
     assert (len(json.loads(table.read_text())["data"]), wandb.Table.MAX_ROWS) == (12_100, 10_000)
 
 
+@pytest.mark.thorough
 def test_a_wandb_outage_costs_no_run(run, monkeypatch):
     monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
     folder = run("method=finetune", "logger=wandb", "logger.timeout_seconds=3")

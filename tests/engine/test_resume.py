@@ -32,6 +32,7 @@ def resume(folder, *overrides):
 
 
 @pytest.mark.parametrize(("devices", "method"), [(1, "eeil"), thorough(2, "fcs")])
+@pytest.mark.thorough
 def test_runs_killed_at_random_moments_end_like_unbroken_ones(run, tmp_path, devices, method):
     options = (
         f"method={method}",

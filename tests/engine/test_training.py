@@ -73,6 +73,7 @@ def test_a_loss_that_is_not_finite_fails_the_run_and_keeps_finished_tasks(run):
     assert not (run.last / "progress.pt").exists()
 
 
+@pytest.mark.thorough
 def test_fcs_and_replay_remember_digits_that_finetuning_forgets(tmp_path):
     command("-m", "method=finetune,fcs,replay", "train.epochs=6", "split.max_tasks=2", "output_dir=sweep")
     finetune, fcs, replay = (results(f"sweep/{job}")["classifiers"]["head"]["last_accuracy"] for job in range(3))
@@ -151,6 +152,7 @@ def test_a_diverged_run_names_the_rate_that_was_in_force(run, key):
     assert f"Lower {key}," in refusal(run, "method=finetune", "train.optimizer=sgd", f"{key}=1e30")
 
 
+@pytest.mark.thorough
 def test_drift_gaussian_learns_the_digits_from_a_seed_that_diverges_unclipped():
     command("method=drift_gaussian", "seed=1", "split.max_tasks=1", "output_dir=run")
     assert results("run")["classifiers"]["gaussian"]["last_accuracy"] > 95

@@ -113,6 +113,7 @@ def test_ewcs_penalty_holds_the_weights_that_matter_on_a_task_fitted_perfectly(t
 @pytest.mark.parametrize(
     "method", [one for one in DISTINCT_METHODS if one in BACKBONES or one in ("frozen", "simplecil")]
 )
+@pytest.mark.thorough
 def test_a_method_for_pretrained_backbones_gets_one(method):
     def backbone(*overrides):
         with mock.patch("cil_lightning.cli.compose.resolve.fit_backbone"):

@@ -8,6 +8,7 @@ import pytest
 import cil_lightning
 from cil_lightning.plugins import PLUGINS
 from tests.support import results
+from tests.tiers import first_in_ci
 
 pytestmark = pytest.mark.slow
 
@@ -42,7 +43,7 @@ def first_that_trains(run, chance):
 
 
 # FUZZ_ROUNDS=500 searches further.
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ_ROUNDS", 12))))
+@pytest.mark.parametrize("seed", first_in_ci(5, range(int(os.environ.get("FUZZ_ROUNDS", 12)))))
 def test_a_random_combination(run, seed):
     folder = first_that_trains(run, random.Random(seed))
     ended = results(folder)

@@ -31,9 +31,8 @@ FIRST_TASKS = (
     "podnet",
     "ssre",
 )
-# CI shares the covering methods out between the two costliest checks.
-ON_THE_CARD = COVERING_METHODS[::2]
-ON_TWO_RANKS = sorted({*COVERING_METHODS[1::2]} - {*BY_MECHANISM})
+# CI shares the covering methods out between the three costliest checks.
+ON_THE_CARD, RESUMED, ON_TWO_RANKS = (sorted({*COVERING_METHODS} - {*BY_MECHANISM})[start::3] for start in range(3))
 CHANGED_NETWORKS = [
     "podnet",
     "foster",
@@ -54,7 +53,7 @@ def departing(defaults, departures):
     return list({override.partition("=")[0]: override for override in (*defaults, *departures)}.values())
 
 
-@pytest.mark.parametrize("method", DISTINCT_METHODS)
+@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, in_ci=DISTINCT_METHODS))
 def test_learns_and_remembers(four_classes, tmp_path, method):
     overrides = departing(LEARNING, TO_LEARN.get(method, ()))
     contract.check_learns(
@@ -78,7 +77,7 @@ def test_learns_a_first_task_on_the_default_backbone_for_photographs(four_classe
     assert scored["classifiers"][scored["headline"]]["last_accuracy"] >= contract.FLOOR
 
 
-@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS))
+@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, BY_MECHANISM[::3], [*BY_MECHANISM, *RESUMED]))
 def test_predicts_resumes_and_replays_exactly(run, method):
     unbroken = run(f"method={method}")
     contract.check_predicts_what_it_scored(run, unbroken)
@@ -86,7 +85,7 @@ def test_predicts_resumes_and_replays_exactly(run, method):
     contract.check_replays(run, unbroken, f"method={method}")
 
 
-@pytest.mark.parametrize("method", tiered(CHANGED_NETWORKS, ["memo"], ["podnet", "frozen", "dualprompt", "e2lora"]))
+@pytest.mark.parametrize("method", tiered(CHANGED_NETWORKS, [], ["memo", "dualprompt"]))
 def test_exports_a_network_that_its_method_has_changed(run, method):
     # Exporting takes seconds a block.
     shallow = (*READING[:2], *ONE_BLOCK.get(method, ())) if method in BACKBONES else ()
@@ -101,11 +100,11 @@ def test_keeps_to_cudas_rules(run, method, capsys):
 
 @pytest.mark.parametrize(
     "methods",
-    [BY_MECHANISM, slow(ON_TWO_RANKS), thorough(sorted({*DISTINCT_METHODS} - {*BY_MECHANISM, *ON_TWO_RANKS}))],
+    [slow([*BY_MECHANISM, *ON_TWO_RANKS]), thorough(sorted({*DISTINCT_METHODS} - {*BY_MECHANISM, *ON_TWO_RANKS}))],
 )
 def test_two_ranks_agree_before_any_broadcast_which_would_hide_a_planted_fault(run, tmp_path, methods):
     faults = {"step": "own_weights", "end": "own_statistics"}
-    faults = faults if methods == BY_MECHANISM else {}
+    faults = faults if BY_MECHANISM[0] in methods else {}
     jobs = [["method=pass", probe("Planted", kind=kind)] for kind in faults.values()]
     jobs += [[f"method={method}"] for method in methods]
     contract.run_on_two_ranks(run, tmp_path / "jobs", jobs)

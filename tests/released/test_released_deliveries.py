@@ -15,6 +15,7 @@ from cil_lightning import UserError
 from cil_lightning.cli.commands import classes, export
 from cil_lightning.reporting.comparison import compare
 from tests.support import CLOSE, SMALL, command, picture, results, stored_state, stored_tensors
+from tests.tiers import first_in_ci
 from tests.upkeep.deliveries import evaluated
 
 pytestmark = pytest.mark.slow
@@ -92,7 +93,7 @@ def test_its_extension_decodes_jpegs_whole_as_it_did():
     assert not any(cil_lightning.load(run).decoder.jpeg_draft for run in ("frozen/january", "run"))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", first_in_ci(1, METHODS))
 def test_one_exports(method):
     export.main([f"{method}/edited", "run.onnx"])
     expected = json.loads(Path("expected.json").read_text())

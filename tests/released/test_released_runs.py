@@ -15,6 +15,7 @@ import cil_lightning
 from cil_lightning.cli.commands import export, report
 from cil_lightning.reporting.comparison import compare
 from tests.support import CLOSE, command, results, stored_state, stored_tensors
+from tests.tiers import first_in_ci
 
 pytestmark = pytest.mark.slow
 
@@ -87,7 +88,7 @@ def test_one_predicts_from_its_configuration_and_model_alone(released, method, k
     assert not capsys.readouterr().err
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", first_in_ci(1, METHODS))
 def test_one_exports(released, method):
     export.main([str(released / "finished" / method), "run.onnx"])
     (found,) = onnxruntime.InferenceSession("run.onnx").run(None, {"images": scored_images().contiguous().numpy()})

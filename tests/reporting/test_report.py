@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from cil_lightning.cli.commands import report
 from cil_lightning.reporting.comparison import compare
 from cil_lightning.reporting.figures.curves import draw
@@ -130,6 +132,7 @@ def test_names_stay_text_in_every_format():
     assert "a_b &amp; &lt;c&gt;" in page and "<c>" not in page
 
 
+@pytest.mark.slow
 def test_real_runs_give_every_figure_without_torch(run):
     sweep = run("-m", "method=wa,finetune", "seed=0,1")
     check = "import sys; from cil_lightning import report; report.main(sys.argv[1:]); assert 'torch' not in sys.modules"

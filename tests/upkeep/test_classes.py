@@ -14,6 +14,7 @@ from cil_lightning.data.class_map import ClassMap
 from cil_lightning.reporting.comparison import compare
 from tests.classifiers.clouds import clouds, fitted
 from tests.support import command, make_dataset, picture, probe, refusal, results, stored_state, stored_tensors
+from tests.tiers import first_in_ci
 
 pytestmark = pytest.mark.slow
 
@@ -51,7 +52,9 @@ def test_on_frozen_features_it_equals_a_run_on_the_relabelled_images(run, method
     assert "editing" in compare([edited]).left_out[0][1]
 
 
-@pytest.mark.parametrize("method", ["bic", "derpp", "podnet", "foster", "ssil", "il2m", "pass", "efc", "dpcr", "acil"])
+@pytest.mark.parametrize(
+    "method", first_in_ci(4, ["bic", "derpp", "podnet", "foster", "ssil", "il2m", "pass", "efc", "dpcr", "acil"])
+)
 def test_a_dropped_class_is_gone_the_others_keep_their_scores_and_the_run_goes_on(run, method):
     source = run(f"method={method}", "train.epochs=1", "backbone=resnet8")
     edited = edit(source, "--drop", "class1", "--drop", "class5")

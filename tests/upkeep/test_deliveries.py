@@ -14,6 +14,7 @@ from cil_lightning.data.readers import discovery
 from cil_lightning.reporting.comparison import compare
 from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from tests.support import command, picture, probe, refusal, results, stored_state
+from tests.tiers import first_in_ci
 from tests.upkeep.deliveries import FROZEN, PROBES, deliver, extend
 
 pytestmark = pytest.mark.slow
@@ -60,7 +61,9 @@ def test_past_the_limit_of_kept_features_no_image_is_lost(first):
     assert len(kept["labels"]) == 20 and results("more_run")["confidence"]["images"] == 20
 
 
-@pytest.mark.parametrize("method", ["post_scaling", "wa", "eeil", "icarl", "reweighting", "smote", "kmedoids", "derpp"])
+@pytest.mark.parametrize(
+    "method", first_in_ci(3, ["post_scaling", "wa", "eeil", "icarl", "reweighting", "smote", "kmedoids", "derpp"])
+)
 def test_a_method_with_exemplars_learns_what_a_known_class_now_also_looks_like(first, method):
     rates = ("train.optimizer=adam", "train.lr=0.001", "train.first.lr=null", "train.epochs=8")
     rates = ("train.epochs=20",) if method in ("wa", "eeil") else rates  # Their rates drop early.

@@ -20,6 +20,7 @@ from cil_lightning.cli.commands import export, predict
 from cil_lightning.data.pictures.bit_depth import GreyScale
 from cil_lightning.data.pictures.decoding import Decoder
 from tests.support import ROOT, picture, refusal
+from tests.tiers import first_in_ci
 
 pytestmark = pytest.mark.slow
 
@@ -48,14 +49,17 @@ def test_prediction_streams(run):
 
 @pytest.mark.parametrize(
     "overrides",
-    [
-        ["method=post_scaling", "dataset.crop_fraction=0.8"],
-        ["method=il2m"],
-        ["method=der", "train.lr=0.01"],
-        ["method=icarl"],
-        ["method=fecam"],
-        ["method=fcs_gaussian", "dataset.fixed_size=true", "dataset.usual_size=8", "dataset.image_size=12"],
-    ],
+    first_in_ci(
+        2,
+        [
+            ["method=post_scaling", "dataset.crop_fraction=0.8"],
+            ["method=il2m"],
+            ["method=der", "train.lr=0.01"],
+            ["method=icarl"],
+            ["method=fecam"],
+            ["method=fcs_gaussian", "dataset.fixed_size=true", "dataset.usual_size=8", "dataset.image_size=12"],
+        ],
+    ),
 )
 def test_onnx_agrees_with_the_run_at_any_batch_size(run, overrides):
     folder = run(*overrides)
@@ -156,6 +160,7 @@ def test_a_prediction_that_fails_part_way_leaves_the_earlier_csv(run, monkeypatc
     assert (folder / "out.csv").read_text() == before and before.count("\n") == 13
 
 
+@pytest.mark.thorough
 def test_export_to_a_name_that_is_not_utf_8(run, capsys):
     export.main([str(run("method=finetune", "train.epochs=1")), name := os.fsdecode(b"mod\xe8le.onnx")])
     assert "Wrote mod" in capsys.readouterr().out and os.path.getsize(name) > 10**6
