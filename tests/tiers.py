@@ -40,5 +40,5 @@ def first_in_ci(count, cases):
     return [*cases[:count], *map(thorough, cases[count:])]
 
 
-def tiered(methods, quick=BY_MECHANISM, in_ci=COVERING_METHODS):
+def tiered(methods, quick, in_ci):
     return [method if method in quick else (slow if method in in_ci else thorough)(method) for method in methods]

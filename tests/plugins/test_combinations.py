@@ -42,7 +42,7 @@ def first_that_trains(run, chance):
     pytest.fail("Every combination was refused.")
 
 
-# FUZZ_ROUNDS=500 searches further.
+# FUZZ_ROUNDS=500 make test-all searches further.
 @pytest.mark.parametrize("seed", first_in_ci(5, range(int(os.environ.get("FUZZ_ROUNDS", 12)))))
 def test_a_random_combination(run, seed):
     folder = first_that_trains(run, random.Random(seed))

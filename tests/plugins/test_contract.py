@@ -53,7 +53,7 @@ def departing(defaults, departures):
     return list({override.partition("=")[0]: override for override in (*defaults, *departures)}.values())
 
 
-@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, in_ci=DISTINCT_METHODS))
+@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, BY_MECHANISM, DISTINCT_METHODS))
 def test_learns_and_remembers(four_classes, tmp_path, method):
     overrides = departing(LEARNING, TO_LEARN.get(method, ()))
     contract.check_learns(
@@ -99,12 +99,13 @@ def test_keeps_to_cudas_rules(run, method, capsys):
 
 
 @pytest.mark.parametrize(
-    "methods",
-    [slow([*BY_MECHANISM, *ON_TWO_RANKS]), thorough(sorted({*DISTINCT_METHODS} - {*BY_MECHANISM, *ON_TWO_RANKS}))],
+    ("methods", "faults"),
+    [
+        slow([*BY_MECHANISM, *ON_TWO_RANKS], {"step": "own_weights", "end": "own_statistics"}),
+        thorough(sorted({*DISTINCT_METHODS} - {*BY_MECHANISM, *ON_TWO_RANKS}), {}),
+    ],
 )
-def test_two_ranks_agree_before_any_broadcast_which_would_hide_a_planted_fault(run, tmp_path, methods):
-    faults = {"step": "own_weights", "end": "own_statistics"}
-    faults = faults if BY_MECHANISM[0] in methods else {}
+def test_two_ranks_agree_before_any_broadcast_which_would_hide_a_planted_fault(run, tmp_path, methods, faults):
     jobs = [["method=pass", probe("Planted", kind=kind)] for kind in faults.values()]
     jobs += [[f"method={method}"] for method in methods]
     contract.run_on_two_ranks(run, tmp_path / "jobs", jobs)
