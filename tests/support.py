@@ -210,6 +210,6 @@ class Runner:
         for index in range(tasks):
             if index:
                 learner.end_task()
-            learner.begin_task(scenario.task_sizes)
+            learner.begin_task(scenario.task_sizes, scenario.revisits(index))
             learner.plan(scenario.train[: index + 1])
         return learner

@@ -15,6 +15,7 @@ from .random_ridge import CHUNK, SHARPNESS
 
 class Analytic(Classifier):
     rules_out = (Trait.GROWING_FEATURES, Trait.DRIFT_CORRECTION)
+    takes_known_classes = True
     host_tensors = ("sums",)
     projection: Tensor
     weights: Tensor

@@ -14,6 +14,7 @@ from cil_lightning import ClassGaussians, Classifier, ClassMap, Network, Task, T
 
 class ClassRidge(Classifier):
     rules_out = (Trait.GROWING_FEATURES,)
+    takes_known_classes = True
     class_tensors = ("gaussians.means", "gaussians.covariances", "counts")
     counts: Tensor
     weights: Tensor
@@ -29,9 +30,10 @@ class ClassRidge(Classifier):
         return 2 * len(counts) * width**2  # Appending copies them.
 
     def fit(self, task: Task) -> None:
-        old, images, statistics = task.old_classes, task.new_images, task.statistics()
-        self.gaussians.update(task, statistics)
-        self.counts = torch.cat([self.counts, statistics.counts.float().to(task.device)])
+        old, images = task.old_classes, task.new_images
+        self.gaussians.update(task, task.statistics())
+        self.counts = F.pad(self.counts, (0, task.new_classes)) + images.counts(task.classes).to(task.device)
+        images = images[images.labels >= old]
         features = ops.to_float64(task.augmented_features(images))
         gram, sums = features.T @ features, features.T @ F.one_hot(images.labels, task.classes).to(features)
         for label in range(old):

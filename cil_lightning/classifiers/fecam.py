@@ -9,6 +9,7 @@ from cil_lightning import Classifier, Network, Task, Trait, ops
 
 class Fecam(Classifier):
     rules_out = (Trait.GROWING_FEATURES,)
+    takes_known_classes = True
     class_tensors = ("means", "precisions")
     means: Tensor
     precisions: Tensor
@@ -22,13 +23,21 @@ class Fecam(Classifier):
         return 2 * len(counts) * width**2  # Appending copies them.
 
     def fit(self, task: Task) -> None:
+        means = F.normalize(ops.signed_root(task.statistics().means.float()), dim=1).to(task.device)
+        self.means = task.merge(self.means, means)
+        self.means[task.revisited] = F.normalize(self.means[task.revisited], dim=1)
         if task.move():  # Only the means follow: a correlation matrix has lost the scale that a map would need.
-            self.means = F.normalize(ops.signed_root(task.prototypes.means[: task.old_classes]), dim=1)
-        means = F.normalize(ops.signed_root(task.statistics().means.float()), dim=1)
-        covariances = task.statistics(embed=ops.signed_root).covariances()
-        precisions = [torch.linalg.inv(ops.correlation(_shrink(_shrink(one)))).float() for one in covariances]
-        self.means = torch.cat([self.means, means.to(task.device)])
-        self.precisions = torch.cat([self.precisions, torch.stack(precisions).to(task.device)])
+            old = task.old_classes
+            self.means[:old] = F.normalize(ops.signed_root(task.prototypes.means[:old]), dim=1)
+        self.precisions = torch.cat([self.precisions, means.new_zeros(task.new_classes, *[means.shape[1]] * 2)])
+        statistics = task.statistics(embed=ops.signed_root)
+        for label, covariance in zip(statistics.classes, statistics.covariances(), strict=True):
+            correlation = ops.correlation(_shrink(_shrink(covariance)))
+            if label < task.old_classes:
+                correlation = torch.linalg.inv(ops.to_float64(self.precisions[label])).lerp(
+                    correlation, task.new_share(label)
+                )
+            self.precisions[label] = torch.linalg.inv(correlation).float().to(task.device)
 
     def forward(self, features: Tensor, network: Network) -> Tensor:
         offsets = F.normalize(ops.signed_root(features), dim=1) - self.means[:, None]

@@ -14,6 +14,7 @@ from cil_lightning import Classifier, ClassMap, ClassStatistics, Move, Network, 
 
 class Gaussian(Classifier):
     uses_teacher = True
+    takes_known_classes = True
     shared: Tensor  # d×d: the mean class covariance of the first task
     whitener: Tensor  # d×d: makes the shared part of every covariance the identity
     centre: Tensor  # d: subtracted first, which keeps float32 distances accurate
@@ -78,24 +79,38 @@ class Gaussian(Classifier):
             means += list(whitened.means.float())
             for count, covariance in zip(counts, whitened.covariances(), strict=True):
                 factors.append(ops.leading_factor(self.class_weight * covariance, rank, count).float())
-        self.counts = torch.cat([self.counts, self.counts.new_tensor(counts)])
-        self.means = torch.cat([self.means, torch.stack(means).unflatten(0, (turns, -1))], dim=1)
-        self.factors = torch.cat([self.factors, torch.stack(factors).unflatten(0, (turns, -1))], dim=1)
-        shrunk = [self._shrunk_factor(label) for label in range(task.old_classes, task.classes)]
-        self.factors[:, task.old_classes :] = torch.stack(shrunk, dim=1)
+        fresh_means, fresh_factors = (torch.stack(one).unflatten(0, (turns, -1)) for one in (means, factors))
+        for place, label in enumerate(task.revisited):
+            self.means[:, label], self.factors[:, label] = self._mixture(
+                self.counts.new_tensor([self.counts[label], counts[place]]),
+                torch.stack([self.means[:, label], fresh_means[:, place]], dim=1),
+                torch.stack([self.factors[:, label], fresh_factors[:, place]], dim=1),
+            )
+            self.counts[label] += counts[place]
+        known = len(task.revisited)
+        self.counts = torch.cat([self.counts, self.counts.new_tensor(counts[known:])])
+        self.means = torch.cat([self.means, fresh_means[:, known:]], dim=1)
+        self.factors = torch.cat([self.factors, fresh_factors[:, known:]], dim=1)
+        if shrunk := [self._shrunk_factor(label) for label in range(task.old_classes, task.classes)]:
+            self.factors[:, task.old_classes :] = torch.stack(shrunk, dim=1)
 
     def remap_classes(self, change: ClassMap, task: Task) -> None:
         """A merged class has the mean and covariance of its members' mixture. The shared covariance stays."""
         means, factors = [], []
         for group in change.groups:
-            shares = (self.counts[group] / self.counts[group].sum())[:, None]
-            means.append((shares * self.means[:, group]).sum(1))
-            offsets = (self.means[:, group] - means[-1][:, None]) * self.class_weight**0.5
-            rows = torch.cat([self.factors[:, group], offsets[:, :, None]], dim=2) * shares.sqrt()[:, None]
-            merged = ops.compress(rows.flatten(1, 2).double(), self.factors.shape[2]).float()
+            mean, merged = self._mixture(self.counts[group], self.means[:, group], self.factors[:, group])
+            means.append(mean)
             factors.append(merged if len(group) > 1 else self.factors[:, group[0]])
         self.means, self.factors = torch.stack(means, dim=1), torch.stack(factors, dim=1)
         self.counts, self.first_classes = change.sums(self.counts), torch.tensor(change.among(int(self.first_classes)))
+
+    def _mixture(self, counts: Tensor, means: Tensor, factors: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean and factor of the Gaussians along the second dimension, taken together."""
+        shares = (counts / counts.sum())[:, None]
+        mean = (shares * means).sum(1)
+        offsets = (means - mean[:, None]) * self.class_weight**0.5
+        rows = torch.cat([factors, offsets[:, :, None]], dim=2) * shares.sqrt()[:, None]
+        return mean, ops.compress(rows.flatten(1, 2).double(), factors.shape[2]).float()
 
     def _fit_shared(self, task: Task, by_turn: list[ClassStatistics]) -> None:
         total = reduce(torch.add, (covariance for statistics in by_turn for covariance in statistics.covariances()))

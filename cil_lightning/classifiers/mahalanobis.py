@@ -17,6 +17,7 @@ class Mahalanobis(Classifier):
     """
 
     rules_out = (Trait.GROWING_FEATURES,)
+    takes_known_classes = True
     class_tensors = ("gaussians.means", "gaussians.covariances", "precisions")
     precisions: Tensor
 

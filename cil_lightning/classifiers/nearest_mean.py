@@ -57,7 +57,9 @@ class NearestMean(Classifier):
         lengths = self.lengths + [0.0] * (task.classes - len(self.lengths))
         for label, total in zip(statistics.classes, sums, strict=True):
             total = total + lengths[label] * earlier[label].cpu()
-            earlier[label], lengths[label] = F.normalize(total, dim=0).float().to(task.device), float(total.norm())
+            lengths[label] = float(total.norm())
+            if label >= task.old_classes or not task.move():  # A corrected prototype has these images already.
+                earlier[label] = F.normalize(total, dim=0).float().to(task.device)
         self.means, self.lengths = earlier, lengths if known else []
 
     def refit(self, features: Tensor, labels: Tensor) -> None:

@@ -24,6 +24,7 @@ SHARPNESS = 10
 
 class RandomRidge(Classifier):
     rules_out = (Trait.GROWING_FEATURES, Trait.DRIFT_CORRECTION)  # G has no class apart, and ReLU cannot be undone.
+    takes_known_classes = True
     projection: Tensor
     gram: Tensor
     sums: Tensor

@@ -8,7 +8,7 @@ from cil_lightning.features.statistics import ClassStatistics
 
 
 class ClassGaussians(nn.Module):
-    """A mean and a covariance for each class. `update(task, statistics)` moves the old ones and appends the new."""
+    """A mean and a covariance for each class. `update(task, statistics)` moves the old ones and takes in the new."""
 
     means: Tensor
     covariances: Tensor
@@ -25,5 +25,9 @@ class ClassGaussians(nn.Module):
                     label, self.means[label], self.covariances[label]
                 )
         covariances = torch.stack([one.float() for one in new.covariances()])
-        self.means = torch.cat([self.means, new.means.float().to(task.device)])
-        self.covariances = torch.cat([self.covariances, covariances.to(task.device)])
+        means, covariances, known = new.means.float().to(task.device), covariances.to(task.device), len(task.revisited)
+        for label, mean, covariance in zip(task.revisited, means, covariances, strict=False):
+            stored = self.means[label], self.covariances[label]
+            self.means[label], self.covariances[label] = task.merge_gaussian(label, stored, (mean, covariance))
+        self.means = torch.cat([self.means, means[known:]])
+        self.covariances = torch.cat([self.covariances, covariances[known:]])

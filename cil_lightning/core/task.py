@@ -1,6 +1,6 @@
 """What plugins and classifiers see of the task being learned."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -10,6 +10,7 @@ from cil_lightning.common.errors import UserError
 from cil_lightning.config.traits import Trait
 from cil_lightning.core.passes import Passes
 from cil_lightning.core.plan import Plan
+from cil_lightning.core.task_classes import TaskClasses
 from cil_lightning.data.augment import Augmentation
 from cil_lightning.data.batch import Batch
 from cil_lightning.data.images import Images
@@ -38,16 +39,23 @@ class RunContext:
     traits: frozenset[str]  # all that the run's parts need or supply
 
 
-class Task(Passes):
+class Task(Passes, TaskClasses):
     """The task being learned: its classes, images and schedule, the network and its teacher, and the memory."""
 
     def __init__(
-        self, context: RunContext, sizes: list[int], index: int, schedule: Schedule, teacher: Network | None
+        self,
+        context: RunContext,
+        sizes: list[int],
+        index: int,
+        revisited: Sequence[int],
+        schedule: Schedule,
+        teacher: Network | None,
     ) -> None:
-        super().__init__(context.process_group, context.augmentation, schedule)
+        Passes.__init__(self, context.process_group, context.augmentation, schedule)
+        TaskClasses.__init__(self, sizes[: index + 1], revisited, self.device)
         self.context, self._sizes, self.kept_teacher = context, sizes, teacher
-        self.index, self.old_classes, self.new_classes = index, sum(sizes[:index]), sizes[index]
-        self.classes = self.old_classes + self.new_classes
+        # Its images of known classes come to mend a finished run, and not as a scenario's next domain or visit.
+        self.is_delivery = 0 < index <= context.network.settings.inherited_tasks
         self.network, self.memory, self.prototypes = context.network, context.memory, context.prototypes
         self.traits = context.traits
         # Plugins may set these two, and others then follow them.
@@ -55,8 +63,6 @@ class Task(Passes):
         self.drift: Callable[[Tensor], Tensor] = lambda features: features  # the teacher's features → the network's
         self.trainable: list[nn.Parameter] = []  # of the network and the plugins, from `plan` on
         self.features_changed = False  # known after the stages
-        self.revisited: list[int] = []  # old classes among the new images, from `plan` on
-        self.is_revisited: Tensor  # the same as one bool a class, on the device
         self.watched: list[str] = []
         self.logged: dict[str, float] = {}
         self._images: list[Images] = []
@@ -66,9 +72,6 @@ class Task(Passes):
     def open(self, images: list[Images]) -> Plan:
         """Hand over the training images of each task up to this one."""
         self._images, self._plan = images, Plan(images[-1], self.schedule, held_out=images[-1][:0])
-        self.revisited = [label for label in images[-1].labels.unique().tolist() if label < self.old_classes]
-        self.is_revisited = self.new_images.counts(self.classes).to(self.device) > 0
-        self.is_revisited[self.old_classes :] = False
         return self._plan
 
     @property

@@ -147,8 +147,10 @@ class TaskLoop:
                 claim.enter_context(self.first_task.claimed())
                 self.ranks.barrier()  # The others wait for that claim on the host, where they may wait long.
             started = time.monotonic() - self._seconds_saving
-            learner.begin_task(self.scenario.task_sizes)
-            learner.plan(self.scenario.train[: learner.tasks_begun])
+            scenario = self.scenario
+            learner.begin_task(scenario.task_sizes, scenario.revisits(learner.tasks_begun))
+            inherited = scenario.counts_before(self.settings.inherited_tasks, learner.task.classes)
+            learner.plan(scenario.train[: learner.tasks_begun], inherited)
             module.schedule_task()
             if first and (trained := self.first_task.load()):
                 module.epoch, (module.steps_done, checkpoints.train_seconds) = len(module.epochs), trained
@@ -166,7 +168,6 @@ class TaskLoop:
                 learner.end_task()
                 self.ranks.broadcast_module(learner)
 
-            scenario = self.scenario
             scored = ScoredImages(learner, scenario.test[: learner.tasks_begun], scenario.scored, scenario.at_hand)
             self._trainer(AtTheEnd(self._end_steps, end_task), scored).fit(module)
         self._keep_records(scored)

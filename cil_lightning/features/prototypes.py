@@ -20,13 +20,26 @@ class Prototypes(nn.Module):
         self.register_buffer("radius", torch.empty(0))
 
     def add(self, features: Tensor, labels: Tensor) -> None:
-        groups = [features[labels == label] for label in labels.unique()]
-        variances = [group.var(0, correction=min(1, len(group) - 1)).mean() for group in groups]
-        # A plugin may have changed the features' width before the first ones come.
-        self.means = torch.stack([*self.means, *(group.mean(0) for group in groups)])
-        self.variances = torch.cat([self.variances, torch.stack(variances)])
+        """Append the classes that have no prototype yet."""
+        if found := [_moments(features[labels == label]) for label in labels.unique() if label >= len(self.means)]:
+            means, variances = zip(*found, strict=True)
+            # A plugin may have changed the features' width before the first ones come.
+            self.means = torch.stack([*self.means, *means])
+            self.variances = torch.cat([self.variances, torch.stack(variances)])
+            self.radius = self.variances.mean().sqrt()
+
+    def revisit(self, label: int, features: Tensor, share: float) -> None:
+        """Take in more images of a class, which are that share of all it has had."""
+        mean, variance = _moments(features)
+        between = (1 - share) * (mean - self.means[label]).square().mean()
+        self.variances[label].lerp_(variance + between, share)
+        self.means[label].lerp_(mean, share)
         self.radius = self.variances.mean().sqrt()
 
     def remap_classes(self, change: ClassMap) -> None:
         if len(self.means):
             self.means, self.variances = change.means(self.means), change.means(self.variances)
+
+
+def _moments(features: Tensor) -> tuple[Tensor, Tensor]:
+    return features.mean(0), features.var(0, correction=min(1, len(features) - 1)).mean()

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.files import recommended_methods
-from cil_lightning.config.settings import Settings
+from cil_lightning.config.settings import TARGET, Settings
+from cil_lightning.config.traits import Trait
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.plugin import Plugin
 from cil_lightning.learner.build import build_classifiers, build_plugins, trains_backbone
@@ -29,11 +30,18 @@ def before_the_data(settings: Settings, first_task: RunFolder | None) -> Setting
 
 def with_calibration(settings: Settings, scenario: Scenario) -> Settings:
     """Settles `auto`, which never costs a run an image, and keeps nothing of a large benchmark."""
-    options, plugins = settings.confidence, build_plugins(settings).values()
+    options, named = settings.confidence, build_plugins(settings)
+    plugins = named.values()
+    # Such a plugin may attach a module that trains, after which kept features would be out of date.
+    adapts = any(
+        Trait.FROZEN_BACKBONE not in one.supplies and type(one).begin_task is not Plugin.begin_task
+        for name, one in named.items()
+        if TARGET not in settings.method.plugins[name]
+    )
     refits = (
         build_classifiers(settings)[settings.headline].refits
         and all(plugin.takes_known_classes for plugin in plugins)
-        and not trains_backbone(plugins, settings, scenario.task_sizes)
+        and not (adapts or trains_backbone(plugins, settings, scenario.task_sizes))
     )
     if options.calibration == "auto":
         study = settings.split.validation or settings.trainer.fast_dev_run or "experiment" in settings.origin.choices

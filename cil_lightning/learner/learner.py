@@ -1,6 +1,6 @@
 """A run's parts, and the order in which they are called."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
@@ -73,6 +73,7 @@ class Learner(nn.Module):
         self.records = Records()
         self.extractor = FeatureExtractor(network, process_group, list(plugins.values()))
         self.tasks_begun = self.images_seen = 0
+        self.revisits: list[list[int]] = []  # the old classes that each task has had images of
         self.trainable_parameters = 0  # in the present task's stages
         self.real_counts: list[int] = []  # of each class, in the images open to the present task
         self._modules_begun: set[str] = set()  # the plugins' own, as far as `begin_task` makes them
@@ -97,9 +98,10 @@ class Learner(nn.Module):
         self.reseed("initialise")
         self.network.reinitialise()
 
-    def begin_task(self, task_sizes: list[int]) -> None:
+    def begin_task(self, task_sizes: list[int], revisited: Sequence[int] = ()) -> None:
         """Begin the next of the run's tasks."""
         index, network = self.tasks_begun, self.network
+        self.revisits.append(list(revisited))
         self.tasks_begun += 1
         schedule = Schedule.of_task(self.settings.train, index)
         if self.settings.trainer.fast_dev_run:
@@ -116,7 +118,7 @@ class Learner(nn.Module):
             self.process_group,
             self.traits,
         )
-        self.task = Task(context, task_sizes, index, schedule, teacher)
+        self.task = Task(context, task_sizes, index, revisited, schedule, teacher)
         self.reseed("head")
         network.correction.end(network.head)
         network.head.grow(self.task.classes)
@@ -129,8 +131,8 @@ class Learner(nn.Module):
         self.to(self.device).eval()
 
     @torch.no_grad()
-    def plan(self, images: list[Images]) -> Plan:
-        """`images` are the training images of each task up to this one."""
+    def plan(self, images: list[Images], inherited: Tensor | int = 0) -> Plan:
+        """`images` are the training images of each task up to this one. `inherited` counts a parent's, by class."""
         task, counts = self.task, [len(part) for part in images]
         # An extension numbers on from its parent, whose images it does not have.
         ends = list(accumulate(counts, initial=max(0, self.images_seen - sum(counts[:-1]))))
@@ -138,6 +140,9 @@ class Learner(nn.Module):
             [part.with_ids(start + torch.arange(len(part))) for part, start in zip(images, ends, strict=False)]
         )
         self.images_seen = ends[-1]
+        if self.revisits[-1]:
+            now, so_far = images[-1].counts(task.classes), Images.joined(images).counts(task.classes)
+            task.count_images(so_far - now + inherited, now)
         old = images[:-1] if Trait.OLD_DATA in self.traits else [self.memory.images]
         self.real_counts = sum((part.counts(task.classes) for part in old), images[-1].counts(task.classes)).tolist()
         task.trainable = [
@@ -190,8 +195,14 @@ class Learner(nn.Module):
         self.network.head.drop_extra_outputs()
         if Trait.PROTOTYPES in self.traits:
             self.prototypes.add(task.features(new), new.labels.to(self.device))
-        order = sorted(self.plugins, key=lambda name: Trait.DRIFT not in self.plugins[name].supplies)
-        for plugin in self._in_turn("end_task", order):
+        drifting = [name for name, plugin in self.plugins.items() if Trait.DRIFT in plugin.supplies]
+        for plugin in self._in_turn("end_task", drifting):
+            plugin.end_task(task)
+        if Trait.PROTOTYPES in self.traits and task.revisited:  # Only now are old and new features alike.
+            features, labels = task.features(new), new.labels.to(self.device)
+            for label in task.revisited:
+                self.prototypes.revisit(label, features[labels == label], task.new_share(label))
+        for plugin in self._in_turn("end_task", [name for name in self.plugins if name not in drifting]):
             plugin.end_task(task)
         plugin_checks.refuse_late_modules(self.plugins, self._modules_begun)
         self.eval()
@@ -200,7 +211,9 @@ class Learner(nn.Module):
         task.features_changed |= bool(self.process_group.sum(moved))
         if Trait.MEMORY in self.traits:
             self.reseed("memory")
-            self.memory.update(new, task.classes, task.features)
+            returns = torch.tensor([label for labels in self.revisits[:-1] for label in labels], dtype=torch.long)
+            visits = None if task.is_delivery else 1 + returns.bincount(minlength=task.classes)
+            self.memory.update(new, task.classes, task.features, visits)
         self._record(new)
         for name, classifier in self.classifiers.items():
             self.reseed("classifier", name)

@@ -69,6 +69,7 @@ def finished_state(learner: Learner) -> State:
         },
         "plugins": plugin_state(learner),
         "images_seen": learner.images_seen,
+        "revisits": learner.revisits,
         "records": learner.records.state(),
     }
 
@@ -77,8 +78,8 @@ def restore(learner: Learner, state: Mapping[str, Any], task_sizes: list[int], t
     """Bring a new learner to a stored state, for any use. Beginning the tasks again rebuilds their modules."""
     network = learner.network
     network.rebuilding = True
-    for _ in range(tasks_done):
-        learner.begin_task(task_sizes)
+    for revisited in state["revisits"][:tasks_done]:
+        learner.begin_task(task_sizes, revisited)
     # Copies of the stock backbone can be rebuilt without the plugin that made them.
     network.editable = True
     while any(key.startswith(f"backbones.{len(network.backbones)}.") for key in state["network"]):

@@ -56,7 +56,10 @@ class Memory(nn.Module):
                 pixels, images.labels.to(device), images.ids.to(device), values, len(images)
             )
 
-    def update(self, new: Images, classes: int, features: Callable[[Images], Tensor]) -> None:
+    def update(
+        self, new: Images, classes: int, features: Callable[[Images], Tensor], visits: Tensor | None = None
+    ) -> None:
+        """`visits` counts the earlier tasks that had each class. This one gets as many exemplars as each of those."""
         quota, added = self.quota(classes), new[:0]
         places = self.images.places_in_class()
         staying = places < quota
@@ -74,8 +77,8 @@ class Memory(nn.Module):
             if len(more) != len(added):
                 raise UserError(f"'{name}' gave {len(more)} rows to store with {len(added)} exemplars.")
             self.values[name] = torch.cat([widened(old, more.shape[-1]), more])
-        # A class that gets more images takes a new exemplar and an old one in turn.
-        self._keep(self.images[staying] + added, torch.cat([places[staying] + 0.5, added.places_in_class()]), quota)
+        ranks = (places + 0.5) / (1 if visits is None else visits[self.images.labels])
+        self._keep(self.images[staying] + added, torch.cat([ranks[staying], added.places_in_class()]), quota)
         self._to_store = {}
 
     def remap_classes(self, change: ClassMap) -> None:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from cil_lightning.config.settings import GreyRange
 from cil_lightning.data.images import Images
@@ -68,3 +70,12 @@ class Scenario(Tasks):
     def training_counts(self) -> list[int]:
         """The number of training images of each class, over all deliveries."""
         return class_counts(self.ledger, Role.TRAINED, len(self.class_names))
+
+    def revisits(self, task: int) -> list[int]:
+        """The classes of earlier tasks that this one has training images of."""
+        old = sum(self.task_sizes[:task])
+        return [label for label in self.train[task].labels.unique().tolist() if label < old]
+
+    def counts_before(self, task: int, classes: int) -> Tensor:
+        """How many distinct images each of the first classes was trained on before that task."""
+        return torch.tensor(class_counts(self.ledger[self.ledger["task"] < task], Role.TRAINED, classes))

@@ -15,7 +15,7 @@ from cil_lightning.store.run_folder import RunFolder
 Content = dict[str, Any]
 # What prediction needs, of a checkpoint and of its learner.
 SHARED = ("run_id", "class_names", "task_sizes")
-SHARED_STATE = ("network", "architecture", "probes", "classifiers", "classifier_attributes")
+SHARED_STATE = ("network", "architecture", "probes", "classifiers", "classifier_attributes", "revisits")
 
 
 def save_model(folder: RunFolder, settings: Settings, content: Content, finished: bool) -> None:

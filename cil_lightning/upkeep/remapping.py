@@ -1,5 +1,7 @@
 """Drops and merges the classes of a learner that has finished its tasks."""
 
+from itertools import accumulate
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -43,6 +45,11 @@ def remap_classes(learner: Learner, change: ClassMap) -> None:
         _fit_merged_rows(network, change, *fitted)
     for holder in (learner.memory, learner.prototypes, learner.records):
         holder.remap_classes(change)
+    known = accumulate(change.task_sizes, initial=0)
+    learner.revisits = [
+        sorted(set(change.labels[labels].tolist()) & set(range(count)))
+        for labels, count in zip(learner.revisits, known, strict=False)
+    ]
     for classifier in learner.classifiers.values():
         learner.refit(classifier)
 

@@ -141,5 +141,5 @@ def test_der_trains_only_its_newest_backbone(run):
 
 def test_fetril_borrows_from_the_nearest_new_class():
     means = torch.tensor([[0.0, 9], [1, 0], [0, 1]])
-    features, labels = translate(torch.tensor([[1.0, 0], [1, 1], [-1, 1]]), torch.tensor([1, 2, 2]), means)
+    features, labels = translate(torch.tensor([[1.0, 0], [1, 1], [-1, 1]]), torch.tensor([1, 2, 2]), means, old=1)
     assert (features[3:].tolist(), labels[3:].tolist()) == ([[1, 9], [-1, 9]], [0, 0])

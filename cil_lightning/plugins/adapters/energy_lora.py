@@ -23,6 +23,7 @@ class EnergyLora(Plugin):
     needs = (Trait.FROZEN_BACKBONE,)
     rules_out = (Trait.GROWING_FEATURES,)
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(
         self, weight: NonNegativeFloat = 0.25, temperature: PositiveFloat = 2, reset_norm: bool = True

@@ -33,6 +33,7 @@ class FirstTaskAdapter(Plugin):
 
     needs = (Trait.FROZEN_BACKBONE,)
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(
         self, rank: PositiveInt = 64, dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1, beside_plain: bool = False

@@ -44,6 +44,7 @@ class FreeSubspaceLora(Plugin):
     needs = (Trait.FROZEN_BACKBONE, Trait.TASK_SIZES)
     rules_out = (Trait.GROWING_FEATURES,)
     uses_teacher = False
+    takes_known_classes = True
     class_tensors = ()
     host_tensors = ("bases",)
 

@@ -9,6 +9,7 @@ from cil_lightning import Plugin, Step, Trait
 class FeatureDistillation(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     shapes_first_task = False
+    takes_known_classes = True
 
     def __init__(self, weight: NonNegativeFloat = 10) -> None:
         super().__init__()

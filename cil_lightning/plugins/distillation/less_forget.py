@@ -10,6 +10,7 @@ from cil_lightning import Plugin, Step, Trait
 class LessForget(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     shapes_first_task = False
+    takes_known_classes = True
 
     def __init__(self, weight: NonNegativeFloat = 5) -> None:
         super().__init__()
@@ -18,5 +19,5 @@ class LessForget(Plugin):
     def loss(self, step: Step) -> dict[str, Tensor]:
         if not step.task.old_classes:
             return {}
-        weight = self.weight * (step.task.old_classes / step.task.new_classes) ** 0.5
+        weight = self.weight * (step.task.old_classes / len(step.task.present_classes)) ** 0.5
         return {"less_forget": weight * step.mean(1 - F.cosine_similarity(step.features, step.teacher_features))}

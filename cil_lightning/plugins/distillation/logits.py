@@ -18,11 +18,14 @@ class Distillation(Plugin):
         task, weight = step.task, self.weight
         if not task.old_classes:
             return {}
+        # The teacher would defend the very mistakes that a delivery's images of known classes come to mend.
+        mended = len(task.revisited) * task.is_delivery
         if self.adaptive:
-            step.weigh_cross_entropy((task.new_classes + len(task.revisited)) / task.classes)
-            weight *= (task.old_classes - len(task.revisited)) / task.classes
+            taught, held = len(task.present_classes), task.old_classes - mended
+            step.weigh_cross_entropy(taught / (taught + held))
+            weight *= held / (taught + held)
         values = distillation(step.logits, step.teacher_logits, self.temperature)
-        if task.revisited:  # The teacher would defend the very mistakes that such a class's new images mend.
+        if mended:
             values = values * ~task.is_revisited[step.batch.classes]
         return {"distillation": weight * step.mean(values)}
 

@@ -19,6 +19,7 @@ class PooledDistillation(Plugin):
 
     rules_out = (Trait.GROWING_FEATURES,)
     shapes_first_task = False
+    takes_known_classes = True
     class_tensors = ()
 
     def __init__(
@@ -48,7 +49,7 @@ class PooledDistillation(Plugin):
             return {}
         gaps = [(pooled(step.maps[name]) - pooled(step.teacher_maps[name])).norm(dim=1) for name in self.layers]
         turned = 1 - F.cosine_similarity(step.features, step.teacher_features)
-        factor = math.sqrt(task.classes / task.new_classes)
+        factor = math.sqrt(task.classes / len(task.present_classes))
         return {
             "pod_spatial": factor * self.weight * step.mean(torch.stack(gaps).mean(0)),
             "pod_flat": factor * self.flat_weight * step.mean(turned),

@@ -13,6 +13,7 @@ from cil_lightning import Plugin, Step, Trait
 class PrototypeSelection(Plugin):
     needs = (Trait.PROTOTYPES,)
     shapes_first_task = False
+    takes_known_classes = True
 
     def __init__(self, weight: NonNegativeFloat = 1) -> None:
         super().__init__()

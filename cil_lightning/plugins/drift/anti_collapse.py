@@ -12,6 +12,7 @@ class AntiCollapse(Plugin):
     """It acts on as many features as the batch has rows, less one."""
 
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(self, weight: NonNegativeFloat = 1) -> None:
         super().__init__()

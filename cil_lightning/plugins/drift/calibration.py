@@ -10,6 +10,7 @@ class Calibration(Plugin):
     needs = (Trait.PROTOTYPES,)
     supplies = (Trait.DRIFT,)
     shapes_first_task = False
+    takes_known_classes = True
 
     def __init__(self, weight: NonNegativeFloat = 1) -> None:
         super().__init__()

@@ -17,6 +17,7 @@ class DriftCorrection(Plugin):
     supplies: Traits = (Trait.DRIFT, Trait.DRIFT_CORRECTION)
     rules_out: Traits = (Trait.DRIFT, Trait.GROWING_FEATURES, Trait.FROZEN_BACKBONE)
     shapes_first_task = False
+    takes_known_classes = True
 
     def estimator(self, task: Task) -> Estimator:
         raise NotImplementedError

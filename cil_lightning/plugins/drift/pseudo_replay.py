@@ -16,8 +16,10 @@ class PseudoReplay(Plugin):
     needs = (Trait.PROTOTYPES,)
     rules_out = (Trait.OLD_IMAGES, Trait.REPLAYED_ROWS, Trait.GROWING_FEATURES)
     shapes_first_task = False
+    takes_known_classes = True
     pixels: Tensor
     rows: Tensor  # old classes×candidates, into `pixels`
+    span: Tensor  # where its rows begin and end in the batch
 
     def __init__(
         self,
@@ -30,7 +32,7 @@ class PseudoReplay(Plugin):
         super().__init__()
         self.batch_size, self.candidates, self.length = batch_size, candidates, length
         self.moves, self.noise = moves, noise
-        for name in ("pixels", "rows"):  # `plan` makes them again when a run is resumed.
+        for name in ("pixels", "rows", "span"):  # `plan` makes them again when a run is resumed.
             self.register_buffer(name, torch.empty(0), persistent=False)
 
     def add_demand(self, demand: Demand) -> None:
@@ -41,6 +43,7 @@ class PseudoReplay(Plugin):
             views, nearest = nearest_views(task, self.candidates)
             needed, rows = nearest.unique(return_inverse=True)
             self.pixels, self.rows = views[needed].pixels().to(task.device), rows.to(task.device)
+            self.span = self.rows.new_zeros(2)
 
     def transform(self, task: Task, batch: Batch) -> Batch:
         if not task.old_classes:
@@ -53,12 +56,15 @@ class PseudoReplay(Plugin):
         for _ in range(self.moves):
             images = pushed(task.teacher, images, targets, self.length, task.sum)
         # Any label that no mask hides will do, since `loss` gives these rows no cross-entropy.
-        labels = torch.full_like(classes, task.old_classes * task.network.head.views)
+        labels = torch.full_like(classes, task.present_classes[0] * task.network.head.views)
+        self.span[0].fill_(len(batch.labels))
+        self.span[1].fill_(len(batch.labels) + len(labels))
         return batch.append(images, labels, classes, torch.ones_like(classes, dtype=batch.weights.dtype))
 
     def loss(self, step: Step) -> dict[str, Tensor]:
         if step.task.old_classes:
-            labelled = (step.batch.classes >= step.task.old_classes).float()
+            places = torch.arange(len(step.batch.labels), device=step.task.device)
+            labelled = ((places < self.span[0]) | (places >= self.span[1])).float()
             step.weigh_cross_entropy(labelled / step.mean(labelled).clamp_min(1e-6))
         return {}
 

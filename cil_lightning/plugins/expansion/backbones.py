@@ -12,6 +12,7 @@ class Expansion(Plugin):
     rules_out: Traits = (Trait.FROZEN_BACKBONE, Trait.PROTOTYPES)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(self, auxiliary_weight: NonNegativeFloat = 1) -> None:
         super().__init__()
@@ -23,7 +24,7 @@ class Expansion(Plugin):
     def begin_task(self, task: Task) -> None:
         if task.old_classes:
             self.expand(task)
-            self.auxiliary = nn.Linear(task.network.backbone_width, task.new_classes + 1)
+            self.auxiliary = nn.Linear(task.network.backbone_width, len(task.present_classes) + 1)
 
     def expand(self, task: Task) -> None:
         network = task.network
@@ -34,8 +35,8 @@ class Expansion(Plugin):
         if not step.task.old_classes:
             return {}
         outputs = self.auxiliary(step.features[:, -self.auxiliary.in_features :])
-        # All old classes share output 0.
-        labels = (step.batch.classes - step.task.old_classes + 1).clamp_min(0)
+        # All classes that the task has no images of share output 0.
+        labels = (step.task.present.cumsum(0) * step.task.present)[step.batch.classes]
         return {"auxiliary": self.auxiliary_weight * step.mean(F.cross_entropy(outputs, labels, reduction="none"))}
 
     def end_task(self, task: Task) -> None:

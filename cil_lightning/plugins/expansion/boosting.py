@@ -23,6 +23,7 @@ class Boosting(Plugin):
     rules_out = (Trait.FROZEN_BACKBONE, Trait.GROWING_FEATURES, Trait.PROTOTYPES, Trait.MAIN_LOSS)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(
         self,

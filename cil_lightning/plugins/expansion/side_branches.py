@@ -15,6 +15,7 @@ class SideBranches(Plugin):
     rules_out = (Trait.GROWING_FEATURES, Trait.FROZEN_BACKBONE)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def check(self, outline: Outline) -> None:
         if not _convolutions(outline.network):

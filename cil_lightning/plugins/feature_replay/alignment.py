@@ -20,6 +20,7 @@ class Alignment(Plugin):
     rules_out = (Trait.GROWING_FEATURES, Trait.ROTATIONS)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
     class_tensors = ("roots",)
     host_tensors = ("means", "roots")
 
@@ -45,10 +46,17 @@ class Alignment(Plugin):
 
     def end_task(self, task: Task) -> None:
         statistics, head = task.statistics(), task.network.head
-        self.means = [*self.means, statistics.means.float().cpu()]
-        for covariance in statistics.covariances():
+        self.means = [*self.means, statistics.means[len(task.revisited) :].float().cpu()]
+        means, roots = [row for rows in self.means for row in rows], dict(enumerate(self.roots))
+        for label, mean, covariance in zip(statistics.classes, statistics.means, statistics.covariances(), strict=True):
             covariance.diagonal().add_(self.ridge)
-            self.roots = [*self.roots, torch.linalg.cholesky(covariance).float().cpu()]
+            if label < task.old_classes:
+                stored = means[label].to(mean), roots[label].to(mean) @ roots[label].to(mean).T
+                merged, covariance = task.merge_gaussian(label, stored, (mean, covariance))
+                covariance.diagonal().add_(self.ridge)
+                means[label].copy_(merged)
+            roots[label] = torch.linalg.cholesky(covariance).float().cpu()
+        self.means, self.roots = [rows for rows in self.means if len(rows)], list(roots.values())
         self.unaligned = [] if self.carry_on else [rows.clone() for rows in head.rows_of(task.classes)]
         if task.index:
             schedule = replace(task.schedule, epochs=self.epochs, batch_size=self.draws, lr=self.lr, cosine=True)

@@ -13,6 +13,7 @@ from .prototype_augmentation import noisy_prototypes
 class Contrast(Plugin):
     needs = (Trait.PROTOTYPES,)
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(self, weight: NonNegativeFloat = 0.1, temperature: PositiveFloat = 0.07) -> None:
         super().__init__()

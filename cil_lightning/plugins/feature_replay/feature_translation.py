@@ -14,11 +14,13 @@ class FeatureTranslation(Plugin):
     supplies = (Trait.FITTED_HEAD,)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def end_task(self, task: Task) -> None:
         if not task.old_classes and task.plan.stages:
             return
-        examples = translate(task.features(task.new_images), task.new_images.labels, task.prototypes.means)
+        images = task.new_images
+        examples = translate(task.features(images), images.labels, task.prototypes.means, task.old_classes)
         schedule = replace(task.schedule, epochs=task.schedule.epochs or task.schedule.paper_epochs)
 
         def loss(features: Tensor, labels: Tensor) -> Tensor:
@@ -27,11 +29,10 @@ class FeatureTranslation(Plugin):
         task.minimise(task.network.head.parameters(), schedule, lambda: examples, loss)
 
 
-def translate(features: Tensor, labels: Tensor, means: Tensor) -> tuple[Tensor, Tensor]:
-    """The new classes' features, then for each old class those of the new class nearest by cosine, translated."""
-    old = int(labels.min())
-    unit = F.normalize(means, dim=1)
-    donors = (old + (unit[:old] @ unit[old:].T).argmax(1)).tolist()
-    moved = [features[labels == donor] - means[donor] + means[label] for label, donor in enumerate(donors)]
+def translate(features: Tensor, labels: Tensor, means: Tensor, old: int) -> tuple[Tensor, Tensor]:
+    """The task's features, then for each old class those of the task's class nearest by cosine, translated."""
+    groups, unit = [features[labels == label] for label in labels.unique()], F.normalize(means, dim=1)
+    donors = (groups[place] for place in (unit[:old] @ unit[labels.unique()].T).argmax(1).tolist())
+    moved = [rows - rows.mean(0) + means[label] for label, rows in enumerate(donors)]
     moved_labels = [torch.full((len(rows),), label) for label, rows in enumerate(moved)]
     return torch.cat([features, *moved]), torch.cat([labels, *moved_labels])

@@ -16,6 +16,7 @@ class GaussianReplay(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
     class_tensors = ("gaussians.means", "gaussians.covariances")
     roots: Tensor
 
@@ -30,7 +31,7 @@ class GaussianReplay(Plugin):
         if task.old_classes:
             ridge = 1e-5 * torch.eye(task.network.width, device=task.device)
             self.roots = torch.stack([ops.root(one + ridge) for one in self.gaussians.covariances])
-            count, size = min(self.rows, 2 * task.new_classes), task.network.view_size
+            count, size = min(self.rows, 2 * len(task.present_classes)), task.network.view_size
             images = torch.zeros(count, 3, size, size, device=task.device)
             self.before = [images, images.new_zeros(count, dtype=torch.long), images.new_zeros(count)]
 
@@ -40,8 +41,9 @@ class GaussianReplay(Plugin):
             return {}
         images, classes, present = self.before
         places = torch.arange(self.rows, device=task.device)
-        olds = (torch.randperm(task.classes, device=task.device).repeat(2)[: self.rows] < old).sum()
-        news = min(self.rows, 2 * task.classes) - olds
+        sources = old + len(task.present_classes)  # A revisited class is both drawn and shown.
+        olds = (torch.randperm(sources, device=task.device).repeat(2)[: self.rows] < old).sum()
+        news = min(self.rows, 2 * sources) - olds
         labels = torch.randperm(old, device=task.device)[places % old]
         rounds = -(-self.rows // old)  # Draws for every class spare gathering a root for each row.
         noise = torch.randn(old, rounds, task.network.width, device=task.device)

@@ -14,6 +14,7 @@ class PrototypeAugmentation(Plugin):
     needs = (Trait.PROTOTYPES,)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(
         self, weight: NonNegativeFloat = 10, radius: Literal["first_task", "all_tasks", "zero"] = "all_tasks"

@@ -16,6 +16,7 @@ class SemanticAugmentation(Plugin):
     rules_out = (Trait.GROWING_FEATURES, Trait.COSINE_HEAD)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
     class_tensors = ("gaussians.means", "gaussians.covariances")
 
     def __init__(self, weight: NonNegativeFloat = 10, spread: NonNegativeFloat = 0.25) -> None:

@@ -8,6 +8,7 @@ from cil_lightning import Plan, Plugin, Task
 class FrozenNorm(Plugin):
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def plan(self, task: Task, plan: Plan) -> None:
         if task.index:

@@ -10,6 +10,7 @@ class SlowLearner(Plugin):
     """`reset_norm` starts a transformer's last LayerNorm, its layer `norm`, anew, as SLCA's authors do."""
 
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(self, lr_factor: PositiveFloat = 0.01, reset_norm: bool = False) -> None:
         super().__init__()

@@ -13,6 +13,7 @@ class HeadWarmup(Plugin):
     """It takes `share` of the epochs, rounded down. List it after plugins that change the plan."""
 
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(self, share: Annotated[float, Field(ge=0, lt=1)] = 0.01) -> None:
         super().__init__()

@@ -1,8 +1,9 @@
 """LUCIR's margin ranking (Hou et al., CVPR 2019, eq. 8): an exemplar's own cosine must lead those of new classes.
 
-L is the mean of max(0, margin − cos_y + cos_k), over the exemplars and the `rivals` best new classes k of each.
+L is the mean of max(0, margin − cos_y + cos_k), over the exemplars and the `rivals` best other classes k of the task.
 """
 
+import torch
 from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 
@@ -13,6 +14,7 @@ class MarginRanking(Plugin):
     needs = (Trait.COSINE_HEAD, Trait.OLD_IMAGES)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(self, weight: NonNegativeFloat = 1, margin: NonNegativeFloat = 0.5, rivals: PositiveInt = 2) -> None:
         super().__init__()
@@ -23,7 +25,9 @@ class MarginRanking(Plugin):
         if not task.old_classes:
             return {}
         cosines = step.outputs * head.options.temperature / head.get_parameter("scale")
-        rivals = head.per_class(cosines)[:, task.old_classes :].topk(min(self.rivals, task.new_classes)).values
+        others = task.present & (batch.classes[:, None] != torch.arange(task.classes, device=task.device))
+        count = min(self.rivals, len(task.present_classes))
+        rivals = head.per_class(cosines).masked_fill(~others, -1e4).topk(count).values
         shortfall = (self.margin - cosines.gather(1, batch.labels[:, None]) + rivals).relu().mean(1)
         exemplars = (batch.classes < task.old_classes).float()
         return {"margin_ranking": self.weight * step.sum(shortfall * exemplars) / step.sum(exemplars).clamp_min(1)}

@@ -12,6 +12,7 @@ class Nca(Plugin):
     supplies = (Trait.MAIN_LOSS,)
     rules_out = (Trait.MAIN_LOSS,)
     uses_teacher = False
+    takes_known_classes = True
 
     def loss(self, step: Step) -> dict[str, Tensor]:
         step.replace_cross_entropy(nca)

@@ -1,6 +1,5 @@
 """The cross-entropy covers the task's own classes alone, as in L2P (Wang et al., CVPR 2022)."""
 
-import torch
 from torch import Tensor
 
 from cil_lightning import Outline, Plugin, Step, Trait, notice
@@ -10,6 +9,7 @@ class NewClassesOnly(Plugin):
     rules_out = (Trait.OLD_IMAGES, Trait.REPLAYED_ROWS)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def check(self, outline: Outline) -> None:
         if single := outline.task_sizes[1:].count(1):
@@ -21,5 +21,5 @@ class NewClassesOnly(Plugin):
     def loss(self, step: Step) -> dict[str, Tensor]:
         task = step.task
         if task.old_classes:
-            step.mask_classes(torch.arange(task.classes, device=task.device) >= task.old_classes)
+            step.mask_classes(task.present)
         return {}

@@ -11,6 +11,7 @@ from cil_lightning import Plan, Plugin, Step, Task, Trait
 class WeightPenalty(Plugin):
     rules_out = (Trait.GROWING_FEATURES, Trait.FROZEN_BACKBONE, Trait.SIDE_BRANCHES)
     uses_teacher = False
+    takes_known_classes = True
     class_tensors = ()
 
     def __init__(self, weight: float) -> None:

@@ -52,6 +52,7 @@ class Prefixed(nn.Module):
 class DualPrompts(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(
         self,

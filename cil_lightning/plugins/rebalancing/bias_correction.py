@@ -23,6 +23,7 @@ class BiasCorrection(Plugin):
     supplies = (Trait.CORRECTION,)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(
         self,
@@ -63,7 +64,7 @@ class BiasCorrection(Plugin):
         held_out, network = task.plan.held_out, task.network
         if not len(held_out):
             return
-        new = torch.arange(task.classes, device=task.device) >= task.old_classes
+        new = task.present
         alpha, beta = (nn.Parameter(torch.tensor([start], device=task.device)) for start in (1.0, 0.0))
 
         def examples() -> tuple[Tensor, Tensor]:

@@ -27,6 +27,7 @@ class Il2m(Plugin):
     supplies = (Trait.CORRECTION,)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
     class_tensors = ("first_logits", "first_confidence")
     first_logits: Tensor  # P_c
     first_confidence: Tensor  # M_s(c), kept for each class, so tasks may differ in size
@@ -50,7 +51,7 @@ class Il2m(Plugin):
             sound = (self.first_logits > 0) & (now > 0) & (self.first_confidence > 0) & (confidence > 0)
             bounded = factors.clamp(1 / self.largest_factor, self.largest_factor)
             task.network.correction.steps["il2m"].factors = torch.where(sound, bounded, 1.0)
-        self.first_logits = torch.cat([self.first_logits, own])
+        self.first_logits = torch.cat([self.first_logits, own[len(task.revisited) :]])
         self.first_confidence = torch.cat([self.first_confidence, confidence.expand(task.new_classes)])
 
     def remap_classes(self, change: ClassMap, task: Task) -> None:

@@ -13,6 +13,7 @@ class AsymmetricReplay(Plugin):
     needs = (Trait.RESERVOIR, Trait.TASK_SIZES)
     rules_out = (Trait.ROTATIONS, Trait.EXTRA_OUTPUTS, Trait.RESERVOIR)
     uses_teacher = False
+    takes_known_classes = True
     highest: Tensor
 
     def __init__(self) -> None:

@@ -9,6 +9,7 @@ class Joint(Plugin):
     rules_out = (Trait.MEMORY,)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def plan(self, task: Task, plan: Plan) -> None:
         for images in task.earlier_images:

@@ -1,9 +1,8 @@
 """The separated softmax (SS-IL, Ahn et al., ICCV 2021): each batch gains exemplars, and old and new classes never meet.
 
-A new image's cross-entropy covers the new classes, and an exemplar's the old ones.
+The cross-entropy of an image covers the task's classes if it is of one, and otherwise the others.
 """
 
-import torch
 from pydantic import PositiveInt
 from torch import Tensor
 
@@ -15,6 +14,7 @@ class SeparatedSoftmax(Plugin):
     supplies = (Trait.REPLAYED_ROWS,)
     shapes_first_task = False
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(self, exemplars: PositiveInt = 32) -> None:
         super().__init__()
@@ -27,7 +27,6 @@ class SeparatedSoftmax(Plugin):
         return batch.append(drawn.images, drawn.labels, drawn.classes, drawn.weights)
 
     def loss(self, step: Step) -> dict[str, Tensor]:
-        if old := step.task.old_classes:
-            classes = torch.arange(step.task.classes, device=step.task.device)
-            step.mask_classes((step.batch.classes < old)[:, None] == (classes < old))
+        if step.task.old_classes:
+            step.mask_classes(step.task.present[step.batch.classes, None] == step.task.present)
         return {}

@@ -9,6 +9,7 @@ from cil_lightning import Plugin, Task, Trait
 class Bottleneck(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(self, width: PositiveInt = 64) -> None:
         super().__init__()

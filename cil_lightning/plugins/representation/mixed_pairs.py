@@ -1,4 +1,4 @@
-"""Blends of two new classes as classes of their own, for one task (the base of FCS, Li et al., CVPR 2024)."""
+"""Blends of two of a task's classes as classes of their own, for one task (the base of FCS, Li et al., CVPR 2024)."""
 
 import math
 
@@ -11,6 +11,7 @@ from cil_lightning import Batch, Demand, Plugin, Task, Trait
 class MixedPairs(Plugin):
     supplies = (Trait.EXTRA_OUTPUTS,)
     uses_teacher = False
+    takes_known_classes = True
 
     def __init__(self, times: PositiveInt = 4) -> None:
         super().__init__()
@@ -21,7 +22,7 @@ class MixedPairs(Plugin):
         demand.extra_outputs.append((math.comb(demand.new_classes, 2), "add method.without=[mixed_pairs]"))
 
     def begin_task(self, task: Task) -> None:
-        task.network.head.add_outputs(math.comb(task.new_classes, 2))
+        task.network.head.add_outputs(math.comb(len(task.present_classes), 2))
 
     def transform(self, task: Task, batch: Batch) -> Batch:
         size, device = batch.size, batch.images.device
@@ -36,8 +37,8 @@ class MixedPairs(Plugin):
         share = torch.where((share - 0.5).abs() > 0.1, 0.5, share)
         images = torch.lerp(batch.images[second], batch.images[first], share)
 
-        a = torch.maximum(batch.classes[first], batch.classes[second]) - task.old_classes
-        b = torch.minimum(batch.classes[first], batch.classes[second]) - task.old_classes
+        places = (task.present.cumsum(0) * task.present - 1)[batch.classes]  # among the task's classes, or -1
+        a, b = torch.maximum(places[first], places[second]), torch.minimum(places[first], places[second])
         # Other pairs stay in the batch at weight 0, which keeps its shape fixed.
         valid = (a > b) & (b >= 0)
         labels = valid * (task.classes * task.network.head.views + a * (a - 1) // 2 + b)

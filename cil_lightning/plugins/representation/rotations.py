@@ -10,6 +10,7 @@ from cil_lightning import Batch, Demand, Plugin, Task, Trait, ops
 class Rotations(Plugin):
     supplies = (Trait.ROTATIONS,)
     uses_teacher = False
+    takes_known_classes = True
 
     def add_demand(self, demand: Demand) -> None:
         demand.views = 4

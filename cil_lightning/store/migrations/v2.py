@@ -107,7 +107,7 @@ def _complete_model(content: Content, file: Path, stored: Content, neighbours: N
     finished = tasks == len(content["task_sizes"]) and not copied and results.get("status", "finished") == "finished"
     content |= {"settings": settings, "tasks_done": tasks, "finished": finished}
     content |= {"warnings": measured["warnings"], "measured": json.dumps(measured)}
-    fill(content["learner"], {"records": {}, "records.calibrations": {}})
+    fill(content["learner"], {"records": {}, "records.calibrations": {}, "revisits": [[]] * tasks})
 
 
 def _complete_measured(measured: Content) -> None:
