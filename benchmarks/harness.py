@@ -72,6 +72,8 @@ def train(folder: Path, *overrides: str) -> RunFolder:
     with (
         mock.patch.object(sys, "argv", arguments),
         mock.patch("cil_lightning.engine.loop.fresh_warning_lines", return_value=[]),  # A benchmark need not learn.
+        # It would start the process's peak anew in each task, and a benchmark reads that of the whole run.
+        mock.patch("cil_lightning.engine.loop.PeakMemory", return_value=mock.Mock(read=lambda: 0)),
         contextlib.redirect_stdout(io.StringIO()),
     ):
         main()

@@ -32,4 +32,7 @@ from .nets.transformer import Transformer as Transformer
 from .ops.process_group import ProcessGroup as ProcessGroup
 from .optim.optimiser import Group as Group
 from .optim.schedule import Schedule as Schedule
+from .scenarios.split import Rows as Rows
+from .scenarios.split import Samples as Samples
+from .scenarios.split import Split as Split
 from .upkeep.predictor import load as load

@@ -4,6 +4,7 @@ defaults:
   - backbone: lenet    # the network that makes the features
   - method: fcs        # plugins, schedule and classifier; see docs/reference/methods.md
   - dataset: digits    # with its usual split, backbone and augmentation; see docs/data.md
+  - scenario: class    # how tasks are cut and what a method is told; see docs/scenarios.md
   - trainer: default   # Lightning's Trainer arguments
   - logger: csv        # csv, tensorboard or wandb
   - class_order: null  # a published order of the classes
@@ -19,6 +20,7 @@ first_task: null        # start from this run's first task
 trust_code: false       # let resume= and extend= import the code that a run names
 dry_run: false          # print the data, the tasks and the method, and stop
 adapt: auto             # fit the batch, clipping, temperature and rates to the run; auto: unless experiment=
+keep_tasks: false       # keep every task's model, under tasks/
 checkpoint_seconds: 60  # how often a task in training is saved, for resume=
 cache_dir: null         # decoded images and frozen features; default: ~/.cache/cil_lightning
 
@@ -27,6 +29,7 @@ method:
   without: []  # plugins to leave out
   plugins: {}  # each plugin's settings under its name; your own also has a _target_
 
+# For a torch Dataset, add +dataset._target_=module.callable; further keys are its arguments.
 dataset:
   name: ???               # labels the run, and chooses the reader of format=official
   benchmark: false        # a published data set, whose splits stay as they are, copies and all
@@ -43,7 +46,7 @@ dataset:
   resize: crop            # how other shapes become square: crop or stretch
   mean: [0.485, 0.456, 0.406]  # of each channel in [0, 1], subtracted from the input
   std: [0.229, 0.224, 0.225]  # of each channel, by which the input is then divided
-  augment:
+  augment:                # a transform of your own, by +dataset.augment._target_=, follows these
     pad: 0                # pad every side by this many pixels, and crop at random
     pad_with_mean: false  # pad with the mean colour instead of black
     flip: false           # mirror at random
@@ -62,6 +65,8 @@ dataset:
   tables: null            # the files of labels and splits, by their paths from the root or by patterns; default: by their names
   image_column: null      # of a table; default: img or image in Parquet, and otherwise the one that names pictures
   label_column: null      # of a table; default: fine_label, label, labels or class
+  domain_column: null     # of a table, which gives each image's domain
+  domains: null           # folders, if each folder in the root is a domain; or a list of roots, or of data sets' keys
 
 # For your own, add +backbone._target_=module.callable; further keys are its arguments.
 backbone:
@@ -74,6 +79,7 @@ backbone:
   last_relu: true         # the features pass a last ReLU; not timm or hf
   two_cils_layers: false  # batch-norm momentum, and ResNet-32's shortcuts and biases, as in that paper
   projection_shortcuts: false  # ResNet-32's shortcuts are a 1×1 convolution and batch norm, as LUCIR's, not zero padding
+  widths: null            # of an mlp's hidden layers
 
 head:
   kind: linear         # linear, cosine or proxies, whose own settings are added with +; or add a _target_
@@ -82,14 +88,28 @@ head:
   keep_old_rows: true  # false starts the old classes' rows anew in each task
   temperature: 1       # logits are divided by it
 
+# For your own assignment of images to tasks, add +split._target_=module.Class; further keys are its arguments.
 split:
+  kind: classes      # classes, domains, shared, permuted, rotated, blurry or repeating, whose own settings are added with +
+  tasks: null        # their number, for the other kinds than classes
   base: null         # classes of the first task, or all; default: increment, or else half of the classes
   increment: null    # classes of each later task, or a list of sizes; default: the rest in up to five tasks
   order: 1993        # of the classes: a seed, a list of indices or names, or null for sorted order
   max_tasks: null    # stop after this many tasks
   shots: null        # training images of each class after the first task
   first_shots: null  # training images of each class of the first task
+  fixed_shots: false  # the same shots under every seed
+  lists: null        # a folder with session_2.txt and so on, which list the training images of those tasks
+  imbalance: null    # a long tail: the smallest class keeps this share of the largest one's training images
+  tail: ordered      # ordered makes the first classes the largest, and shuffled deals the sizes out by the seed
+  separate_outputs: false  # a class that comes in several tasks is a new class in each
   validation: 0      # hold out this share of the training images, and score them instead of the test set
+
+protocol:
+  task_labels: false  # each image's task is given, in training and testing
+  single_pass: false  # one pass over the stream, in its order
+  boundaries: true    # the method is told where a task ends
+  anytime_tests: 20   # evenly spaced over a single pass
 
 memory:
   size: 2000         # exemplars of all classes together, for methods that keep any
@@ -100,8 +120,10 @@ memory:
 train:
   epochs: null          # of every task; default: paper_epochs
   first_epochs: null    # of the first task; default: epochs if that is set, or else its own paper_epochs
+  steps: null           # a task's length in updates, in place of epochs
   batch_size: 128       # over all devices
-  optimizer: adam       # adam, adamw or sgd
+  optimizer: adam       # adam, adamw, sgd, or {_target_: module.Class}
+  carry_state: false    # each stage's optimiser goes on from the state of the one before, across tasks too
   lr: 0.001             # the learning rate, before any drop
   head_rate: 1          # after the first task, the head learns at this multiple of the rate
   backbone_rate: 1      # the backbone's own weights learn at this share of the rate, at most
@@ -114,6 +136,8 @@ train:
   drop_factor: 0.1      # each drop multiplies the rate by it
   warmup: 0             # the share of each stage's steps over which the rate rises from zero
   cosine: false         # a cosine schedule in place of drops; quarter is CODA-Prompt's quarter wave
+  scheduler: null       # {_target_: module.Class}, in place of warmup, drops and cosine
+  scheduler_interval: epoch  # it steps after each epoch or step
   first:
     optimizer: null     # of the first task; default: train.optimizer
     lr: null            # of the first task; default: train.lr
@@ -136,6 +160,9 @@ confidence:
   held_out: 0.1         # the share of each class that held_out takes, up to 50 images
   kept_features: 1000000  # the most images whose features cross_validation keeps
 
+# torchmetrics metrics, each under a name of your choice, as +metrics.NAME._target_=...; further keys are arguments.
+metrics: {}
+
 # Lightning callbacks, each under a name of your choice, as +callbacks.NAME._target_=...; further keys are arguments.
 callbacks: {}
 loggers: {}  # Lightning loggers beside the one that logger= chooses, as +loggers.NAME._target_=...
@@ -150,7 +177,7 @@ speed:
 sweep:
   share_first_task: false   # jobs whose first tasks would be the same train it once
   jobs_per_gpu: 1           # jobs side by side on each GPU, under hydra/launcher=local
-  objective: last_accuracy  # what a search maximises: last_accuracy or average_accuracy
+  objective: last_accuracy  # of a search: last_accuracy, average_accuracy, another metric, metrics.NAME or logged.NAME
   tune_on_test: false       # allow a search without split.validation, which then tunes on the test set
   seeds: null               # a search scores each trial as the mean over these; seed=0,1,2 sets it
 

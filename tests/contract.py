@@ -76,8 +76,11 @@ def check_exports(folder):
 
 def check_resumes(run, unbroken, *overrides):
     if not trains(unbroken):
-        assert results(run(*overrides, "trainer.max_time={seconds:0}"))["test_counts"] == [8]
-        command(f"resume={run.last}", "trainer.max_time=null")
+        assert (
+            results(run(*overrides, "trainer.max_time={seconds:0}"))["test_counts"]
+            == results(unbroken)["test_counts"][:1]
+        )
+        command(f"resume={run.last}", "trainer.max_time=null", "trust_code=true")
         return assert_same_run(run.last, unbroken)
     with stopping_at(STOPS[0]), pytest.raises(SystemExit, match="143"):
         run(*overrides)
@@ -101,7 +104,7 @@ def signalled_before(callback, hook, task):
     carry_on = getattr(callback, hook)
 
     def signalled(self, trainer, module, *arguments):
-        if module.learner.task.index == task:
+        if module.learner.task_index == task:
             signal.raise_signal(signal.SIGTERM)
         carry_on(self, trainer, module, *arguments)
 
@@ -124,11 +127,12 @@ def check_keeps_to_cudas_rules(run, capsys, *overrides):
             stopped_before(AccuracyMatrix, "on_fit_end", task=1),
             signalled_before(Monitor, "on_train_batch_start", task=1),
         ):
-            command(f"resume={run.last}")
+            command(f"resume={run.last}", "trust_code=true")
     captures = gpu.captures
     with pretend_gpu() as gpu:
-        command(f"resume={run.last}")
-        predictions = list(cil_lightning.load(run.last).to("cuda").predict(run.data / "test"))
+        command(f"resume={run.last}", "trust_code=true")
+        predictor = cil_lightning.load(run.last).to("cuda")
+        predictions = list(predictor.predict(run.data / "test", task=1 if predictor.takes_task else None))
     printed = capsys.readouterr().err
     assert bool(captures + gpu.captures) == trains(run.last)
     assert "eagerly" not in printed

@@ -127,6 +127,8 @@ def pretend_gpu():
         "get_device_capability": lambda *_: (7, 5),
         "get_arch_list": lambda: ["sm_75"],
         "memory_allocated": bytes_on_card,
+        "max_memory_allocated": lambda _: 2**20,
+        "reset_peak_memory_stats": lambda _: None,
         "stream": lambda _: nullcontext(),
         "set_sync_debug_mode": lambda mode: setattr(rules, "may_wait", mode != "warn"),
     }

@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from cil_lightning.common.errors import UserError
+from cil_lightning.config.settings import targets_in
 from cil_lightning.features.extractor import FeatureExtractor
+from cil_lightning.learner.reopening import ADVICE
 from cil_lightning.nets.head import Head
 from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.scenarios.building import build_scenario
@@ -35,6 +37,12 @@ def read_features(
     settings, results = distrusted(folder, folder.read_settings(), ["logger", "cache_dir"]), folder.read_results()
     if settings.inherited:
         raise UserError(f"{folder.path} extends another run, so it has no training images of the old classes.")
+    if not settings.is_class_incremental:
+        raise UserError(f"These charts set new classes against old ones, but {folder.path} has {results['scenario']}.")
+    if (targets := list(targets_in(settings.dataset.options))) and not trust_code:
+        raise UserError(f"The run's data needs code that it names: {targets[0]}. {ADVICE}")
+    code_dirs = [*([str(config_dir.absolute())] if config_dir else []), *settings.origin.code_dirs]
+    settings.origin.code_dirs = code_dirs if trust_code else []
     settings.dataset.download = False
     if data_root:
         settings.dataset.root = str(data_root.absolute())

@@ -10,6 +10,7 @@ class CorrectedHead(Classifier):
 
     needs = (Trait.HEAD,)
     takes_known_classes = True
+    online = task_free = True
 
     def forward(self, features: Tensor, network: Network) -> Tensor:
         return network.correction(network.class_logits(features))
@@ -20,6 +21,7 @@ class UncorrectedHead(Classifier):
 
     needs = (Trait.HEAD,)
     takes_known_classes = True
+    online = task_free = True
 
     def forward(self, features: Tensor, network: Network) -> Tensor:
         return network.class_logits(features)

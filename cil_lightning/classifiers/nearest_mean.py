@@ -22,7 +22,7 @@ class NearestMean(Classifier):
     def __init__(self, from_memory: bool = False, unit_features: bool = True) -> None:
         super().__init__()
         self.from_memory, self.unit_features = from_memory, unit_features
-        self.refits = not from_memory
+        self.refits, self.online, self.task_free = not from_memory, from_memory, from_memory
         self.register_buffer("means", torch.empty(0, 0))
         self.lengths: list[float] = []  # of each class's sum of features; without them, no image can be added
         self.absent: list[int] = []  # classes of which a reservoir holds no image
@@ -47,7 +47,8 @@ class NearestMean(Classifier):
         statistics = task.statistics(images, F.normalize if self.unit_features else None)
         if self.from_memory:
             self.means = torch.zeros(task.classes, task.network.width, device=task.device)
-            self.means[statistics.classes] = F.normalize(statistics.means, dim=1).float().to(task.device)
+            if statistics.classes:  # An anytime test may come before the first exemplar.
+                self.means[statistics.classes] = F.normalize(statistics.means, dim=1).float().to(task.device)
             self.absent = sorted(set(range(task.classes)) - set(statistics.classes))
             return
         if task.move():

@@ -14,6 +14,7 @@ from cil_lightning.cli.compose import arguments
 from cil_lightning.cli.compose.resolve import resolve
 from cil_lightning.cli.locating import Places, locate
 from cil_lightning.cli.sweeps import sweep
+from cil_lightning.cli.sweeps.objective import check_objective, objective_in
 from cil_lightning.common.errors import UserError, notice
 from cil_lightning.common.imports import collector_paused
 from cil_lightning.config.keys import under, without_secret
@@ -55,6 +56,7 @@ def _check_command(values: dict[str, Any], asked: Settings) -> None:
         raise UserError(f"dry_run={values['dry_run']} is neither true nor false.")
     if len(sources := [key for key in ("resume", "extend", "first_task") if values[key] is not None]) > 1:
         raise UserError(f"{' and '.join(sources)} cannot be combined. Give one of them.")
+    check_objective(asked)
     if asked.logger.kind == "wandb":
         with collector_paused():
             from cil_lightning.engine.tracking.wandb_logger import check_names
@@ -76,12 +78,16 @@ def _execute(job: Job, shared_gpus: Path | None) -> tuple[RunFolder, float | Non
     results = folder.read_finished_results()
     if requeue.is_first_rank():
         print(run_summary(results, job.settings), flush=True)
-    return folder, results["classifiers"][results["headline"]][job.settings.sweep.objective]
+    return folder, objective_in(results, job.settings.sweep.objective)
 
 
 def _settings(values: dict[str, Any], overrides: list[str], about: Any, sweep_folder: Path | None) -> Settings:
     added = [source.path for source in about.runtime.config_sources if source.provider.endswith("command-line")]
-    choices = {group: name for group, name in about.runtime.choices.items() if group in arguments.GROUPS and name}
+    choices = {
+        group: name if isinstance(name, str) else ",".join(name)
+        for group, name in about.runtime.choices.items()
+        if group in arguments.GROUPS and name
+    }
     keys = arguments.override_keys(overrides)
     origin = {"choices": choices | {"method": values["method"]["name"]}, "code_dirs": added}
     settings = resolve(values, keys, origin, arguments.inner_keys(overrides))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
 
 # Control characters, line separators, overrides of the writing direction, and bytes of a name that is not UTF-8.
 UNPRINTABLE = r"\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
@@ -22,3 +23,10 @@ def _cell(text: str) -> str:
         text = f"'{text}"
     # The csv module leaves carriage returns, tabs and semicolons unquoted, and spreadsheets split at them.
     return '"' + text.replace('"', '""') + '"' if re.search(f'[",;{UNPRINTABLE}]', text) else text
+
+
+def sizes_text(task_sizes: list[int]) -> str:
+    """As in 50 + 5×10."""
+    first, *later = task_sizes
+    alike = [(len(list(same)), size) for size, same in groupby(later)]
+    return " + ".join([str(first), *(f"{count}×{size}" if count > 1 else str(size) for count, size in alike)])

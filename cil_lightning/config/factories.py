@@ -56,17 +56,26 @@ def factory(
     return Factory(found, _complete(found, options, key, other_keys))
 
 
+def search_in(code_dirs: Sequence[str]) -> None:
+    sys.path += [folder for folder in code_dirs if folder not in sys.path]
+
+
 def find(target: str, code_dirs: Sequence[str]) -> Any:
     """Imports code, so a stored run's target comes here only if the user trusts it."""
-    sys.path += [folder for folder in code_dirs if folder not in sys.path]
+    search_in(code_dirs)
     try:
         return pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:
         raise UserError(f"_target_: {target} cannot be imported ({error}). Put its file in the --config-dir.") from None
 
 
-def instantiate(key: str, written: Options, code_dirs: Sequence[str]) -> Any:
-    """Call a `_target_` of any library, whose annotations need not be checkable. Nested targets are built first."""
+def instantiate(
+    key: str, written: Options, code_dirs: Sequence[str], *leading: Any, offered: Mapping[str, Any] | None = None
+) -> Any:
+    """Call a `_target_` of any library, whose annotations need not be checkable. Nested targets are built first.
+
+    It gets those of the `offered` arguments that it has a parameter for, unless they are written.
+    """
 
     def built(value: Any) -> Any:
         if isinstance(value, dict):
@@ -80,8 +89,9 @@ def instantiate(key: str, written: Options, code_dirs: Sequence[str]) -> Any:
     accepted = parameters(kind)
     if accepted and not any(one.kind is one.VAR_KEYWORD for one in accepted.values()):
         _refuse_unknown(key, options, accepted)
+    options = {name: value for name, value in (offered or {}).items() if name in accepted} | options
     try:
-        return kind(**options)
+        return kind(*leading, **options)
     except UserError:
         raise
     except Exception as error:

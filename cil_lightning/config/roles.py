@@ -29,12 +29,14 @@ class KeyRole(Enum):
     CLASSIFIERS = auto()
     TRAINING = auto()
     CALIBRATION = auto()  # of the confidence, after all scoring
+    METRICS = auto()  # the user's own, which change no other figure
     HISTORY = auto()  # the runs that an extension goes on from
 
 
 ROLES = {
     KeyRole.OPERATION: (
-        *("cache_dir", "checkpoint_seconds", "format_version", "logger", "loggers", "origin", "speed", "sweep"),
+        *("cache_dir", "checkpoint_seconds", "format_version", "keep_tasks", "logger", "loggers"),
+        *("origin", "speed", "sweep"),
         *("dataset.download", "dataset.md5", "dataset.root", "dataset.url"),
         *("trainer.benchmark", "trainer.check_val_every_n_epoch", "trainer.detect_anomaly", "trainer.deterministic"),
         *("trainer.enable_model_summary", "trainer.enable_progress_bar", "trainer.limit_val_batches"),
@@ -49,7 +51,7 @@ ROLES = {
     KeyRole.LAYOUT: ("dataset.layout", "dataset.skip_unplaced"),
     KeyRole.READING: (
         *("dataset.benchmark", "dataset.layout_version", "dataset.near_copies", "dataset.new_classes"),
-        "dataset.tables",
+        *("dataset.tables", "dataset.domain_column", "dataset.domains"),
     ),
     KeyRole.DECODING: ("dataset.background", "dataset.grey_range", "dataset.jpeg_draft"),
     KeyRole.PREPROCESSING: (
@@ -61,8 +63,9 @@ ROLES = {
     KeyRole.ARCHITECTURE: ("backbone.hf_architecture",),
     KeyRole.METHOD: ("method", "headline", "experiment", "class_order"),
     KeyRole.CLASSIFIERS: ("classifiers",),
-    KeyRole.TRAINING: ("callbacks", "confidence", "dataset", "memory", "split", "train", "trainer"),
+    KeyRole.TRAINING: ("callbacks", "confidence", "dataset", "memory", "protocol", "split", "train", "trainer"),
     KeyRole.CALIBRATION: ("confidence.calibration", "confidence.kept_features"),
+    KeyRole.METRICS: ("metrics",),
     KeyRole.HISTORY: ("inherited",),
 }
 _ROLE_OF = {key: role for role, keys in ROLES.items() for key in keys}
@@ -84,21 +87,32 @@ WITHIN_A_PRESET = {
     KeyRole.SEED,
     KeyRole.FILE_FORMAT,
     KeyRole.CLASSIFIERS,
+    KeyRole.METRICS,
 }
 # Two jobs of a sweep are the same if they agree in these.
 IN_A_JOB = (
     set(KeyRole) - _FINGERPRINTED - {KeyRole.OPERATION, KeyRole.HARDWARE, KeyRole.FILE_FORMAT, KeyRole.CALIBRATION}
 )
 # Runs share a report's row if they agree in these. The table's title and the row's name cover the rest.
-IN_A_ROW = IN_A_JOB - {KeyRole.SEED, KeyRole.NAME, KeyRole.TASKS, KeyRole.ARCHITECTURE, KeyRole.HISTORY}
+IN_A_ROW = IN_A_JOB - {
+    KeyRole.SEED,
+    KeyRole.NAME,
+    KeyRole.TASKS,
+    KeyRole.ARCHITECTURE,
+    KeyRole.METRICS,
+    KeyRole.HISTORY,
+}
 IN_A_FIRST_TASK = set(KeyRole) - _FINGERPRINTED - {KeyRole.OPERATION}
 
 # The sections that a checkpoint records, so that its training goes on only as it began.
-STAMPED_SECTIONS = {"seed", "split", "memory", "train"}
+STAMPED_SECTIONS = {"seed", "split", "protocol", "memory", "train"}
 # No logger gets these sections. The first two may hold a password, and the others are long.
 UNLOGGED_SECTIONS = ("loggers", "callbacks", "origin", "inherited")
 # The keys of `dataset` that describe one folder's files, and say nothing of another's.
-OF_THE_FILES = ("layout", "classes", "skip_unreadable", "skip_unplaced", "tables", "image_column", "label_column")
+OF_THE_FILES = (
+    *("layout", "classes", "skip_unreadable", "skip_unplaced", "tables", "image_column", "label_column"),
+    *("domain_column", "domains"),
+)
 # A run may choose these itself, to suit its learning rate and optimiser.
 RATE_FACTORS = ("train.head_rate", "train.backbone_rate")
 

@@ -67,7 +67,15 @@ class OpenSection(Section):
         return True
 
 
-class Augment(Section):
+class TargetSection(OpenSection):
+    """A section that takes further keys only as the arguments of a `_target_`."""
+
+    @classmethod
+    def _takes_options(cls, values: Options) -> bool:
+        return TARGET in values
+
+
+class Augment(TargetSection):
     """The keys of `dataset.augment`."""
 
     pad: NonNegativeInt
@@ -78,13 +86,13 @@ class Augment(Section):
     auto_augment: bool | Literal["trivial"]
 
 
-class Dataset(Section):
+class Dataset(TargetSection):
     """The keys of `dataset`."""
 
     name: str
     benchmark: bool
     root: str | None
-    format: Literal["official", "folder", "parquet"]
+    format: Literal["official", "folder", "parquet", "custom"]
     url: str | None
     md5: str | None
     download: bool
@@ -107,6 +115,8 @@ class Dataset(Section):
     tables: list[str] | None = None
     image_column: str | None
     label_column: str | None
+    domain_column: str | None = None
+    domains: Literal["folders"] | Annotated[list[str | Options], Field(min_length=1)] | None = None
     near_copies: bool = True
     new_classes: Literal["all"] | list[str] = []
     # A stored run goes on finding and splitting its images, and ordering its classes, by the rules that it began with.
@@ -123,6 +133,11 @@ class Dataset(Section):
         if isinstance(scale, tuple) and scale[0] >= scale[1]:
             raise ValueError("give the level of black, and then the higher one of white.")
         return scale
+
+    def without_code(self) -> "Dataset":
+        """The same keys, without a `_target_` and its arguments."""
+        augment = Augment(**self.augment.model_dump(exclude=set(self.augment.options)))
+        return Dataset(**self.model_dump(exclude={"augment", *self.options}), augment=augment)
 
     @property
     def is_vetted(self) -> bool:
@@ -158,10 +173,12 @@ class Architecture(Section):
     registers: NonNegativeInt
 
 
-class Backbone(OpenSection):
+class Backbone(TargetSection):
     """The keys of `backbone`."""
 
-    kind: Literal["lenet", "resnet8", "resnet32", "resnet18", "resnet18_slim", "mobilenetv2", "timm", "hf", "custom"]
+    kind: Literal[
+        "lenet", "mlp", "resnet8", "resnet32", "resnet18", "resnet18_slim", "mobilenetv2", "timm", "hf", "custom"
+    ]
     name: str | None
     pretrained: bool
     last_relu: bool
@@ -172,10 +189,7 @@ class Backbone(OpenSection):
     weights_prefix: str | None = None
     weights_digest: str | None = None
     hf_architecture: Architecture | None = None
-
-    @classmethod
-    def _takes_options(cls, values: Options) -> bool:
-        return TARGET in values
+    widths: Annotated[list[PositiveInt], Field(min_length=1)] | None = None
 
 
 class HeadSettings(OpenSection):
@@ -200,7 +214,7 @@ class Method(Section):
         return without_nulls(plugins)
 
 
-class Split(Section):
+class SplitSettings(OpenSection):
     """The keys of `split`."""
 
     base: NonNegativeInt | Literal["all"] | None
@@ -210,6 +224,34 @@ class Split(Section):
     shots: PositiveInt | None
     validation: Fraction
     first_shots: PositiveInt | None = None
+    kind: str = "classes"
+    tasks: PositiveInt | None = None
+    separate_outputs: bool = False
+    fixed_shots: bool = False
+    lists: str | None = None
+    imbalance: Annotated[float, Field(gt=0, le=1)] | None = None
+    tail: Literal["ordered", "shuffled"] = "ordered"
+
+    @classmethod
+    def _takes_options(cls, values: Options) -> bool:
+        return values.get("kind", "classes") != "classes"
+
+
+class Protocol(Section):
+    """The keys of `protocol`: what the learner is told and allowed."""
+
+    task_labels: bool = False
+    single_pass: bool = False
+    boundaries: bool = True
+    anytime_tests: NonNegativeInt = 20
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if not self.boundaries and self.task_labels:
+            raise ValueError("a task-free run cannot be given each image's task. Choose one of task and task_free.")
+        if not (self.boundaries or self.single_pass):
+            raise ValueError("a stream without boundaries has no epochs. Set protocol.single_pass=true too.")
+        return self
 
 
 class MemoryBudget(Section):
@@ -242,7 +284,7 @@ class Train(Section):
     epochs: NonNegativeInt
     first_epochs: NonNegativeInt
     batch_size: PositiveInt
-    optimizer: OptimizerName
+    optimizer: OptimizerName | Options
     lr: PositiveFloat
     momentum: Fraction
     eps: PositiveFloat
@@ -255,6 +297,10 @@ class Train(Section):
     warmup: Annotated[float, Field(ge=0, le=1)] = 0.0
     head_rate: PositiveFloat = 1.0
     backbone_rate: Annotated[float, Field(gt=0, le=1)] = 1.0
+    steps: PositiveInt | None = None
+    carry_state: bool = False
+    scheduler: Options | None = None
+    scheduler_interval: Literal["epoch", "step"] = "epoch"
     first: FirstTaskSettings
 
     def rate_key(self, task: int) -> str:
@@ -357,7 +403,7 @@ class Sweep(Section):
 
     share_first_task: bool
     jobs_per_gpu: PositiveInt
-    objective: Literal["last_accuracy", "average_accuracy"]
+    objective: str
     tune_on_test: bool
     seeds: Annotated[list[int], Field(min_length=1)] | None = None
 
@@ -405,7 +451,7 @@ class Settings(Section):
     dataset: Dataset
     backbone: Backbone
     head: HeadSettings
-    split: Split
+    split: SplitSettings
     memory: MemoryBudget
     train: Train
     classifiers: dict[str, Options]
@@ -417,12 +463,15 @@ class Settings(Section):
     checkpoint_seconds: NonNegativeFloat
     cache_dir: str | None
     confidence: Confidence = Confidence()
+    protocol: Protocol = Protocol()
+    keep_tasks: bool = False
+    metrics: dict[str, Options] = {}
     callbacks: dict[str, Options] = {}
     loggers: dict[str, Options] = {}
     origin: Origin = Origin()
     inherited: list[Inherited] = []
 
-    @field_validator("classifiers", "callbacks", "loggers", mode="before")
+    @field_validator("classifiers", "metrics", "callbacks", "loggers", mode="before")
     @classmethod
     def _drop_nulls(cls, entries: Any) -> Any:
         return without_nulls(entries)
@@ -434,7 +483,12 @@ class Settings(Section):
     @property
     def targets(self) -> list[str]:
         """All code that the run names."""
-        return [*self.learner_targets, *targets_in([self.callbacks, self.loggers])]
+        return list(dict.fromkeys([*self.learner_targets, *targets_in(self.model_dump())]))
+
+    @property
+    def is_class_incremental(self) -> bool:
+        """Only such a run is kept up: calibrated, extended and edited."""
+        return self.split.kind == "classes" and not (self.protocol.task_labels or self.protocol.single_pass)
 
     @property
     def learner_targets(self) -> list[str]:

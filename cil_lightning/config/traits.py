@@ -15,6 +15,9 @@ class Trait(StrEnum):
     TASK_SIZES = "task_sizes"  # those of the tasks to come too
     HEAD = "head"  # a classifier reads the head, which must then be trained
 
+    # The protocol supplies this.
+    TASK_LABELS = "task_labels"  # each image's task is given, in testing too
+
     # Parts supply these.
     OLD_IMAGES = "old_images"  # in the plan
     CORRECTION = "correction"  # of the logits

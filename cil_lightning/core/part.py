@@ -22,6 +22,10 @@ class Part(nn.Module):
     rules_out: Traits = ()
     # True if a task's new images may be of old classes too, and a task may bring no class.
     takes_known_classes: bool = False
+    # True if it reads the stream only in steps, as a single pass demands.
+    online: bool = False
+    # True if it also works without being told where a task ends.
+    task_free: bool = False
     # The tensors or lists that have one entry a class. None is refused by `classes`, if the part has any state.
     class_tensors: tuple[str, ...] | None = None
     # The plain attributes whose tensors stay on the host when a run that was saved on a CPU goes on with a GPU.

@@ -1,6 +1,6 @@
 """What the plugins compute from one batch. Nothing here reads a value back from the device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from cil_lightning.common.errors import UserError
+from cil_lightning.config.traits import Trait
 from cil_lightning.core.plan import Stage
 from cil_lightning.core.task import Task
 from cil_lightning.data.batch import Batch
@@ -145,10 +146,9 @@ class Step:
 
     def cross_entropy(self) -> Tensor:
         outputs, labels = self.outputs, self.batch.labels
-        if self._allowed is not None:
+        for allowed in self._masks():
             # A row of weight 0 may have any label, and zero times infinity would spoil the sum.
-            allowed = self.network.head.per_output(self._allowed, True) | (self.batch.weights == 0)[:, None]
-            outputs = outputs.masked_fill(~allowed, -torch.inf)
+            outputs = outputs.masked_fill(~(allowed | (self.batch.weights == 0)[:, None]), -torch.inf)
         values = (
             F.cross_entropy(outputs, labels, reduction="none")
             if self._main_loss is None
@@ -157,6 +157,18 @@ class Step:
         if values.shape != labels.shape:
             raise UserError('The loss that replaces the cross-entropy must give one value a row: use reduction="none".')
         return self.mean(values * self._emphasis)
+
+    def _masks(self) -> Iterator[Tensor]:
+        """The outputs that compete: by the plugins' choice, and by the protocol."""
+        task, head = self.task, self.network.head
+        if self._allowed is not None:
+            yield head.per_output(self._allowed, True)
+        if task.context.seen is not None:
+            yield head.per_output(task.context.seen.images > 0, True)
+        if Trait.TASK_LABELS in task.traits:
+            # Extra outputs are the present task's, unless they are reserved for classes to come.
+            tasks = task.class_tasks[(self.batch.labels // head.views).clamp_max(task.classes - 1)]
+            yield head.per_output(tasks[:, None] == task.class_tasks, not head.reserved)
 
 
 class _Maps(dict[str, Any]):

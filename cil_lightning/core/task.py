@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+import torch
 from torch import Tensor, nn
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.config.traits import Trait
 from cil_lightning.core.passes import Passes
 from cil_lightning.core.plan import Plan
-from cil_lightning.core.task_classes import TaskClasses
+from cil_lightning.core.seen_classes import SeenClasses
+from cil_lightning.core.task_classes import TaskClasses, boundary_error
 from cil_lightning.data.augment import Augmentation
 from cil_lightning.data.batch import Batch
 from cil_lightning.data.images import Images
@@ -36,6 +38,7 @@ class RunContext:
     extractor: FeatureExtractor
     augmentation: Augmentation
     process_group: ProcessGroup
+    seen: SeenClasses | None  # in a task-free run
     traits: frozenset[str]  # all that the run's parts need or supply
 
 
@@ -57,7 +60,7 @@ class Task(Passes, TaskClasses):
         # Its images of known classes come to mend a finished run, and not as a scenario's next domain or visit.
         self.is_delivery = 0 < index <= context.network.settings.inherited_tasks
         self.network, self.memory, self.prototypes = context.network, context.memory, context.prototypes
-        self.traits = context.traits
+        self.traits, self.single_pass = context.traits, context.network.settings.protocol.single_pass
         # Plugins may set these two, and others then follow them.
         self.views: Callable[[Tensor], Tensor] = lambda images: images  # each image's views, in the head's order
         self.drift: Callable[[Tensor], Tensor] = lambda features: features  # the teacher's features → the network's
@@ -70,13 +73,21 @@ class Task(Passes, TaskClasses):
         self._estimate_move: Estimator | None = None
 
     def open(self, images: list[Images]) -> Plan:
-        """Hand over the training images of each task up to this one."""
-        self._images, self._plan = images, Plan(images[-1], self.schedule, held_out=images[-1][:0])
+        """Hand over the training images of each task up to this one. Those of a single pass come only in steps."""
+        nothing = Images.of(images[-1][:0].pixels(), images[-1].labels[:0].clone())
+        self._images = [] if self.single_pass else images
+        self._plan = Plan(nothing if self.single_pass else images[-1], self.schedule, held_out=nothing)
         return self._plan
+
+    def pass_once(self, stream: Images) -> None:
+        """Where no step has read the stream, its features are the single pass."""
+        self._images = [stream]
 
     @property
     def teacher(self) -> Network:
         """The network as the previous task left it, frozen and in evaluation mode."""
+        if not self.has_boundaries:
+            raise boundary_error("teacher")
         if not self.index:
             raise UserError("A plugin asked for the teacher in the first task. Check `task.old_classes` first.")
         if self.kept_teacher is None:
@@ -102,6 +113,8 @@ class Task(Passes, TaskClasses):
 
     @property
     def new_images(self) -> Images:
+        if not self._images and self.single_pass:
+            raise UserError("A part read `task.new_images`, but in a single pass the images come only in the steps.")
         if not self._images:
             raise UserError("`begin_task` only sets up modules and sees no images. Use `plan` or `end_task`.")
         return self._images[-1]
@@ -137,6 +150,13 @@ class Task(Passes, TaskClasses):
     def augment(self, pixels: Tensor) -> Tensor:
         """A fresh training augmentation of stored pixels, such as `batch.pixels`, as images in [0, 1]."""
         return self._augmentation(pixels)
+
+    def within_tasks(self, scores: Tensor, classes: Tensor) -> Tensor:
+        """Where the task is given, each row's scores of other tasks' classes become −∞. A class may have several."""
+        if Trait.TASK_LABELS not in self.traits:
+            return scores
+        others = self.class_tasks[classes, None] != self.class_tasks
+        return scores.unflatten(1, (self.classes, -1)).masked_fill(others[:, :, None], -torch.inf).flatten(1)
 
     def correct_drift(self, estimate: Estimator) -> None:
         """`estimate(embed)` gives the move of features that have gone through `embed`. The prototypes make it now."""

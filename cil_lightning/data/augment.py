@@ -1,5 +1,7 @@
 """Training augmentation, in batches on the device, with each image's own random parameters."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -22,6 +24,7 @@ class Augmentation(nn.Module):
         fill = torch.tensor(dataset.mean) if options.pad_with_mean else torch.zeros(3)
         self.register_buffer("fill", fill.view(1, 3, 1, 1), persistent=False)
         self.policy: nn.Module = nn.Identity()
+        self.own: Callable[[Tensor], Tensor] | None = None  # Only a run that trains imports it.
         if options.auto_augment:
             from cil_lightning.data.auto_augment import AutoAugment
 
@@ -29,7 +32,8 @@ class Augmentation(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         """Stored uint8 pixels → cropped images in [0, 1]."""
-        return self.policy(_augment(self, pixels))
+        images = self.policy(_augment(self, pixels))
+        return self.own(images) if self.own else images
 
 
 @compilable

@@ -5,7 +5,7 @@ import math
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from cil_lightning.common.files import UNDER_WAY, atomic_file, digest, remove_ab
 from cil_lightning.config.settings import Dataset
 from cil_lightning.data.feature_cache import remove_cached_features
 from cil_lightning.data.images import checksum
-from cil_lightning.data.listing import Listing
+from cil_lightning.data.listing import Listing, sort_names
 from cil_lightning.data.pictures.bit_depth import Levels
 from cil_lightning.data.pictures.decoding import Decoder
 from cil_lightning.data.readers.earlier import version2
@@ -38,6 +38,8 @@ class Decoded:
     unreadable: list[str]
     names: list[str]  # of each row, for messages
     levels: list[Levels]  # of the deep grey pictures, while they have no scale
+    domains: list[str] = field(default_factory=list)  # of each row, if the data has any
+    domain_names: list[str] = field(default_factory=list)  # in their order
 
 
 def cache_folder(chosen: str | None) -> Path:
@@ -54,7 +56,7 @@ def decode_cached(listing: Listing, source: object, options: Dataset, folder: Pa
     decoding = options.model_dump(include={"background", "jpeg_draft"}, exclude_defaults=True).items()
     earlier = ["version 2"] * version2.skips_as_then(options)
     slot = digest([CACHE_VERSION, source, size, options.resize, options.grey_range, *decoding, *earlier])
-    stem = folder / f"{slot}-{digest([listing.classes, [_stamp(file) for file in listing.files]])}"
+    stem = folder / f"{slot}-{digest([listing.classes, [_stamp(file) for file in listing.files], *listing.content])}"
     pixel_file, index_file = stem.with_suffix(".u8"), stem.with_suffix(".json")
     folder.mkdir(PRIVATE, parents=True, exist_ok=True)
     if folder == cache_folder(None):  # It may exist with other rights. A folder of the user's choice stays as it is.
@@ -79,6 +81,8 @@ def decode_cached(listing: Listing, source: object, options: Dataset, folder: Pa
         [f"{listing.names[int(row)]}: {reason}" for row, reason in index["faults"].items()],
         listing.names,
         [Levels(*levels) for levels in index["levels"]],
+        listing.domains,
+        listing.domain_names or sort_names(set(listing.domains)),
     )
 
 

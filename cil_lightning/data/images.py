@@ -1,12 +1,22 @@
 """A labelled selection of images that copies no pixels until they are asked for."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+
+
+class ChangedPixels:
+    """An array of pictures as a function changes them. It is called only on the rows that are read."""
+
+    def __init__(self, pixels: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> None:
+        self._pixels, self._change, self.shape = pixels, change, pixels.shape
+
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        return self._change(np.asarray(self._pixels[rows]))
 
 
 class Images:
@@ -65,6 +75,13 @@ class Images:
         relabelled = self[labels >= 0]
         relabelled.labels = labels[labels >= 0]
         return relabelled
+
+    def changed(self, change: Callable[[np.ndarray], np.ndarray]) -> "Images":
+        """The same images under a fixed change of their pixels. They keep the originals' checksums."""
+        arrays: Any = [ChangedPixels(array, change) for array in self._arrays]
+        changed = Images(arrays, self._places, self.labels, self.ids)
+        changed.known_checksums = self.checksums()
+        return changed
 
     def checksums(self) -> Tensor:
         """The checksum of each image's pixels, as 64-bit integers."""

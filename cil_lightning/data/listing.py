@@ -1,5 +1,6 @@
 """What every reader returns: the images of one split, found but not yet decoded."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,9 @@ class Listing:
     names: list[str]  # of each image, for messages
     files: list[Path]  # whose change makes the cache stale
     pictures: Callable[[], Iterable[Picture]]
+    domains: list[str] = field(default_factory=list)  # of each image, if the data has any
+    domain_names: list[str] = field(default_factory=list)  # if their order is not the sorted one
+    content: list[object] = field(default_factory=list)  # what else makes the cache stale when it changes
 
 
 @dataclass
@@ -40,6 +44,16 @@ class FoundSplit:
 def clean_name(name: str) -> str:
     """One spelling of accents, whichever system wrote the name."""
     return normalize("NFC", name)
+
+
+def are_numbers(names: Iterable[str]) -> bool:
+    return all(re.fullmatch(r"-?[0-9]{1,100}", name) for name in names)
+
+
+def sort_names(names: Iterable[str]) -> list[str]:
+    """Sort names as text, or by value if all are whole numbers."""
+    as_text = sorted(names)
+    return sorted(as_text, key=int) if are_numbers(as_text) else as_text
 
 
 def file_order(file: Path) -> tuple[str, str]:

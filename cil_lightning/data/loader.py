@@ -15,7 +15,8 @@ from cil_lightning.ops.process_group import ProcessGroup
 class Loader:
     """The order of an epoch is global, so the same images meet in a step on any number of devices.
 
-    The last batch is filled up with the epoch's first images at weight 0, so each image counts once.
+    The last batch is filled up with the epoch's first images at weight 0, so each image counts once. A stream keeps
+    its order, and fills that batch with the batch's own images.
     """
 
     def __init__(
@@ -26,7 +27,9 @@ class Loader:
         device: torch.device,
         limit: float | None,
         room: float,
+        is_stream: bool = False,
     ) -> None:
+        self.is_stream = is_stream
         self.images, self.process_group, self.device = images, process_group, device
         self.batch_size = process_group.world_size * min(
             math.ceil(batch_size / process_group.world_size), max(2, math.ceil(len(images) / process_group.world_size))
@@ -42,11 +45,12 @@ class Loader:
         count = len(self.images)
         order = (
             torch.arange(count)
-            if seed is None
+            if seed is None or self.is_stream
             else torch.randperm(count, generator=torch.Generator().manual_seed(seed))
         )
         slots = torch.arange(self.steps * self.batch_size).view(self.steps, -1)[start:, self.process_group.shard()]
-        rows = order[slots % count]
+        last = (count - 1) // self.batch_size * self.batch_size if self.is_stream else 0
+        rows = order[slots.where(slots < count, last + (slots - last) % (count - last))]
         labels, weights = self.images.labels[rows].to(self.device), (slots < count).float().to(self.device)
         pixels = self._from_device(rows) if self.resident else self._from_host(rows)
         return map(Inputs, pixels, labels, weights, self.images.ids[rows].to(self.device))

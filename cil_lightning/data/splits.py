@@ -8,7 +8,8 @@ from cil_lightning.config.settings import Dataset, GreyRange
 from cil_lightning.data.cache import Decoded, decode_cached
 from cil_lightning.data.listing import FoundSplit
 from cil_lightning.data.pictures.bit_depth import fit_scale
-from cil_lightning.data.readers.discovery import Layout, discover
+from cil_lightning.data.readers.discovery import Layout
+from cil_lightning.data.readers.domains import discover_with_domains
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Splits:
 
 
 def load_splits(options: Dataset, cache: Path) -> Splits:
-    layout = discover(options)
+    layout = discover_with_domains(options)
     train = decode_part(layout.train, "train", options, cache)
     test = decode_part(layout.test, "test", options, cache) if layout.test else None
     if levels := train.levels or (test.levels if test else []):
@@ -41,7 +42,8 @@ def refuse_unreadable(unreadable: list[str], options: Dataset) -> None:
 
 def decode_part(part: FoundSplit, split: str, options: Dataset, cache: Path, refusing: bool = True) -> Decoded:
     assert part.listing is not None
-    source = [options.name, options.root, options.format, options.classes, options.image_column, split]
+    source: list[object] = [options.name, options.root, options.format, options.classes, options.image_column, split]
+    source += filter(None, [options.domains, options.options])
     data = decode_cached(part.listing, source, options, cache, refusing and not options.skip_unreadable)
     if options.classes:
         data.rows = {name: rows for name, rows in data.rows.items() if name in options.classes}

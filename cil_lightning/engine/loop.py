@@ -7,13 +7,17 @@ import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
+import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from cil_lightning.common.errors import notice
+from cil_lightning.config.factories import search_in
 from cil_lightning.config.settings import Settings
 from cil_lightning.core.plugin import demands
 from cil_lightning.data.cache import cache_folder
 from cil_lightning.data.images import Images, as_integers
+from cil_lightning.data.own_transform import own_transform
+from cil_lightning.engine.compute import PeakMemory, flops_an_image
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.hardware import HALF_TYPES, Hardware, precision_of, set_up
 from cil_lightning.engine.interrupts import Interrupted, Interrupts
@@ -21,6 +25,7 @@ from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.saving.checkpoints import Checkpoints
 from cil_lightning.engine.saving.first_task import FirstTask, signature
 from cil_lightning.engine.scoring.accuracy import AccuracyMatrix
+from cil_lightning.engine.scoring.anytime import AnytimeAccuracy
 from cil_lightning.engine.scoring.diagnosis import Diagnosis
 from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.engine.step.capture import CudaGraphs, should_capture
@@ -35,10 +40,11 @@ from cil_lightning.learner.confidence import calibrate, keep_held_out
 from cil_lightning.learner.cost import cost
 from cil_lightning.learner.forgetting import forget
 from cil_lightning.nets.precision import full_float32
+from cil_lightning.nets.work import counting_passes
 from cil_lightning.reporting.summary import fresh_warning_lines, task_line
 from cil_lightning.scenarios.ledger import Role
 from cil_lightning.scenarios.scenario import Scenario
-from cil_lightning.store.results import tasks_done
+from cil_lightning.store.results import record_values, tasks_done
 from cil_lightning.store.run_folder import RunFolder
 
 # Lightning's advice on choices that this engine makes on purpose.
@@ -85,6 +91,8 @@ class TaskLoop:
         self.device = hardware.device(ranks.local_rank)
         set_up(settings, hardware, self.device)
         self.learner = build_learner(settings, ranks).to(self.device)
+        search_in(settings.origin.code_dirs)
+        self.learner.augmentation.own = own_transform(settings.dataset, settings.origin.code_dirs)
         self.learner.network.autocast_to = HALF_TYPES.get(precision_of(settings, self.device))
         plugins = self.learner.plugins.values()
         if settings.backbone.pretrained and not trains_backbone(plugins, settings, scenario.task_sizes):
@@ -147,13 +155,14 @@ class TaskLoop:
                 claim.enter_context(self.first_task.claimed())
                 self.ranks.barrier()  # The others wait for that claim on the host, where they may wait long.
             started = time.monotonic() - self._seconds_saving
-            scenario = self.scenario
+            scenario, peak = self.scenario, PeakMemory(self.device)
             learner.begin_task(scenario.task_sizes, scenario.revisits(learner.tasks_begun))
-            inherited = scenario.counts_before(self.settings.inherited_tasks, learner.task.classes)
-            learner.plan(scenario.train[: learner.tasks_begun], inherited)
+            inherited = scenario.counts_before(self.settings.inherited_tasks, learner.classes)
+            with counting_passes() as passes:
+                learner.plan(scenario.train[: learner.tasks_begun], inherited)
             module.schedule_task()
-            if first and (trained := self.first_task.load()):
-                module.epoch, (module.steps_done, checkpoints.train_seconds) = len(module.epochs), trained
+            if first and (seconds := self.first_task.load(module)) is not None:
+                checkpoints.train_seconds = seconds
             else:
                 checkpoints.restore_progress()
             seconds_before = checkpoints.train_seconds
@@ -163,18 +172,21 @@ class TaskLoop:
                 for network in filter(None, [learner.network, *(stage.network for stage in learner.task.plan.stages)]):
                     self.ranks.broadcast_module(network)
                 if first:
-                    self.first_task.save(module.steps_done, checkpoints.train_seconds)
+                    self.first_task.save(module, checkpoints.train_seconds)
                     claim.close()
-                learner.end_task()
+                with counting_passes() as later:
+                    learner.end_task()
+                passes.extend(later)
+                self.results["anytime"] += module.tally.anytime
                 self.ranks.broadcast_module(learner)
 
             scored = ScoredImages(learner, scenario.test[: learner.tasks_begun], scenario.scored, scenario.at_hand)
             self._trainer(AtTheEnd(self._end_steps, end_task), scored).fit(module)
         self._keep_records(scored)
+        self._record_costs(sum(passes), peak)
         self.results["train_seconds"].append(checkpoints.train_seconds)
         self.results["other_seconds"].append(time.monotonic() - started - (checkpoints.train_seconds - seconds_before))
-        self.results["trainable_parameters"].append(learner.trainable_parameters)
-        self.results.update(cost(learner))
+        record_values(self.results["logged"], learner.task.logged, learner.tasks_begun)
         started = time.monotonic()
         self.callbacks.end_task()
         checkpoints.save_model(self.results)
@@ -184,6 +196,17 @@ class TaskLoop:
             print(task_line(self.results), flush=True)
             for line in fresh_warning_lines(self.results):
                 notice(line)
+
+    def _record_costs(self, passes: int, peak: PeakMemory) -> None:
+        """`passes` counts this rank's images that went through the network outside the steps."""
+        learner, results, in_steps = self.learner, self.results, self.module.tally.flops
+        features, prediction = flops_an_image(learner)
+        passes = int(self.ranks.sum(torch.tensor(passes)))
+        results["training_flops"].append(None if in_steps is None else in_steps + passes * features)
+        results["inference_flops"].append(prediction)
+        results["peak_bytes"].append(self.ranks.max(peak.read())[0] or None)
+        results["trainable_parameters"].append(learner.trainable_parameters)
+        results.update(cost(learner))
 
     def _end_steps(self) -> None:
         done, task = self.module.epoch, self.learner.tasks_begun
@@ -202,7 +225,8 @@ class TaskLoop:
         callbacks = [
             Monitor(self.module, self.ranks, self.loggers, len(self.scenario.task_sizes)),
             at_the_end,
-            AccuracyMatrix(scored, self.results),
+            *([AnytimeAccuracy(self.scenario, self.loggers.log_metrics)] if self.settings.protocol.single_pass else []),
+            AccuracyMatrix(scored, self.results, self.scenario),
             *([] if options.fast_dev_run else [Diagnosis(scored, self.results)]),
             *self.callbacks.by_name.values(),
             self.checkpoints,
@@ -215,7 +239,7 @@ class TaskLoop:
         self.results["confidence"] = None
         if learner.tasks_begun < len(scenario.task_sizes):
             return
-        may_last = not (learner.task.index and learner.task.features_changed)
+        may_last = settings.is_class_incremental and not (learner.task_index and learner.task.features_changed)
         if settings.confidence.calibration == "cross_validation" or (may_last and not settings.dataset.benchmark):
             scored.keep_features()
         if scenario.held_out is not None:
@@ -228,5 +252,7 @@ class TaskLoop:
         first, *later = map(len, self.scenario.train)
         asked = demands(self.learner.plugins.values(), self.scenario.task_sizes)[1:]
         later_images = sum(count + exemplars for count, demand in zip(later, asked, strict=True) if not demand.frozen)
+        if train.steps:
+            return train.steps * (1 + sum(not demand.frozen for demand in asked))
         steps = (first * train.first_epochs + later_images * train.epochs) // train.batch_size
         return 0 if self.settings.trainer.fast_dev_run else steps

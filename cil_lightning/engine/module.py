@@ -1,7 +1,10 @@
 """The LightningModule that lives through the run. Each fit trains the stages of the learner's present task."""
 
+import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from itertools import islice
 from typing import Any
 
 import torch
@@ -13,21 +16,24 @@ from cil_lightning.common.seeds import derive_seed
 from cil_lightning.core.plan import Stage
 from cil_lightning.data.batch import Inputs
 from cil_lightning.data.loader import Loader
+from cil_lightning.engine.epochs import Epoch, epochs_of_task
 from cil_lightning.engine.step.capture import CudaGraphs, NotCapturable, StepFunction, capture
+from cil_lightning.engine.step.carried_state import Carried, state_to_carry, take_over
 from cil_lightning.engine.step.compiling import RunCompiler
 from cil_lightning.engine.step.loss_scale import LossScale
+from cil_lightning.engine.step.optimiser_guard import OptimiserGuard
 from cil_lightning.engine.step.stepper import Stepper
 from cil_lightning.engine.validation_curve import Curve
 from cil_lightning.learner.learner import Learner
+from cil_lightning.optim.own_parts import Scheduler
 
 
 @dataclass
-class Epoch:
-    """One epoch of a task's fit, with the stage that it belongs to."""
+class Tally:
+    """What a task's steps have measured so far. Checkpoints hold it."""
 
-    stage: Stage
-    loader: Loader
-    index: int  # within the stage
+    flops: int | None = 0  # None if a part of the task was not counted
+    anytime: list[dict[str, float]] = field(default_factory=list)
 
 
 class Batches:
@@ -58,34 +64,25 @@ class IncrementalModule(LightningModule):
         self.curve: Curve | None = None
         self.announces = False  # whether a callback has hooks within a step
         self.stepper: Stepper | None = None
+        self.tally, self.seconds_untimed = Tally(), 0.0
+        self.carried: Carried = {}
+        self.guard = OptimiserGuard(bool(learner.settings.callbacks))
+        self._scheduler: Scheduler | None = None
         self._replay: StepFunction | None = None
         self._entered: Stage | None = None
         self._frozen: list[nn.Parameter] = []
         self._reported: set[str] = set()
 
     def schedule_task(self) -> None:
-        """Lay the stages of the learner's plan end to end, as the epochs of one fit."""
-        learner = self.learner
-        room = 0 if learner.device.type == "cpu" else learner.settings.speed.device_data_gib * 2**30
-        self.epoch, self.batch, self.epochs = 0, 0, []
-        for stage in learner.task.plan.stages:
-            loader = Loader(
-                stage.images,
-                stage.schedule.batch_size,
-                learner.process_group,
-                learner.device,
-                self.options.batch_limit,
-                room,
-            )
-            self.epochs += [Epoch(stage, loader, index) for index in range(stage.schedule.epochs)]
+        self.epoch, self.batch, self.epochs, self.tally = 0, 0, epochs_of_task(self.learner), Tally()
 
     @property
     def task_steps(self) -> int:
-        return sum(epoch.loader.steps for epoch in self.epochs)
+        return sum(epoch.steps for epoch in self.epochs)
 
     @property
     def task_steps_done(self) -> int:
-        return sum(epoch.loader.steps for epoch in self.epochs[: self.epoch]) + self.batch
+        return sum(epoch.steps for epoch in self.epochs[: self.epoch]) + self.batch
 
     @property
     def accumulating(self) -> bool:
@@ -95,13 +92,19 @@ class IncrementalModule(LightningModule):
         return {
             "place": [self.epoch, self.batch, self.steps_done],
             "optimizer": self.stepper.optimiser.state() if self.stepper else None,
+            "groups": self.stepper.optimiser.group_state() if self.stepper else [],
+            "step_flops": self.stepper.flops if self.stepper else None,
+            "tally": asdict(self.tally),
+            "carried": self.carried,
             "scaler": asdict(self.stepper.loss_scale) if self.stepper and self.stepper.loss_scale else {},
         }
 
     def load_training_state(self, state: dict[str, Any]) -> None:
         self.epoch, self.batch, self.steps_done = state["place"]
+        self.tally, self.carried = Tally(**state["tally"]), state["carried"]
         if state["optimizer"] is not None:
-            self._stage_stepper().optimiser.load(state["optimizer"])
+            self._stage_stepper().optimiser.load(state["optimizer"], state["groups"])
+            self._stage_stepper().flops = state["step_flops"]
         if scaler := state["scaler"]:
             self._stage_stepper().loss_scale = LossScale(scaler["scale"], scaler["steps"])
 
@@ -111,6 +114,7 @@ class IncrementalModule(LightningModule):
         if left:
             self._leave_stage(left[0].loader)
         self.epoch, self.batch = len(self.epochs), 0
+        self.guard.note(None)
         return left
 
     def free_graph(self) -> None:
@@ -118,15 +122,17 @@ class IncrementalModule(LightningModule):
         self._replay = None
 
     def configure_optimizers(self) -> torch.optim.Optimizer | None:
-        return self._stage_stepper().optimiser.torch if self.epoch < len(self.epochs) else None
+        self.guard.check(self.trainer)
+        self.guard.note(optimizer := self._stage_stepper().optimiser.torch if self.epoch < len(self.epochs) else None)
+        return optimizer
 
     def train_dataloader(self) -> Batches:
         if self.epoch == len(self.epochs):
             return Batches(lambda: iter(()), 1)  # Lightning asks even when it will train no epoch, and warns at 0.
-        loader, learner, start = self.epochs[self.epoch].loader, self.learner, self.batch
+        epoch, learner, start = self.epochs[self.epoch], self.learner, self.batch
         place = 0 if self.options.overfit_batches else self.epoch
-        seed = derive_seed(learner.settings.seed, learner.task.index, "shuffle", place)
-        return Batches(lambda: loader.epoch(seed, start), loader.steps - start)
+        seed = derive_seed(learner.settings.seed, learner.task_index, "shuffle", place)
+        return Batches(lambda: islice(epoch.loader.epoch(seed, start), epoch.steps - start), epoch.steps - start)
 
     def val_dataloader(self) -> Batches:
         assert self.curve is not None
@@ -143,6 +149,7 @@ class IncrementalModule(LightningModule):
 
     def begin_epoch(self) -> None:
         stage = self.epochs[self.epoch].stage
+        self.guard.check(self.trainer)
         if self._entered is not stage:
             self._enter_stage(stage)
         self.learner.train()
@@ -153,25 +160,45 @@ class IncrementalModule(LightningModule):
         self._set_rates()
 
     def training_step(self, batch: Inputs, batch_idx: int) -> dict[str, Tensor]:
-        stepper, epoch = self._stage_stepper(), self.epochs[self.epoch]
-        if stepper.optimiser.warms_up:
+        stepper, epoch, accumulated = (
+            self._stage_stepper(),
+            self.epochs[self.epoch],
+            self.options.accumulate_grad_batches,
+        )
+        self.guard.check(self.trainer)
+        if stepper.optimiser.warms_up or self._scheduler or epoch.stage.schedule.epoch_steps:
             self._set_rates()
         if self._replay is None:
             self._replay = self._captured(stepper, batch)
-        self.learner.reseed("step", self.epoch, self.batch, self.learner.process_group.rank)
+        bounded = self.learner.task.has_boundaries
+        place = (self.epoch, self.batch) if bounded else (self.steps_done, self.batch % accumulated)
+        self.learner.reseed("step", *place, self.learner.process_group.rank)
         self.batch += 1
-        if update := self.batch % self.options.accumulate_grad_batches == 0 or self.batch == epoch.loader.steps:
+        update = self.batch % accumulated == 0 or self.batch == epoch.steps
+        if stepper.flops is None:
+            with self.untimed():
+                terms = stepper.counted(batch, update)
+        else:
+            terms = self._replay(batch) if update else stepper(batch, update)
+        if update:
             # A replayed step bypasses the wrapper by which Lightning counts `global_step`.
-            terms = self._replay(batch)
             self._steps_counted.increment_completed()
             self.steps_done += 1
-        else:
-            terms = stepper(batch, update)
-        if self.batch == epoch.loader.steps:
+        if self.tally.flops is not None:
+            self.tally.flops += stepper.flops or 0
+        self.guard.note(stepper.optimiser.torch)
+        if self.batch == epoch.steps:
             self.epoch, self.batch = self.epoch + 1, 0
-            if epoch.index + 1 == epoch.stage.schedule.epochs:
+            if epoch.index + 1 == epoch.count:
                 self._leave_stage(epoch.loader)
         return terms
+
+    @contextmanager
+    def untimed(self) -> Iterator[None]:
+        """Measuring, which counts as no time of training."""
+        started = time.monotonic()
+        yield
+        self.seconds_untimed += time.monotonic() - started
 
     def on_validation_epoch_start(self) -> None:
         assert self.curve is not None
@@ -189,12 +216,19 @@ class IncrementalModule(LightningModule):
         if self.stepper is None:
             backward = self.manual_backward if self.announces else Tensor.backward
             announce = self._announce if self.announces else None
-            self.stepper = Stepper(self.learner, self.epochs[self.epoch].stage, backward, self.compiler, announce)
+            epoch, schedule = self.epochs[self.epoch], self.epochs[self.epoch].stage.schedule
+            self.stepper = Stepper(self.learner, epoch.stage, backward, self.compiler, announce)
+            if self.carried:
+                take_over(self.stepper, self.carried)
+            if schedule.scheduler is not None:
+                length = epoch.updates if schedule.scheduler_interval == "step" else epoch.count
+                self._scheduler = Scheduler(schedule.scheduler, self.stepper.optimiser.torch, length)
         return self.stepper
 
     def _announce(self, hook: str, optimizer: torch.optim.Optimizer) -> None:
         for callback in self.trainer.callbacks:  # type: ignore[attr-defined]
             getattr(callback, hook)(self.trainer, self, optimizer)
+        self.guard.check(self.trainer)
 
     def _enter_stage(self, stage: Stage) -> None:
         learner, optimiser = self.learner, self._stage_stepper().optimiser
@@ -213,15 +247,26 @@ class IncrementalModule(LightningModule):
             torch.cuda.synchronize()
         for parameter in self._frozen:
             parameter.requires_grad_(True)
-        self.stepper = self._replay = self._entered = None
+        if self.stepper and self.learner.settings.train.carry_state:
+            self.carried = self.carried | state_to_carry(self.stepper)
+        self.stepper = self._replay = self._entered = self._scheduler = None
         self._frozen = []
         loader.release()
 
     def _set_rates(self) -> None:
-        epoch = self.epochs[self.epoch]
-        within = (self.batch + 1) / epoch.loader.steps
-        self._stage_stepper().optimiser.set_rates(epoch.index, within)
-        self.rate = epoch.stage.schedule.rate(epoch.index, within)
+        epoch, optimiser, accumulated = (
+            self.epochs[self.epoch],
+            self._stage_stepper().optimiser,
+            self.options.accumulate_grad_batches,
+        )
+        if self._scheduler:
+            by_step = epoch.stage.schedule.scheduler_interval == "step"
+            self._scheduler.go_to(epoch.updates_before + self.batch // accumulated if by_step else epoch.index)
+            self.rate = float(optimiser.torch.param_groups[0]["lr"])
+        else:
+            optimiser.set_rates(*(place := epoch.place(self.batch, accumulated)))
+            self.rate = epoch.stage.schedule.rate(*place)
+        self.guard.note(optimiser.torch)
 
     def _captured(self, stepper: Stepper, example: Inputs) -> StepFunction:
         if self.graphs is not None:

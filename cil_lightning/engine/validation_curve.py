@@ -41,7 +41,8 @@ class Curve:
         """Returns the logits."""
         network = self.network
         logits = network.correction(network.class_logits(network.plain_features(to_unit_range(batch.pixels))))
-        old = batch.labels < self._learner.task.old_classes
+        logits = self._learner.as_given(logits, batch.labels)
+        old = batch.labels < self._learner.old_classes
         values = [
             batch.weights,
             logits.argmax(1) == batch.labels,

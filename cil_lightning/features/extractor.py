@@ -17,6 +17,7 @@ from cil_lightning.features.probes import probe_features
 from cil_lightning.nets.layers import evaluating
 from cil_lightning.nets.network import Network
 from cil_lightning.nets.state import attributes, leaves
+from cil_lightning.nets.work import note_passes
 from cil_lightning.ops.colour import to_unit_range
 from cil_lightning.ops.process_group import ProcessGroup
 
@@ -79,6 +80,7 @@ class FeatureExtractor:
             if rows := [row for row, key in enumerate(keys) if disk_cache.get(key) is None]:
                 found = network.plain_features(to_unit_range(pixels[rows].to(network.mean.device)), turns)
                 disk_cache.add([keys[row] for row in rows], found.cpu().numpy())
+            note_passes(len(keys) - len(rows))  # A run costs the same whether or not another has filled the cache.
             return torch.from_numpy(np.array([disk_cache.get(key) for key in keys]))
 
         disk_cache.read()

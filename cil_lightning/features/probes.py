@@ -10,6 +10,7 @@ from torch import Tensor
 from cil_lightning.common.seeds import seed_all, streams_kept
 from cil_lightning.nets.layers import evaluating
 from cil_lightning.nets.network import Network
+from cil_lightning.nets.work import counting_passes
 from cil_lightning.ops.colour import to_unit_range
 
 # Float32 differs by about 1e-6 of an output's length between devices.
@@ -29,7 +30,7 @@ def probe_images(size: int) -> Tensor:
 
 def probe_features(network: Network) -> Tensor:
     images = probe_images(network.settings.dataset.stored_size).to(network.mean.device)
-    with streams_kept(), evaluating(network):
+    with streams_kept(), evaluating(network), counting_passes():
         seed_all(0, torch.device("cpu"))
         return network.plain_features(images).cpu()
 

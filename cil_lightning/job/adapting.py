@@ -14,8 +14,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from cil_lightning.config.keys import under
 from cil_lightning.config.roles import RATE_FACTORS
 from cil_lightning.config.settings import Settings
-from cil_lightning.config.traits import Trait
-from cil_lightning.learner.build import build_classifiers, build_plugins, trains_backbone
+from cil_lightning.learner.build import build_plugins, takes_steps, trains_backbone
 from cil_lightning.nets.head import Cosine
 from cil_lightning.nets.network import Network
 from cil_lightning.optim.schedule import Schedule
@@ -42,7 +41,7 @@ HIGHEST_BACKBONE_RATE = {(True, True): 0.01, (True, False): 1e-4, (False, True):
 def adapted(settings: Settings, scenario: Scenario, network: Network) -> tuple[Settings, dict[str, float]]:
     """The adapted settings, and the keys that have changed. What the command line set stands."""
     counts, changes = [len(images) for images in scenario.train], dict[str, float]()
-    if not (settings.origin.adapt and _takes_steps(settings)) or _is_like_a_papers(settings, counts, network):
+    if not (settings.origin.adapt and takes_steps(settings)) or _is_like_a_papers(settings, counts, network):
         return settings, changes
     given = [one for key in settings.origin.overridden for one in (key, *ALSO_GIVES.get(key, ()))]
     for rule in (_batch, _clipping, _temperature, _rates):
@@ -51,13 +50,6 @@ def adapted(settings: Settings, scenario: Scenario, network: Network) -> tuple[S
                 changes[key] = value if isinstance(value, int) else float(f"{value:.2g}")
                 settings = _with(settings, key, changes[key])
     return settings, changes
-
-
-def _takes_steps(settings: Settings) -> bool:
-    plugins = build_plugins(settings).values()
-    only_frozen = all(Trait.FROZEN_BACKBONE in one.supplies for one in plugins) and not _trains_backbone(settings)
-    trains_head = any(Trait.HEAD in one.needs for one in build_classifiers(settings).values())
-    return bool(settings.train.epochs or settings.train.first_epochs) and (trains_head or not only_frozen)
 
 
 def _trains_backbone(settings: Settings) -> bool:
@@ -70,6 +62,8 @@ def _is_like_a_papers(settings: Settings, counts: list[int], network: Network) -
 
 def _batch(settings: Settings, counts: list[int], network: Network) -> Changes:
     """Smaller batches give a short task more steps for the same work."""
+    if settings.train.steps:
+        return
     first, divisor = Schedule.of_task(settings.train, 0).batch_size, 1
     while 0 < _steps(settings, counts, 0) * divisor < FEWEST_STEPS and first >= 2 * divisor * SMALLEST_BATCH:
         divisor *= 2
@@ -96,7 +90,8 @@ def _temperature(settings: Settings, counts: list[int], network: Network) -> Cha
 def _rates(settings: Settings, counts: list[int], network: Network) -> Changes:
     """New classes' rows must get as far as the old ones', and pretrained weights must stay near their start."""
     train, steps = settings.train, _steps(settings, counts, 1)
-    if train.optimizer != "sgd" and steps and (rate := min(HEADS_TRAVEL / steps, HIGHEST_HEAD_RATE)) > train.lr:
+    adams_head = train.optimizer in ("adam", "adamw") and settings.protocol.boundaries
+    if adams_head and steps and (rate := min(HEADS_TRAVEL / steps, HIGHEST_HEAD_RATE)) > train.lr:
         yield "train.head_rate", rate / train.lr
     normalised = _ends_in_batch_norm(network)
     share = min(HIGHEST_BACKBONE_RATE[normalised, one.optimizer == "sgd"] / one.lr for one in _schedules(settings))
@@ -110,9 +105,8 @@ def _schedules(settings: Settings) -> list[Schedule]:
 
 def _steps(settings: Settings, counts: list[int], task: int) -> int:
     """Updates on the new images of the first task, or of the second. An extension may bring that."""
-    schedule = Schedule.of_task(settings.train, task)
-    images_an_update = schedule.batch_size * settings.trainer.accumulate_grad_batches
-    return schedule.epochs * math.ceil(counts[min(task, len(counts) - 1)] / images_an_update)
+    images = counts[min(task, len(counts) - 1)]
+    return Schedule.of_task(settings.train, task).updates(images, settings.trainer.accumulate_grad_batches)
 
 
 def _ends_in_batch_norm(network: Network) -> bool:

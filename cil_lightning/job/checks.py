@@ -130,6 +130,7 @@ def _check_traits(
     }
     supplies = {f"plugin {name}": set(plugin.supplies) for name, plugin in plugins.items()}
     supplies[f"{network.settings.head.kind} head"] = set(network.head.supplies)
+    supplies["protocol"] = {Trait.TASK_LABELS} if network.settings.protocol.task_labels else set()
     for name, part in parts.items():
         for need in sorted(set(part.needs).difference(CORE_SERVICES, *supplies.values())):
             raise UserError(f"The {name} needs {need.replace('_', ' ')}. {_how_to_supply(need)}")
@@ -144,6 +145,8 @@ def _check_traits(
 
 
 def _how_to_supply(need: str) -> str:
+    if need == Trait.TASK_LABELS:
+        return "Set scenario=task."
     if heads := " or ".join(name for name, kind in HEADS.items() if need in kind.supplies):
         return f"Set head.kind to {heads}."
     if plugins := " or ".join(name for name, kind in PLUGINS.items() if need in kind.supplies):

@@ -15,6 +15,7 @@ from cil_lightning.job import overview, provenance
 from cil_lightning.job.preparing import check_restorable, prepare
 from cil_lightning.job.request import Job
 from cil_lightning.learner.build import needs_of
+from cil_lightning.scenarios.description import described
 from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.store import trust
 from cil_lightning.store.checkpoint_checks import check_training, load_model, load_progress, run_stamp
@@ -49,7 +50,7 @@ def _open_new(job: Job, settings: Settings, hardware: Hardware, held: ExitStack)
     _refuse_occupied(job)
     settings, scenario = prepare(job, settings, hardware, job.needs_weights)
     parent = provenance.lineage(job.parent, folder) if job.parent else None
-    record = provenance.new_record(provenance.session(job.command, settings, hardware), scenario.fingerprint, parent)
+    record = provenance.new_record(provenance.session(job.command, settings, hardware), scenario, parent)
     opened = Opened(settings, scenario, record, _checked_model(job.parent, settings, scenario) if job.parent else None)
     held.enter_context(folder.locked())
     _refuse_occupied(job)  # Another process may have come first.
@@ -71,6 +72,11 @@ def _open_resumed(job: Job, settings: Settings, hardware: Hardware, held: ExitSt
         raise UserError(
             f"The data in {settings.dataset.root} has changed since {folder.path} began: images or classes were "
             "added, removed or altered. Restore it, point dataset.root at a copy, or start a new run."
+        )
+    if opened.record["assignment"] != scenario.assignment:
+        raise UserError(
+            f"The split now gives the tasks other images than when {folder.path} began. Restore its code or its lists, "
+            "or start a new run."
         )
     opened.record["resumed"].append(provenance.session(job.command, settings, hardware))
     if folder.model_file.exists() or (folder.results_file.exists() and folder.read_results().get("test_counts")):
@@ -101,7 +107,7 @@ def _write(folder: RunFolder, opened: Opened) -> None:
     folder.write_settings(settings)
     trust.claim(folder, settings)
     reads_old_data = Trait.OLD_DATA in needs_of(settings)
-    results = new_results(settings, scenario.class_order, scenario.class_names, scenario.task_sizes, reads_old_data)
+    results = new_results(settings, described(scenario, settings), reads_old_data)
     results |= opened.model["measured"] if opened.model else {}
     add_data_warnings(results, scenario.warnings)
     folder.write_results(results)

@@ -14,7 +14,7 @@ from cil_lightning.learner.build import plugin_factories
 from cil_lightning.scenarios.scenario import Scenario
 
 MOST_CLASSES_SHOWN = 100
-SHOWN = ("method", "backbone", "head", "memory", "train", "classifiers", "headline", "confidence")
+SHOWN = ("method", "backbone", "head", "protocol", "memory", "train", "classifiers", "headline", "confidence")
 
 
 def data_lines(scenario: Scenario, every_class: bool = False) -> list[str]:
@@ -35,9 +35,10 @@ def dry_run_text(settings: Settings, scenario: Scenario) -> str:
     lines, sizes = [*data_lines(scenario, every_class=True), ""], scenario.task_sizes
     for task, (size, end) in enumerate(zip(sizes, accumulate(sizes), strict=True)):
         counts = f"{len(scenario.train[task]):,} training and {len(scenario.test[task]):,} scored images"
-        more = [f"more of {name}" for name in scenario.revisited if task == settings.inherited_tasks]
+        more = [f"more of {scenario.class_names[label]}" for label in scenario.revisits(task)]
+        name = scenario.task_names[task]
         names = scenario.class_names[end - size : end] + more
-        lines.append(f"Task {task + 1}, {counts}: {shortlist(names, len(names))}")
+        lines.append(f"Task {task + 1}{f' ({visible(name)})' * bool(name)}, {counts}: {shortlist(names, len(names))}")
     values = settings.plain()
     for name, factory in plugin_factories(settings).items():  # A user's plugins have defaults too.
         values["method"]["plugins"][name] |= to_jsonable_python(factory.options, fallback=repr)

@@ -16,6 +16,7 @@ from cil_lightning.config.settings import TARGET, Settings
 from cil_lightning.engine.hardware import Hardware, describe, precision_of
 from cil_lightning.learner.build import plugin_factories
 from cil_lightning.learner.source_code import code_of, plugin_code
+from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.store.catalog import read_run
 from cil_lightning.store.lineage import places
 from cil_lightning.store.run_folder import RunFolder
@@ -31,13 +32,14 @@ PACKAGES = (
     "pillow",
     "timm",
 )
-OTHER_PARTS = {"backbone", "head", "classifiers", "memory"}
+OTHER_PARTS = {"backbone", "head", "classifiers", "memory", "split", "dataset", "train"}
 
 
-def new_record(session: dict[str, Any], data_fingerprint: str, parent: dict[str, Any] | None) -> dict[str, Any]:
+def new_record(session: dict[str, Any], scenario: Scenario, parent: dict[str, Any] | None) -> dict[str, Any]:
     """The content of a new run's provenance.json."""
     unknown: dict[str, Any] = {"results_mark": None, "test_fingerprints": [], "test_checksums": [], "revisited": []}
-    facts: dict[str, Any] = {"data_fingerprint": data_fingerprint, "parent": parent, "resumed": []}
+    facts: dict[str, Any] = {"data_fingerprint": scenario.fingerprint, "assignment": scenario.assignment}
+    facts |= {"parent": parent, "resumed": []}
     return {"run_id": uuid.uuid4().hex[:16], **session, **facts, **unknown}
 
 

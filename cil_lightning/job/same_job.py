@@ -46,6 +46,7 @@ class JobMatcher:
         return (
             material == self._implied
             and record["data_fingerprint"] == self._scenario.fingerprint
+            and record["assignment"] == self._scenario.assignment
             and value_at(record, "parent.run_id") == self.parent_id
             and all(record.get(key) == code for key, code in provenance.code(asked).items())
         )

@@ -18,6 +18,10 @@ LARGE_BENCHMARK = 25_000  # training images
 def before_the_data(settings: Settings, first_task: RunFolder | None) -> Settings:
     """Settles what decides the images that a new run holds out, or looks for."""
     kind, sizes = settings.confidence.calibration, [1] * (settings.inherited_tasks + 1)
+    if not settings.is_class_incremental:  # Kept features would be old data that the protocol forbids.
+        if kind not in ("auto", "none"):
+            raise UserError(f"Only a class-incremental run is calibrated. Drop confidence.calibration={kind}.")
+        return _calibrated(settings, "none")
     if kind == "auto" and first_task and first_task.config_file.exists():  # It has trained on what it has.
         kind = "held_out" if first_task.read_settings().confidence.calibration == "held_out" else kind
     # Features of the parent's images say nothing once the backbone has trained on.

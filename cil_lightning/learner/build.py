@@ -21,6 +21,7 @@ from cil_lightning.nets.network import Network
 from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.optim.schedule import Schedule
 from cil_lightning.plugins import PLUGINS
+from cil_lightning.scenarios.splits import split_factory
 
 
 def plugin_factory(settings: Settings, name: str) -> Factory[Plugin]:
@@ -96,6 +97,14 @@ def trains_backbone(plugins: Iterable[Plugin], settings: Settings, task_sizes: l
     return any(Schedule.of_task(settings.train, one.task_index).epochs and not one.frozen for one in asked)
 
 
+def takes_steps(settings: Settings) -> bool:
+    plugins = build_plugins(settings).values()
+    only_frozen = all(Trait.FROZEN_BACKBONE in one.supplies for one in plugins)
+    trains_head = any(Trait.HEAD in one.needs for one in build_classifiers(settings).values())
+    trains = trains_head or not only_frozen or trains_backbone(plugins, settings, [1, 1])
+    return bool(settings.train.epochs or settings.train.first_epochs) and trains
+
+
 def with_default_options(settings: Settings) -> Settings:
     """Write out every option of the built-in parts, so that a later change of a default leaves the run as it is."""
 
@@ -111,8 +120,13 @@ def with_default_options(settings: Settings) -> Settings:
         for name, written in settings.classifiers.items()
     }
     head = settings.head.model_copy(update=completed(settings.head.options, partial(head_factory, settings)))
-    method = settings.method.model_copy(update={"plugins": plugins})
-    return settings.model_copy(update={"method": method, "classifiers": classifiers, "head": head})
+    method, split = settings.method.model_copy(update={"plugins": plugins}), settings.split
+    if split.kind != "classes" and TARGET not in split.options:
+        options = to_jsonable_python(split_factory(settings).options)
+        split = split.model_copy(
+            update={key: value for key, value in options.items() if getattr(split, key, None) is None}
+        )
+    return settings.model_copy(update={"method": method, "classifiers": classifiers, "head": head, "split": split})
 
 
 def needs_of(settings: Settings) -> set[Trait | str]:

@@ -14,6 +14,7 @@ from cil_lightning.config.traits import Trait
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.plan import Plan, Stage
 from cil_lightning.core.plugin import Plugin
+from cil_lightning.core.seen_classes import SeenClasses
 from cil_lightning.core.step import Step
 from cil_lightning.core.task import RunContext, Task
 from cil_lightning.data.augment import Augmentation
@@ -37,7 +38,8 @@ from cil_lightning.optim.schedule import Schedule
 class Learner(nn.Module):
     """Holds a run's network, plugins, classifiers and memory, and calls their hooks as a task goes by."""
 
-    task: Task
+    task: Task  # Without boundaries it is one for the whole run, with all classes.
+    new_images: Images
 
     def __init__(
         self,
@@ -57,6 +59,7 @@ class Learner(nn.Module):
         )
         parts: list[Plugin | Classifier] = [*plugins.values(), *classifiers.values()]
         supplies = [*network.head.supplies, *(trait for plugin in plugins.values() for trait in plugin.supplies)]
+        supplies += [Trait.TASK_LABELS] * settings.protocol.task_labels
         self.traits = frozenset([*supplies, *(need for part in parts for need in part.needs)])
         self.attributes = {part: Attributes(part) for part in parts}
         # Stored optimisers number the parameters in the order of these three.
@@ -69,10 +72,12 @@ class Learner(nn.Module):
         self.reservoir = (
             Reservoir(settings.memory.quota(1), size, process_group) if Trait.RESERVOIR in self.traits else None
         )
+        self.seen = None if settings.protocol.boundaries else SeenClasses()
         self.prototypes = Prototypes(network.width)
         self.records = Records()
         self.extractor = FeatureExtractor(network, process_group, list(plugins.values()))
         self.tasks_begun = self.images_seen = 0
+        self.task_sizes: list[int] = []  # of the tasks that have begun
         self.revisits: list[list[int]] = []  # the old classes that each task has had images of
         self.trainable_parameters = 0  # in the present task's stages
         self.real_counts: list[int] = []  # of each class, in the images open to the present task
@@ -85,13 +90,26 @@ class Learner(nn.Module):
         return self.network.mean.device
 
     @property
+    def task_index(self) -> int:
+        return self.tasks_begun - 1
+
+    @property
+    def classes(self) -> int:
+        return sum(self.task_sizes)
+
+    @property
+    def old_classes(self) -> int:
+        return sum(self.task_sizes[:-1])
+
+    @property
     def turns(self) -> int:
         """How many rotations of an image its classifiers read."""
         return max(one.turns for one in self.classifiers.values())
 
     def reseed(self, *position: object) -> None:
         """Seeding by position makes a hook's draws independent of other plugins, of warm-ups and of resuming."""
-        seed_all(derive_seed(self.settings.seed, self.tasks_begun, *position), self.device)
+        task = self.tasks_begun if self.settings.protocol.boundaries else None
+        seed_all(derive_seed(self.settings.seed, task, *position), self.device)
 
     def initialise(self) -> None:
         """Give the backbone its starting weights. A run that loads a finished task needs none."""
@@ -102,7 +120,12 @@ class Learner(nn.Module):
         """Begin the next of the run's tasks."""
         index, network = self.tasks_begun, self.network
         self.revisits.append(list(revisited))
-        self.tasks_begun += 1
+        self.tasks_begun, self.task_sizes = index + 1, task_sizes[: index + 1]
+        if self.seen is not None:
+            if index:
+                self.task.logged.clear()
+                return
+            task_sizes, self.seen.images = [sum(task_sizes)], torch.zeros(sum(task_sizes))
         schedule = Schedule.of_task(self.settings.train, index)
         if self.settings.trainer.fast_dev_run:
             schedule = replace(schedule, epochs=min(schedule.epochs, 1))
@@ -116,6 +139,7 @@ class Learner(nn.Module):
             self.extractor,
             self.augmentation,
             self.process_group,
+            self.seen,
             self.traits,
         )
         self.task = Task(context, task_sizes, index, revisited, schedule, teacher)
@@ -127,6 +151,8 @@ class Learner(nn.Module):
         for plugin in self._in_turn("begin_task", self.plugins):
             plugin.begin_task(self.task)
         network.editable = False
+        if self.seen is not None:
+            self.task.hide_boundaries()
         self._modules_begun |= plugin_checks.own_modules(self.plugins).keys()
         self.to(self.device).eval()
 
@@ -136,11 +162,9 @@ class Learner(nn.Module):
         task, counts = self.task, [len(part) for part in images]
         # An extension numbers on from its parent, whose images it does not have.
         ends = list(accumulate(counts, initial=max(0, self.images_seen - sum(counts[:-1]))))
-        plan = task.open(
-            [part.with_ids(start + torch.arange(len(part))) for part, start in zip(images, ends, strict=False)]
-        )
-        self.images_seen = ends[-1]
-        if self.revisits[-1]:
+        images = [part.with_ids(start + torch.arange(len(part))) for part, start in zip(images, ends, strict=False)]
+        plan, self.new_images, self.images_seen = task.open(images), images[-1], ends[-1]
+        if task.has_boundaries and task.revisited:
             now, so_far = images[-1].counts(task.classes), Images.joined(images).counts(task.classes)
             task.count_images(so_far - now + inherited, now)
         old = images[:-1] if Trait.OLD_DATA in self.traits else [self.memory.images]
@@ -148,17 +172,21 @@ class Learner(nn.Module):
         task.trainable = [
             one for part in (self.plugin_modules, self.network) for one in part.parameters() if one.requires_grad
         ]
-        for plugin in self._in_turn("plan", self.plugins):
+        for plugin in self._in_turn("plan", self._told_of_boundaries):
             plugin.plan(task, plan)
         plugin_checks.refuse_late_modules(self.plugins, self._modules_begun)
-        plugin_checks.refuse_unsound_stages(task, self.parameters())
+        plugin_checks.refuse_unsound_stages(task, self.parameters(), len(self.new_images))
         for stage in plan.stages:
             if not trained(self.parameters(), self.groups(stage)):
                 stage.schedule = replace(stage.schedule, epochs=0)
         stepping = [stage for stage in plan.stages if stage.schedule.epochs]
         self.trainable_parameters = sum(one.numel() for one in self._trained_in(stepping))
-        self.memory.place(self.device, with_pixels=Trait.REPLAY_DRAWS in self.traits)
+        self.memory.place(self.device, with_pixels=Trait.REPLAY_DRAWS in self.traits or task.single_pass)
         return plan
+
+    def is_stream(self, stage: Stage) -> bool:
+        """Whether the stage is a single pass over `new_images`, which its plugins cannot reach."""
+        return self.task.single_pass and stage is self.task.plan
 
     def groups(self, stage: Stage) -> list[Group]:
         """The stage's parameter groups, and last a group of all that is frozen in it."""
@@ -172,6 +200,8 @@ class Learner(nn.Module):
     def losses(self, stage: Stage, inputs: Inputs) -> tuple[Step, dict[str, Tensor]]:
         plugins = self.acting(stage)
         batch = drawn = Batch.of(inputs, self.augmentation(inputs.pixels), self.memory.stored_with(inputs.ids))
+        if self.seen is not None:
+            self.seen.add(drawn, self.process_group)
         for plugin in plugins.values():
             batch = plugin.transform(self.task, batch)
         step = Step(self.task, stage, batch, drawn)
@@ -189,25 +219,26 @@ class Learner(nn.Module):
 
     @torch.no_grad()
     def end_task(self) -> None:
-        task, new = self.task, self.task.new_images
+        task, new = self.task, self.new_images
         self.eval().zero_grad()
         task.features_changed = self._trains_features()
-        self.network.head.drop_extra_outputs()
+        if task.has_boundaries:
+            self.network.head.drop_extra_outputs()
         if Trait.PROTOTYPES in self.traits:
             self.prototypes.add(task.features(new), new.labels.to(self.device))
-        drifting = [name for name, plugin in self.plugins.items() if Trait.DRIFT in plugin.supplies]
+        drifting = [name for name in self._told_of_boundaries if Trait.DRIFT in self.plugins[name].supplies]
         for plugin in self._in_turn("end_task", drifting):
             plugin.end_task(task)
         if Trait.PROTOTYPES in self.traits and task.revisited:  # Only now are old and new features alike.
             features, labels = task.features(new), new.labels.to(self.device)
             for label in task.revisited:
                 self.prototypes.revisit(label, features[labels == label], task.new_share(label))
-        for plugin in self._in_turn("end_task", [name for name in self.plugins if name not in drifting]):
+        for plugin in self._in_turn("end_task", [name for name in self._told_of_boundaries if name not in drifting]):
             plugin.end_task(task)
         plugin_checks.refuse_late_modules(self.plugins, self._modules_begun)
         self.eval()
         before, self.probed = self.probed, probe_features(self.network)
-        moved = torch.tensor(int(task.index > 0 and not agree(before, self.probed)))
+        moved = torch.tensor(int(self.task_index > 0 and not agree(before, self.probed)))
         task.features_changed |= bool(self.process_group.sum(moved))
         if Trait.MEMORY in self.traits:
             self.reseed("memory")
@@ -215,13 +246,19 @@ class Learner(nn.Module):
             visits = None if task.is_delivery else 1 + returns.bincount(minlength=task.classes)
             self.memory.update(new, task.classes, task.features, visits)
         self._record(new)
+        if task.single_pass and not task.plan.stages:
+            task.pass_once(new)
         for name, classifier in self.classifiers.items():
             self.reseed("classifier", name)
-            if not ((task.revisited or self.has_forgotten) and self.refit(classifier)):
+            if not ((self.revisits[-1] or self.has_forgotten) and self.refit(classifier)):
                 classifier.fit(task)
             classifier.to(self.device).eval()
         self.has_forgotten = False
         new.feature_cache.clear()
+
+    def as_given(self, scores: Tensor, labels: Tensor) -> Tensor:
+        """The scores of the classes so far. Where the task is given, those of an image's own task alone are finite."""
+        return self.task.within_tasks(scores[:, : self.classes], labels)
 
     @property
     def refits_exactly(self) -> bool:
@@ -236,11 +273,15 @@ class Learner(nn.Module):
         classifier.refit(kept.rows[:, 0], kept.labels)
         return True
 
+    @property
+    def _told_of_boundaries(self) -> list[str]:
+        return list(self.plugins) if self.task.has_boundaries else []
+
     def _rated(self, stage: Stage) -> list[Group]:
         """The stage's groups, under `train.head_rate` and `train.backbone_rate`."""
         train, network, rate = self.settings.train, stage.network or self.network, stage.schedule.lr
         groups = stage.groups
-        if self.task.index and train.head_rate != 1:
+        if self.task_index and train.head_rate != 1:
             groups = [Group(network.head.parameters(), rate * train.head_rate), *groups]
         if train.backbone_rate == 1:
             return groups

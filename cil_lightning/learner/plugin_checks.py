@@ -43,10 +43,14 @@ def refuse_late_modules(plugins: Mapping[str, Plugin], begun: Collection[str]) -
             )
 
 
-def refuse_unsound_stages(task: Task, owned: Iterable[nn.Parameter]) -> None:
+def refuse_unsound_stages(task: Task, owned: Iterable[nn.Parameter], new_images: int) -> None:
     """A parameter that the run does not own would be neither checkpointed nor kept alike on the ranks."""
     if not all(isinstance(stage, Stage) for stage in task.plan.later_stages):
         raise UserError("`plan.later_stages` takes stages. Write `Stage(images, schedule)`.")
+    if task.single_pass and (len(task.plan.images) or task.plan.schedule.epochs > 1):
+        raise UserError(
+            "A plugin gave a single pass more images or epochs. Draw exemplars in the steps, or add a stage."
+        )
     known = set(map(id, owned))
     for stage in task.plan.stages:
         named = [one for group in stage.groups for one in group.parameters]
@@ -55,5 +59,5 @@ def refuse_unsound_stages(task: Task, owned: Iterable[nn.Parameter]) -> None:
             raise UserError(
                 "A stage trains parameters that nothing owns. Make their module an attribute in `begin_task`."
             )
-        if len(task.new_images) and not len(stage.images):
+        if new_images and not len(stage.images) and not (task.single_pass and stage is task.plan):
             raise UserError(f"A plugin left a stage of task {task.index + 1} without images.")

@@ -38,6 +38,21 @@ def open_model(path: Path, unfinished: bool) -> tuple[Settings, dict[str, Any]]:
     return settings, stored
 
 
+def open_task(path: Path, task: int) -> tuple[Settings, dict[str, Any]]:
+    """As `open_model`, as of the end of that task, counted from 1."""
+    settings, latest = open_model(path, unfinished=True)
+    if task not in range(1, latest["tasks_done"] + 1):
+        raise UserError(f"There is no task {task}. {path} has learned tasks 1 to {latest['tasks_done']}.")
+    if task == latest["tasks_done"]:
+        return settings, latest
+    if not (file := RunFolder(path.parent if path.is_file() else path).task_file(task)).exists():
+        cure = "Ask the run that it extends." if task <= settings.inherited_tasks else "Train with keep_tasks=true."
+        raise UserError(f"{path} has not kept its model of task {task}. {cure}")
+    if (stored := read_model(file))["run_id"] != latest["run_id"] or stored["tasks_done"] != task:
+        raise UserError(f"{file} belongs to another run or task. Put the run's own back.")
+    return settings, stored
+
+
 def reopen(settings: Settings, stored: dict[str, Any], classifier: str, trust_code: bool) -> Learner:
     """Untrusted plugins are left out. Most only shape the training, and the probes show whether these did."""
     needed = list(targets_in([settings.backbone.options, settings.head.options, settings.classifiers[classifier]]))

@@ -18,6 +18,7 @@ from cil_lightning.nets.precision import full_float32
 from cil_lightning.nets.state import load_resized
 
 State = dict[str, Any]
+FED_BY_STEPS = ("reservoir", "seen")
 
 
 def plugin_state(learner: Learner) -> State:
@@ -34,7 +35,7 @@ def training_state(learner: Learner) -> State:
     with evaluating(learner):
         probes = {"features": probe_features(learner.network)}
     state = {"network": learner.network.state_dict(), "architecture": _architecture(learner), "probes": probes}
-    return state | ({} if learner.reservoir is None else {"reservoir": learner.reservoir.state_dict()})
+    return state | {name: part.state_dict() for name in FED_BY_STEPS if (part := getattr(learner, name)) is not None}
 
 
 def load_training_state(learner: Learner, state: Mapping[str, Any], plugins: Mapping[str, Any]) -> None:
@@ -48,8 +49,9 @@ def load_training_state(learner: Learner, state: Mapping[str, Any], plugins: Map
     weights = copy(state["network"])
     weights.update({key: tensor for key, tensor in shared.items() if key not in weights})
     load_resized(learner.network, weights, learner.device)
-    if learner.reservoir is not None and "reservoir" in state:  # Prediction needs none.
-        load_resized(learner.reservoir, state["reservoir"], learner.device)
+    for name in state.keys() & FED_BY_STEPS:  # Prediction needs neither.
+        if (part := getattr(learner, name)) is not None:
+            load_resized(part, state[name], learner.device)
     load_plugin_state(learner, plugins)
     # What is stored is the first rank's, and a plugin's state may be another on the others.
     if learner.process_group.rank == 0 and state["probes"]:

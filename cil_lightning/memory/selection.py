@@ -11,6 +11,7 @@ class Selection:
     """A rule that chooses a class's exemplars. Override `select`."""
 
     uses_features = True
+    online = False  # True if it chooses without looking at the images, as a single pass demands
 
     def select(self, images: Images, features: Tensor, count: int) -> Tensor:
         """Indices of `count` of one class's images, best first, since a shrinking budget keeps the first."""
@@ -21,6 +22,7 @@ class Random(Selection):
     """Chooses exemplars at random."""
 
     uses_features = False
+    online = True
 
     def select(self, images: Images, features: Tensor, count: int) -> Tensor:
         return torch.randperm(len(images))[:count]

@@ -29,9 +29,12 @@ def chance_accuracy(confusion: Tensor, old_classes: int) -> str | None:
     return f"Accuracy is at chance: {accuracy:.1%} as the mean over classes, where guessing gives {1 / classes:.1%}."
 
 
-def unpredicted_classes(confusion: Tensor, old_classes: int, names: Sequence[str]) -> tuple[str, list[str]] | None:
-    """What was seen, and the names of the task's classes that it concerns."""
+def unpredicted_classes(
+    confusion: Tensor, old_classes: int, names: Sequence[str], expected: Tensor | None = None
+) -> tuple[str, list[str]] | None:
+    """What was seen, and the names of the task's classes that it concerns. Only the `expected` classes count."""
     seen, predicted = confusion.sum(1)[old_classes:], confusion.sum(0)[old_classes:]
+    seen = seen if expected is None else seen * expected[old_classes:]
     new_names, due = list(names[old_classes : len(confusion)]), int(seen.sum())
     if due >= LEAST_IMAGES and predicted.sum() <= 0.05 * due:
         return f"The new classes have {due} of the scored images but get {int(predicted.sum())} predictions", new_names

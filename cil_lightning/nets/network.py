@@ -17,6 +17,7 @@ from cil_lightning.nets.correction import Correction
 from cil_lightning.nets.head import Head
 from cil_lightning.nets.layers import Through, bare_hooks, blocks, evaluating, parameters_used, recording, stage_ends
 from cil_lightning.nets.precision import full_float32
+from cil_lightning.nets.work import note_passes
 from cil_lightning.ops.compile_marks import compilable
 from cil_lightning.ops.geometry import centre_crop, turn
 
@@ -78,6 +79,7 @@ class Network(nn.Module):
             features = torch.cat([as_features(embed(backbone, images)) for backbone in self.backbones], dim=1)
             for name, place in self.places.items():
                 features = self.extensions[name](features) if place == "features" else features
+        note_passes(images.shape[0], features.requires_grad)
         return features.float()
 
     def plain_features(self, images: Tensor, quarter_turns: int = 0) -> Tensor:

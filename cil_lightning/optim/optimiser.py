@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from cil_lightning.common.errors import UserError
+from cil_lightning.optim.own_parts import own_optimizer
 from cil_lightning.optim.schedule import Schedule
 
 
@@ -52,23 +53,26 @@ def capped(groups: list[Group], module: nn.Module, rate: float, share: float) ->
 
 
 class Optimiser:
-    """Fused, with the rates in tensors, so that a captured step sees them change."""
+    """Fused, with the rates in tensors, so that a captured step sees them change. A user's parts get plain ones."""
 
     def __init__(self, schedule: Schedule, parameters: Iterable[nn.Parameter], groups: Sequence[Group] = ()) -> None:
         self._groups, self._schedules = trained(parameters, groups), []
         self.parameters = [parameter for _, members in self._groups for parameter in members]
         entries: list[dict[str, Any]] = []
+        self.is_own = isinstance(schedule.optimizer, dict) or schedule.scheduler is not None
         for group, members in self._groups:
             departures: dict[str, Any] = {name: getattr(group, name) for name in ("lr", "weight_decay", "warmup")}
             own = replace(schedule, **{name: value for name, value in departures.items() if value is not None})
             for decayed in (True, False):
                 if part := [one for one in members if (own.decay_biases or one.ndim > 1) == decayed]:
-                    rate = torch.tensor(float(own.lr), device=part[0].device)
+                    rate = float(own.lr) if self.is_own else torch.tensor(float(own.lr), device=part[0].device)
                     entries.append({"params": part, "weight_decay": own.weight_decay * decayed, "lr": rate})
                     self._schedules.append(own)
         self.warms_up = any(own.warmup for own in self._schedules)
         self.torch: torch.optim.Optimizer
-        if schedule.optimizer == "sgd":
+        if isinstance(schedule.optimizer, dict):
+            self.torch = own_optimizer(schedule.optimizer, entries, schedule.lr)
+        elif schedule.optimizer == "sgd":
             self.torch = torch.optim.SGD(entries, momentum=schedule.momentum, fused=True)
             # The fused kernel makes these in its first step, and fails if a parameter or that step sits out.
             for parameter in self.parameters if schedule.momentum else ():
@@ -79,7 +83,10 @@ class Optimiser:
 
     def set_rates(self, epoch: int, within: float = 1) -> None:
         for entry, schedule in zip(self.torch.param_groups, self._schedules, strict=True):
-            entry["lr"].fill_(schedule.rate(epoch, within))
+            if self.is_own:
+                entry["lr"] = schedule.rate(epoch, within)
+            else:
+                entry["lr"].fill_(schedule.rate(epoch, within))
 
     def clip_groups(self) -> None:
         for group, members in self._groups:
@@ -89,5 +96,12 @@ class Optimiser:
     def state(self) -> dict[int, Any]:
         return self.torch.state_dict()["state"]
 
-    def load(self, state: dict[int, Any]) -> None:
+    def group_state(self) -> list[dict[str, Any]]:
+        """Some optimisers keep running values in their groups."""
+        groups = self.torch.param_groups if self.is_own else []
+        return [{key: one for key, one in group.items() if key not in ("params", "lr")} for group in groups]
+
+    def load(self, state: dict[int, Any], groups: Sequence[dict[str, Any]] = ()) -> None:
         self.torch.load_state_dict({**self.torch.state_dict(), "state": self.state() | state})
+        for group, stored in zip(self.torch.param_groups, groups, strict=False):
+            group.update({key: one for key, one in stored.items() if key not in ("fused", "capturable")})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from cil_lightning.config.settings import Train
+from cil_lightning.config.settings import Options, Train
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Schedule:
 
     epochs: int
     batch_size: int
-    optimizer: str
+    optimizer: str | Options
     lr: float
     momentum: float
     eps: float
@@ -25,13 +25,24 @@ class Schedule:
     cosine: bool | Literal["quarter"]
     drop_factor: float = 0.1
     warmup: float = 0  # the share of the steps over which the rate rises from zero
+    epoch_steps: float | None = None  # under `train.steps`, an epoch is so many updates, and not a pass over images
+    scheduler: Options | None = None  # the user's, in place of the warm-up, the drops and the cosine
+    scheduler_interval: str = "epoch"
 
     @classmethod
     def of_task(cls, train: Train, index: int) -> "Schedule":
-        values = train.model_dump(exclude={"first", "first_epochs", "head_rate", "backbone_rate"})
+        values = train.model_dump(
+            exclude={"first", "first_epochs", "head_rate", "backbone_rate", "steps", "carry_state"}
+        )
         if index == 0:
             values |= train.first.model_dump(exclude_none=True) | {"epochs": train.first_epochs}
+        if train.steps and (epochs := min(values["epochs"], train.steps)):
+            values |= {"epochs": epochs, "epoch_steps": train.steps / epochs}
         return cls(**values)
+
+    def updates(self, images: int, accumulated: int = 1) -> int:
+        """In all its epochs over that many images."""
+        return round(self.epochs * (self.epoch_steps or math.ceil(images / (self.batch_size * accumulated))))
 
     @property
     def milestones(self) -> list[int]:
@@ -53,7 +64,9 @@ class Schedule:
         """A schedule shortened as much as this one is. It keeps its full length if this one has no epochs."""
         epochs = self._stretched(paper_epochs) if self.epochs else paper_epochs
         lr = self.lr * lr_factor
-        return replace(self, epochs=epochs, paper_epochs=paper_epochs, lr=lr, drops=drops, cosine=cosine)
+        return replace(
+            self, epochs=epochs, paper_epochs=paper_epochs, lr=lr, drops=drops, cosine=cosine, scheduler=None
+        )
 
     def steady(self, optimizer: str, lr: float) -> "Schedule":
         """This length and batch at one rate and without decay, whatever the network's own optimiser is."""

@@ -4,13 +4,13 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
+from cil_lightning.common.text import sizes_text
 from cil_lightning.metrics.continual import mean
-from cil_lightning.reporting.columns import COLUMNS
+from cil_lightning.reporting.columns import column_of
 from cil_lightning.reporting.labels import ALWAYS_NAMED, labels_of, unnamed_changes
 from cil_lightning.store.catalog import StoredRun, collect, failed_runs
 from cil_lightning.store.identity import fill_unrecorded
@@ -70,7 +70,7 @@ class Row:
 
     def mean_std(self, key: str) -> MeanStd | None:
         if key not in self._mean_stds:
-            self._mean_stds[key] = MeanStd.of(map(COLUMNS[key].value, self.runs))
+            self._mean_stds[key] = MeanStd.of(map(column_of(key).value, self.runs))
         return self._mean_stds[key]
 
     def curve(self, key: str, classifier: str | None = None) -> list[MeanStd | None]:
@@ -101,6 +101,14 @@ class Table:
     rows: list[Row]  # best first
 
     @property
+    def runs(self) -> list[StoredRun]:
+        return [run for row in self.rows for run in row.runs]
+
+    @property
+    def scenario_metrics(self) -> list[str]:
+        return list(dict.fromkeys(key for run in self.runs for key in run.measured.scenario_metrics))
+
+    @property
     def rivals(self) -> list[Row]:
         """The rows that may be the best. Joint training is a reference."""
         return [row for row in self.rows if not row.trains_jointly] or self.rows
@@ -108,7 +116,7 @@ class Table:
     @property
     def notes(self) -> list[str]:
         """What each marked row was warned of, each row's remarks, and whether all had the same tasks."""
-        orders = {frozenset(tuple(run.measured.class_names) for run in row.runs) for row in self.rows}
+        orders = {frozenset(run.order for run in row.runs) for row in self.rows}
         warned = [
             f"{WARNING_MARK} {row.label}: warnings in {row.warned_runs} of {len(row.runs)} runs "
             f"({', '.join(row.warning_kinds).replace('_', ' ')})."
@@ -160,7 +168,7 @@ def _intransigence(run: StoredRun, table: Table) -> float | None:
     """The new classes' gap to joint training with the same network and class order, and if possible seed."""
 
     def network(one: StoredRun) -> list[Any]:
-        return [one.measured.pretrained, *(one.settings.get(key) for key in ALWAYS_NAMED), one.measured.class_names]
+        return [one.measured.pretrained, *(one.settings.get(key) for key in ALWAYS_NAMED), one.order]
 
     for row in (row for row in table.rows if row.trains_jointly):
         if alike := [one for one in row.runs if network(one) == network(run)]:
@@ -172,10 +180,7 @@ def _intransigence(run: StoredRun, table: Table) -> float | None:
 
 def _title(run: StoredRun) -> str:
     measured = run.measured
-    first, *later = measured.task_sizes
-    runs_of_tasks = [(len(list(same)), size) for size, same in groupby(later)]
-    split = " + ".join([str(first), *(f"{count}×{size}" if count > 1 else str(size) for count, size in runs_of_tasks)])
-    parts = [measured.dataset, f"{split} classes"]
+    parts = [measured.dataset, measured.scenario or f"{sizes_text(measured.task_sizes)} classes"]
     if shots := run.settings.get("split.shots"):
         parts.append(
             f"{shots} images of each {'' if run.settings.get('split.first_shots') == shots else 'later '}class"
@@ -191,7 +196,9 @@ def _caveats(run: StoredRun) -> list[str]:
         parts.append(f"{held_out} of the training images held out for calibration")
     if measured.scored_on != "test":
         parts.append(f"scored on {measured.scored_on} images ({run.settings.get('split.validation', '?')} held out)")
-    if unscored := [str(task + 1) for task, count in enumerate(measured.test_counts) if not count]:
+    # A task that brings no class need not bring test images.
+    needing = [size or not measured.scenario for size in measured.task_sizes]
+    if unscored := [str(task + 1) for task, count in enumerate(measured.test_counts) if needing[task] and not count]:
         parts.append(f"task {', '.join(unscored)} not scored")
     return parts
 

@@ -7,7 +7,6 @@ import jinja2
 
 from cil_lightning.common.text import visible
 from cil_lightning.reporting import paired, per_class, tables
-from cil_lightning.reporting.columns import FURTHER
 from cil_lightning.reporting.comparison import Comparison
 from cil_lightning.reporting.figures import curves
 from cil_lightning.reporting.figures.style import print_style, save
@@ -27,7 +26,8 @@ def write_report(
     }
     grids = {
         "table": [tables.grid(table) for table in found],
-        "metrics": [tables.grid(table, FURTHER) for table in found],
+        "metrics": [tables.further_grid(table) for table in found],
+        "tasks": [tables.task_grid(table) for table in found],
         "paper": [paper],
         "paired": list(paired.grids(found, baseline)),
         "classes": [per_class.grid(table) for table in found],
@@ -42,7 +42,7 @@ def write_report(
             suffix = f"_{index + 1}" if index else ""
             drawn = curves.draw(table, found[:index]) if index < illustrated_tables else ()
             images = {name: b64encode(save(one, folder, f"{name}{suffix}")).decode() for name, one in drawn}
-            own = [grids["table"][index], grids["metrics"][index]]
+            own = [grids["table"][index], grids["metrics"][index], grids["tasks"][index]]
             sections.append((table, own, list(paired.grids([table], baseline)), grids["classes"][index], images))
     key = lettering.write_key(folder)
     return write_page("report.html", folder, key=key, paper=paper, sections=sections, left_out=comparison.left_out)

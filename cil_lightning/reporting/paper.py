@@ -22,8 +22,8 @@ USUAL_COLUMNS = ("last_accuracy", "average_accuracy", "forgetting")
 BLANK: Cell = ("–", False)
 
 
-def choose_columns(wishes: Sequence[str]) -> Headings:
-    known = {key: column.title for key, column in COLUMNS.items()}
+def choose_columns(wishes: Sequence[str], own: Headings) -> Headings:
+    known = {key: column.title for key, column in COLUMNS.items()} | own
     return {
         key: name or known[key]
         for key, name in _named(wishes or USUAL_COLUMNS, {key: key for key in known}, "column").items()

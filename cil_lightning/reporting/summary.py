@@ -8,6 +8,7 @@ from pydantic import ByteSize
 from tabulate import tabulate
 
 from cil_lightning.common.errors import shortlist
+from cil_lightning.common.text import visible
 from cil_lightning.config.settings import Published, Settings
 from cil_lightning.metrics.table import METRICS
 from cil_lightning.store.confusions import confusion_in
@@ -23,6 +24,11 @@ def two_decimals(value: float | None, absent: str = "–") -> str:
 
 def size_text(count: float) -> str:
     return ByteSize(count).human_readable(decimal=True, separator=" ")
+
+
+def flops_text(count: float) -> str:
+    power = min(len(str(int(count))) - 1, 18) // 3
+    return f"{count / 1000**power:.3g} {' kMGTPE'[power]}".strip()
 
 
 def task_line(results: Results) -> str:
@@ -63,6 +69,7 @@ def run_summary(results: Results, settings: Settings) -> str:
     title = f"{results['method']} on {results['dataset']}{', pretrained' if results['pretrained'] else ''}"
     lines = [
         f"\n{title}: {results['headline']}, % of {results['scored_on']} images",
+        *filter(None, [results["scenario"]]),
         _by_task(results),
         "",
         tabulate(by_classifier, columns, disable_numparse=True, stralign="right"),
@@ -100,12 +107,17 @@ def _by_task(results: Results) -> str:
         for key, metric in METRICS.items()
         if metric.heading and (tasks > 1 or not metric.needs_old_tasks)
     }
+    if featured := {METRICS[key].title: key for key in results["scenario_metrics"]}:
+        curves = {heading: key for heading, key in curves.items() if key in ("accuracy", "forgetting")} | featured
+    own = scores["metrics"]
+    absent = "–" if results["scenario"] else "not scored"
     rows = [
         [task + 1, classes, *(two_decimals(scores[key][task]) for key in curves.values())]
-        + [two_decimals(value, "not scored") for value in scores["accuracy_matrix"][task][:shown]]
+        + ["–" if curve[task] is None else f"{curve[task]:.4g}" for curve in own.values()]
+        + [two_decimals(value, absent) for value in scores["accuracy_matrix"][task][:shown]]
         for task, classes in enumerate(accumulate(results["task_sizes"][:tasks]))
     ]
-    headers = ["Task", "Classes", *curves, *(f"On {task + 1}" for task in range(shown))]
+    headers = ["Task", "Classes", *curves, *map(visible, own), *(f"On {task + 1}" for task in range(shown))]
     return tabulate(rows, headers, disable_numparse=True, stralign="right")
 
 
@@ -150,4 +162,8 @@ def _cost(results: Results) -> str:
         f"{key.removesuffix('_bytes')} {size_text(size)}" for key, size in stored.items() if "_bytes" in key and size
     ]
     besides = ", ".join(parts) or "nothing"
-    return f"Network: {results['parameters']:,} parameters. Stored besides: {besides}."
+    text = f"Network: {results['parameters']:,} parameters. Stored besides: {besides}."
+    if None in (training := results["training_flops"]):
+        return text
+    to_train, to_predict = flops_text(sum(training)), flops_text(results["inference_flops"][-1])
+    return f"{text}\nFLOPs: {to_train} to train, and {to_predict} to predict an image."

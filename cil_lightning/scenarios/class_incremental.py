@@ -1,25 +1,13 @@
 """The order of the classes, and how they are cut into tasks."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Iterable
 
 import numpy as np
 
 from cil_lightning.common.errors import UserError, shortlist, suggest
-from cil_lightning.config.settings import Split
-from cil_lightning.data.listing import clean_name
-
-
-def are_numbers(names: Iterable[str]) -> bool:
-    return all(re.fullmatch(r"-?[0-9]{1,100}", name) for name in names)
-
-
-def sort_names(names: Iterable[str]) -> list[str]:
-    """Sort names as text, or by value if all are whole numbers."""
-    as_text = sorted(names)
-    return sorted(as_text, key=int) if are_numbers(as_text) else as_text
+from cil_lightning.config.settings import SplitSettings
+from cil_lightning.data.listing import are_numbers, clean_name
 
 
 def class_order(names: list[str], order: int | list[int | str] | None) -> list[int]:
@@ -42,7 +30,7 @@ def class_order(names: list[str], order: int | list[int | str] | None) -> list[i
     return indices
 
 
-def task_sizes(classes: int, split: Split, extending: bool) -> list[int]:
+def task_sizes(classes: int, split: SplitSettings, extending: bool) -> list[int]:
     if split.base == "all":
         return [classes]
     if isinstance(split.increment, list):
@@ -63,7 +51,7 @@ def cut(names: list[str], sizes: list[int]) -> list[list[str]]:
     return [names[end - size : end] for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
 
 
-def notices(names: list[str], learned: list[str], sizes: list[int], split: Split) -> list[str]:
+def notices(names: list[str], learned: list[str], sizes: list[int], split: SplitSettings) -> list[str]:
     """What the user may not have meant."""
     notices = []
     if not isinstance(split.increment, list) and len(sizes) > 1 and sizes[-1] < (split.increment or sizes[1]):

@@ -34,7 +34,9 @@ class Delivery:
         self.entries = entries(np.concatenate([data.checksums for data, _ in parts]))
         self.images = Images.joined([whole(data) for data, _ in parts])
         self.paths = [path for data, _ in parts for path in data.names]
-        self.has_test_split = test is not None
+        self.domains = np.array([one for data, _ in parts for one in data.domains or [""] * len(data.names)])
+        self.domain_names = list(dict.fromkeys([*train.domain_names, *(test.domain_names if test else ())]))
+        self.has_test_split, self.training_rows = test is not None, len(train.names)
         self.rows: dict[str, np.ndarray] = {}  # of each class
         for (data, role), start in zip(parts, (0, len(train.names)), strict=False):
             for name, rows in data.rows.items():
@@ -98,4 +100,4 @@ class Delivery:
             fingerprint_of({name: self.entries["checksum"][rows[name][side[rows[name]]]] for name in names})
             for names, side in ((trained, ~scored), (sorted(tested), scored))
         )
-        return digest(list(sides))
+        return digest([*sides, *([self.domains.tolist(), self.domain_names] if self.domain_names else [])])

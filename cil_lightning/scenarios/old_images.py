@@ -13,6 +13,7 @@ from cil_lightning.config.settings import Dataset
 from cil_lightning.data.cache import Decoded
 from cil_lightning.data.images import Images, as_integers
 from cil_lightning.data.readers.discovery import discover, discover_for_scoring
+from cil_lightning.data.readers.domains import discover_with_domains
 from cil_lightning.data.readers.split_names import SCORING
 from cil_lightning.data.splits import decode_part
 from cil_lightning.scenarios.delivery import whole
@@ -60,7 +61,11 @@ class OldImages:
             self._decoded[key] = None
             options = options.model_copy(update={"download": False, "skip_unplaced": True})
             with suppress(UserError, OSError):
-                part = discover(options).train if training else discover_for_scoring(options)[0]
+                if options.domains:
+                    layout = discover_with_domains(options)
+                    part = layout.train if training else layout.test or layout.train
+                else:
+                    part = discover(options).train if training else discover_for_scoring(options)[0]
                 is_test = part.word in SCORING
                 data = decode_part(part, "test" if is_test else "train", options, self._cache, refusing=False)
                 self._decoded[key] = data, is_test
@@ -77,4 +82,5 @@ class OldImages:
 
 def _source(options: Dataset) -> str:
     """Data sets that agree in this are read as the same images."""
-    return digest([options.root, options.format, options.classes, options.image_column, options.tables])
+    own = [options.domains, options.options]
+    return digest([options.root, options.format, options.classes, options.image_column, options.tables, *own])

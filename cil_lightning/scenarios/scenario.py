@@ -22,6 +22,7 @@ class Tasks:
     test: list[Images]
     ledger: Ledger
     at_hand: np.ndarray  # which of the ledger's scored entries are in `test`
+    task_names: list[str]  # empty where a task is only its classes
 
     def __add__(self, later: "Tasks") -> "Tasks":
         return Tasks(
@@ -32,6 +33,7 @@ class Tasks:
             self.test + later.test,
             np.append(self.ledger, later.ledger),
             np.append(self.at_hand, later.at_hand),
+            self.task_names + later.task_names,
         )
 
 
@@ -49,6 +51,7 @@ class Scenario(Tasks):
     # Of the pixels and class names, so moving or re-saving the files changes neither.
     fingerprint: str
     first_task_fingerprint: str
+    assignment: str | None  # a digest of each task's images, where the settings and the data do not settle those
     grey_range: GreyRange
     notices: list[str]
     overview: list[str] = field(default_factory=list)  # the splits, and what was skipped
@@ -75,6 +78,11 @@ class Scenario(Tasks):
         """The classes of earlier tasks that this one has training images of."""
         old = sum(self.task_sizes[:task])
         return [label for label in self.train[task].labels.unique().tolist() if label < old]
+
+    def upcoming(self, task: int) -> Images | None:
+        """The next task's test images, if all their classes are known by the end of this one."""
+        ahead, known = self.test[task + 1 : task + 2], sum(self.task_sizes[: task + 1])
+        return ahead[0] if ahead and len(ahead[0]) and ahead[0].labels.max() < known else None
 
     def counts_before(self, task: int, classes: int) -> Tensor:
         """How many distinct images each of the first classes was trained on before that task."""

@@ -83,7 +83,7 @@ def hold_out_for_calibration(delivery: Delivery, share: float, free: np.ndarray)
         delivery.roles[rows[np.isin(own["group"], chosen)]] = Role.HELD_OUT
 
 
-def keep_shots(delivery: Delivery, names: Iterable[str], count: int, seed: int) -> None:
+def keep_shots(delivery: Delivery, names: Iterable[str], count: int, seed: int | None) -> None:
     for name in names:
         rows = delivery.of(name, Role.TRAINED)
         delivery.roles[np.random.RandomState(derive_seed(seed, "shots", name)).permutation(rows)[count:]] = Role.UNUSED

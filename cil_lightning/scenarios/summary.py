@@ -1,7 +1,7 @@
 """What a run tells its user of the data before it trains."""
 
 from cil_lightning.common.errors import UserError, shortlist
-from cil_lightning.config.settings import LAYOUT_VERSION, Dataset, Settings
+from cil_lightning.config.settings import LAYOUT_VERSION, TARGET, Dataset, Settings
 from cil_lightning.data.readers.discovery import discover
 from cil_lightning.data.splits import Splits
 from cil_lightning.scenarios.delivery import Delivery
@@ -18,7 +18,8 @@ def split_lines(
     """What was read from where. `on_offer` counts all training and scored images, of which the tasks may take fewer."""
     used = [sum(map(len, images[settings.inherited_tasks :])) for images in (scenario.train, scenario.test)]
     trained, scored = (
-        f"{count:,}" + f" of {most:,}" * (count != most) for count, most in zip(used, on_offer, strict=True)
+        f"{count:,}" + f" {'of' if count < most else 'uses of'} {most:,}" * (count != most)
+        for count, most in zip(used, on_offer, strict=True)
     )
     options, layout = settings.dataset, found.layout
     skipped, each = list(layout.skipped), "each new class" if settings.inherited else "each class"
@@ -30,7 +31,7 @@ def split_lines(
         f"unreadable: {line}" for line in found.train.unreadable + (found.test.unreadable if found.test else [])
     ]
     lines = [
-        f"Data: {options.root or options.name}",
+        f"Data: {options.options.get(TARGET) or options.root or options.name}",
         f"  Trained on {trained} images from {layout.train.source}",
         f"  Scored on {scored} images from {source}",
         *(f"  Skipped {line}" for line in skipped),
@@ -43,9 +44,9 @@ def split_lines(
     return lines
 
 
-def note_faults(scenario: Scenario, settings: Settings, found: Splits, delivery: Delivery) -> None:
+def note_faults(scenario: Scenario, settings: Settings, found: Splits, delivery: Delivery, names: list[str]) -> None:
     """Warn of scored images that are training images too, which only a data set that is not vetted can have."""
-    train, test = (delivery.of_classes(scenario.class_names, role) for role in (Role.TRAINED, Role.SCORED))
+    train, test = (delivery.of_classes(names, role) for role in (Role.TRAINED, Role.SCORED))
     places = places_in(*(delivery.entries["checksum"][rows] for rows in (train, test)))
     pairs = zip(test[places >= 0], train[places[places >= 0]], strict=True)
     if duplicates := [f"{delivery.paths[one]} = {delivery.paths[other]}" for one, other in pairs]:
@@ -64,7 +65,7 @@ def note_faults(scenario: Scenario, settings: Settings, found: Splits, delivery:
 
 def misreading(options: Dataset, found: Splits) -> str | None:
     """For a run that began under earlier rules, whether today's would give it other classes or splits."""
-    if options.layout_version == LAYOUT_VERSION or options.format == "official":
+    if options.layout_version == LAYOUT_VERSION or options.format in ("official", "custom"):
         return None
     try:
         layout = discover(options.model_copy(update={"layout_version": LAYOUT_VERSION, "skip_unplaced": True}))

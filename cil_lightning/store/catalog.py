@@ -24,6 +24,7 @@ class StoredRun:
     origin: dict[str, Any]
     command: str
     fingerprint: str
+    assignment: str
     intransigence: float | None = None  # known once it is compared with joint training
 
     @property
@@ -51,13 +52,32 @@ class StoredRun:
     @property
     def repeats(self) -> list[Any]:
         """Equal for runs that differ only in the seed or the class order."""
-        return [self.fingerprint, self.measured.task_sizes, self.measured.method, self.measured.headline, self.settings]
+        measured = self.measured
+        return [
+            self.fingerprint,
+            measured.scenario or measured.task_sizes,
+            measured.method,
+            measured.headline,
+            self.settings,
+        ]
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        """Equal for runs whose tasks had the same classes, or under a split the same images."""
+        return (*self.measured.class_names, self.assignment)
 
     @property
     def identity(self) -> str:
         """Equal for a copy of a run, and for a repetition that gave the very same result."""
         measured = self.measured
-        parts = [measured.method, measured.dataset, measured.seed, measured.class_order, measured.task_sizes]
+        parts = [
+            measured.method,
+            measured.dataset,
+            measured.seed,
+            measured.class_order,
+            measured.task_sizes,
+            measured.scenario,
+        ]
         return json.dumps([*parts, self.fingerprint, self.settings, self.scores.accuracy_matrix], default=str)
 
 
@@ -117,5 +137,7 @@ def _run(folder: RunFolder, results: Results) -> StoredRun:
     origin = config["origin"] if isinstance(config.get("origin"), dict) else {}
     overridden = origin.get("overridden")
     origin["overridden"] = [str(key) for key in overridden] if isinstance(overridden, list) else []
-    command, fingerprint = (str(provenance.get(key, "")) for key in ("command", "data_fingerprint"))
-    return StoredRun(folder.path, measured, settings, origin, command, fingerprint)
+    command, fingerprint, assignment = (
+        str(provenance.get(key) or "") for key in ("command", "data_fingerprint", "assignment")
+    )
+    return StoredRun(folder.path, measured, settings, origin, command, fingerprint, assignment)

@@ -11,6 +11,10 @@ from cil_lightning.store.run_folder import RunFolder
 def inheritance(parent: RunFolder, stored: Settings) -> list[Inherited]:
     """The history that a run made from this finished one inherits: its own history, and then its tasks."""
     results, provenance = parent.read_finished_results(), parent.read_whole_provenance()
+    if not stored.is_class_incremental:
+        raise UserError(
+            f"Only a class-incremental run is extended or edited, and {parent.path} has {results['scenario']}."
+        )
     tasks, fingerprints = stored.inherited_tasks, provenance["test_fingerprints"]
     classes = sum(results["task_sizes"][:tasks])
     if {len(fingerprints), len(provenance["test_checksums"])} - {0, len(results["task_sizes"])}:

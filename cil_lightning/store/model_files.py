@@ -7,7 +7,7 @@ from lightning_utilities import apply_to_collection
 from torch import Tensor
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.config.settings import TARGET, Logger, Origin, Settings
+from cil_lightning.config.settings import TARGET, Logger, Origin, Settings, SplitSettings
 from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
 from cil_lightning.store.migrations import FORMAT_VERSION, migrate
 from cil_lightning.store.run_folder import RunFolder
@@ -34,6 +34,9 @@ def save_model(folder: RunFolder, settings: Settings, content: Content, finished
     rest = {key: value for key, value in content.items() if key not in ("format_version", *model) or key == "run_id"}
     rest["learner"] = {key: value for key, value in state.items() if key not in SHARED_STATE}
     save_checkpoint(staged := _staged(folder, tasks), rest)
+    if settings.keep_tasks and tasks > settings.inherited_tasks:
+        folder.task_file(tasks).parent.mkdir(exist_ok=True)
+        save_checkpoint(folder.task_file(tasks), model | {"finished": True})
     save_checkpoint(folder.model_file, model)
     staged.replace(folder.learning_file)
     for outdated in folder.path.glob("learning.[0-9]*.pt"):
@@ -69,16 +72,17 @@ def portable(settings: Settings) -> Settings:
     backbone = settings.backbone
     names = {key: without_folders(getattr(backbone, key)) for key in ("name", "weights")}
     names["name"] = names["name"] if backbone.kind == "hf" else backbone.name  # A user's callable may read it.
-    unplaced: Content = {"root": None, "url": None, "classes": None, "new_classes": []}
+    unplaced: Content = {"root": None, "url": None, "classes": None, "new_classes": [], "domains": None}
+    unordered: Content = {"order": None, "lists": None}
     return settings.model_copy(
         update={
             "backbone": backbone.model_copy(update=names),
-            "dataset": settings.dataset.model_copy(update=unplaced),
-            "split": settings.split.model_copy(update={"order": None}),
+            "dataset": settings.dataset.without_code().model_copy(update=unplaced),
+            "split": SplitSettings(**settings.split.model_dump(exclude=set(settings.split.options)) | unordered),
             "memory": settings.memory.model_copy(update={"selection": "random"}),
             "logger": Logger(kind="csv"),
             "origin": Origin(),
-            **{"cache_dir": None, "callbacks": {}, "loggers": {}, "inherited": []},
+            **{"cache_dir": None, "metrics": {}, "callbacks": {}, "loggers": {}, "inherited": []},
         }
     )
 

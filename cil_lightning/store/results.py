@@ -1,7 +1,9 @@
 """The content of results.json."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from cil_lightning.config.settings import Settings
 from cil_lightning.metrics.continual import interval, mean, percent
@@ -10,6 +12,7 @@ from cil_lightning.store.confusions import store_confusion
 from cil_lightning.store.run_folder import Results, RunFolder
 
 MATRICES = ("accuracy_matrix", "task_aware_matrix")
+COSTS = ("trainable_parameters", "training_flops", "inference_flops", "peak_bytes")  # of each task
 # The fields that a checkpoint holds too.
 MEASURED = (
     "test_counts",
@@ -20,8 +23,10 @@ MEASURED = (
     "confidence",
     "warnings",
     "parameters",
-    "trainable_parameters",
     "stored",
+    "anytime",
+    "logged",
+    *COSTS,
 )
 
 
@@ -34,9 +39,8 @@ class Coverage(NamedTuple):
     independence: float  # the worth of an image, where some are near copies
 
 
-def new_results(
-    settings: Settings, class_order: list[int], class_names: list[str], task_sizes: list[int], reads_old_data: bool
-) -> Results:
+def new_results(settings: Settings, tasks: Mapping[str, Any], reads_old_data: bool) -> Results:
+    """`tasks` are the fields that describe the scenario."""
     return {
         "status": "running",
         "method": settings.method.name,
@@ -46,14 +50,14 @@ def new_results(
         "pretrained": settings.backbone.pretrained,
         "reads_old_data": reads_old_data,
         "edited": False,
-        "class_order": class_order,
-        "class_names": class_names,
-        "task_sizes": task_sizes,
+        **tasks,
         "test_counts": [],
         "missing": None,
         "train_seconds": [],
         "other_seconds": [],
-        "trainable_parameters": [],
+        **{key: [] for key in COSTS},
+        "anytime": [],
+        "logged": {},
         "headline": settings.headline,
         "classifiers": {},
         "confidence": None,
@@ -75,18 +79,30 @@ def tasks_done(results: Results) -> int:
     return len(results["test_counts"])
 
 
-def record_task(results: Results, counts: Mapping[str, Counts], coverage: Coverage) -> None:
+def record_task(
+    results: Results, counts: Mapping[str, Counts], coverage: Coverage, training_counts: Sequence[int]
+) -> None:
     """Add the latest task's row to each classifier's matrices, and its value to each of their metrics."""
     lost = [results["class_names"][label] for label in coverage.lost_classes]
     results["missing"] = {"images": coverage.missing_images, "classes": lost} if coverage.missing_images else None
+    returning = "class_forgetting" in results["scenario_metrics"]  # A class is then of no one task.
     for name, own in counts.items():
-        scores = results["classifiers"].setdefault(name, {key: [] for key in (*MATRICES, *METRICS)})
+        scores = results["classifiers"].setdefault(name, {key: [] for key in (*MATRICES, "class_matrix", *METRICS)})
         for key, hits in zip(MATRICES, (own.right, own.within_task), strict=True):
             row = map(percent, hits, own.seen)
             scores[key].append([None if task in coverage.partial_tasks else value for task, value in enumerate(row)])
-        evidence = Evidence(own, *(scores[key] for key in MATRICES))
+        if returning:
+            scores["class_matrix"].append([percent(row[label], sum(row)) for label, row in enumerate(own.confusion)])
+            scores["task_aware_matrix"][-1] = [None] * len(own.seen)
+        ahead = zip(scores["future_accuracy"], accumulate(results["task_sizes"]), strict=False)
+        gains = [accuracy - 100 / classes for accuracy, classes in ahead if accuracy is not None]
+        anytime = [test["accuracy"] for test in results["anytime"] if name == results["headline"]]
+        matrices = (scores[key] for key in (*MATRICES, "class_matrix"))
+        evidence = Evidence(own, *matrices, gains, training_counts, anytime)  # type: ignore[call-arg]
         for key, metric in METRICS.items():
-            scores[key].append(None if lost and metric.needs_all_classes else metric.compute(evidence))
+            absent = (lost and metric.needs_all_classes) or (metric.optional and key not in results["scenario_metrics"])
+            scores[key].append(None if absent else metric.compute(evidence))
+        record_values(scores.setdefault("metrics", {}), own.own, len(own.seen))
         # A mean over only the tasks that have an accuracy is no average accuracy.
         blanked = any(value is None and any(own.seen[: task + 1]) for task, value in enumerate(scores["accuracy"]))
         last = scores["accuracy"][-1]
@@ -96,10 +112,19 @@ def record_task(results: Results, counts: Mapping[str, Counts], coverage: Covera
         results["test_counts"] = own.seen
 
 
+def record_values(curves: dict[str, list[float | None]], values: Mapping[str, float | None], task: int) -> None:
+    """Give each named curve its value for that task, counted from 1. It has null where it got no finite one."""
+    for name in dict.fromkeys([*curves, *values]):
+        value, earlier = values.get(name), curves.get(name, [None] * task)[: task - 1]
+        curves[name] = [*earlier, value if value is not None and math.isfinite(value) else None]
+
+
 def without_metrics(results: Results) -> Results:
     """The results with every metric null, for a run whose classes are no longer those that were scored."""
 
     def blank(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: blank(item) for key, item in value.items()}
         return [blank(item) for item in value] if isinstance(value, list) else None
 
     classifiers = {

@@ -36,6 +36,10 @@ class RunFolder:
         self.first_task_file = self.path / "first_task.pt"
         self._starting_file = self.path / ".starting"
 
+    def task_file(self, task: int) -> Path:
+        """The model after that task, counted from 1, under `keep_tasks`."""
+        return self.path / "tasks" / f"{task}.pt"
+
     @property
     def files(self) -> list[Path]:
         texts = [self.config_file, self.results_file, self.provenance_file]
@@ -43,7 +47,7 @@ class RunFolder:
 
     @property
     def own_paths(self) -> list[Path]:
-        return [*self.files, *(self.path / name for name in (".lock", "logs", "wandb"))]
+        return [*self.files, *(self.path / name for name in (".lock", "logs", "tasks", "wandb"))]
 
     def holds_run(self) -> bool:
         """Whether it holds a run, or a file of the user's that is named like a run's."""

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError, model_validator
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.config.settings import Checksums
@@ -44,11 +44,25 @@ class RunWarning(Schema):
     message: str
 
 
+class AnytimeTest(Schema):
+    """The headline's accuracy after that many images of the stream."""
+
+    images: int
+    accuracy: float
+
+
+def _known_metric(key: str) -> str:
+    if key not in METRICS:
+        raise ValueError(f"there is no metric '{key}'")
+    return key
+
+
 class Scores(Schema):
     """One classifier's entry."""
 
     accuracy_matrix: list[Curve]
     curves: dict[str, Curve]  # of each metric
+    metrics: dict[str, Curve]  # the user's own
     last_accuracy: float | None
     average_accuracy: float | None
     # Checked only when they are read, as they are most of the file.
@@ -80,10 +94,18 @@ class RunResults(Status):
     class_order: list[int]
     class_names: list[str]
     task_sizes: list[NonNegativeInt] = Field(min_length=1)
+    scenario: str | None
+    scenario_metrics: list[Annotated[str, AfterValidator(_known_metric)]]
+    task_names: list[str]
     test_counts: list[int]
     train_seconds: list[float]
     other_seconds: list[float]
     trainable_parameters: list[int | None]
+    training_flops: list[int | None]
+    inference_flops: list[int | None]
+    peak_bytes: list[int | None]
+    anytime: list[AnytimeTest]
+    logged: dict[str, Curve]
     headline: str
     classifiers: dict[str, Scores]
     warnings: list[RunWarning]
@@ -96,8 +118,9 @@ class RunResults(Status):
         tasks, entries = len(self.task_sizes), self.classifiers.values()
         curves: list[list[Any]] = [
             self.test_counts,
-            self.trainable_parameters,
-            *(one for it in entries for one in it.curves.values()),
+            *(self.trainable_parameters, self.training_flops, self.inference_flops, self.peak_bytes),
+            *self.logged.values(),
+            *(one for it in entries for one in (*it.curves.values(), *it.metrics.values())),
         ]
         if self.status == "finished" and (
             self.headline not in self.classifiers
@@ -121,6 +144,7 @@ class Provenance(Schema):
 
     run_id: str = Field(pattern=r"^\w+$")
     data_fingerprint: str
+    assignment: str | None
     resumed: list[dict[str, Any]]
     parent: dict[str, Any] | None
     # How the run knows its test images, if it has no ledger.

@@ -53,7 +53,7 @@ class Background:
             ledger = read_ledger(run, settings)
         except NoLedger:
             ledger = entries()
-        sources = [*(one.dataset for one in settings.inherited), settings.dataset]
+        sources = [one.without_code() for one in (*(one.dataset for one in settings.inherited), settings.dataset)]
         return cls(settings.inherited, sources, ledger, cache_folder(settings.cache_dir) if followed else scratch)
 
 
@@ -118,7 +118,12 @@ def class_scores(predictor: Predictor, images: Images, cache: Path) -> Tensor:
     if settings.backbone.pretrained and settings.confidence.calibration == "cross_validation":  # It never trains.
         extractor.cache_folder = cache / "features"
     features = torch.stack([extractor.shard(images, turn) for turn in range(predictor.classifier.turns)])
-    return torch.cat([predictor.scores_of_features(chunk).cpu() for chunk in features.split(256, dim=1)])
+    # Where the task is given, it is that of an image's class. An image of an unknown class counts in no accuracy.
+    tasks = predictor.class_tasks[images.labels.clamp_max(len(predictor.class_names) - 1).to(features.device), None]
+    chunks = zip(features.split(256, dim=1), tasks.split(256), strict=True)
+    return torch.cat(
+        [predictor.scores_of_features(one, own if predictor.takes_task else None).cpu() for one, own in chunks]
+    )
 
 
 def figures(scored: Scored, predictor: Predictor) -> dict[str, Any]:

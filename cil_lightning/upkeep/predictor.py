@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
+from copy import copy
 from itertools import tee
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ from cil_lightning.data.pictures.arrays import pictures_of
 from cil_lightning.data.pictures.decoding import Decoder, Picture
 from cil_lightning.data.pictures.files import pictures_to_predict
 from cil_lightning.features.extractor import inference_batch_size
-from cil_lightning.learner.reopening import open_model, reopen
+from cil_lightning.learner.reopening import open_model, open_task, reopen
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.ops.colour import to_unit_range
 from cil_lightning.ops.confidence import unknown_scores
@@ -50,6 +51,8 @@ class Predictor(nn.Module):
     """`predict` takes files; calling it takes N×3×S×S images in [0, 1], with S = `image_size`."""
 
     knots: Tensor
+    class_tasks: Tensor  # the task that brought each class, counted from 1
+    task: int | None  # that of the images to come
 
     def __init__(self, settings: Settings, stored: dict[str, Any], classifier: str, trust_code: bool) -> None:
         super().__init__()
@@ -68,6 +71,10 @@ class Predictor(nn.Module):
         )
         self.run_id: str | None = stored["run_id"]
         self.tasks, self.warnings = stored["tasks_done"], warning_lines(warnings_without_paths(stored["warnings"]))
+        self.takes_task, self.task = settings.protocol.task_labels, None
+        self.register_buffer(
+            "class_tasks", torch.repeat_interleave(torch.tensor(learner.task_sizes)) + 1, persistent=False
+        )
         calibration = learner.records.calibrations.get(classifier)
         self.calibrated, self.temperature = calibration is not None, calibration.temperature if calibration else 1.0
         self.register_buffer("knots", calibration.knots if calibration else torch.empty(0))
@@ -87,11 +94,29 @@ class Predictor(nn.Module):
 
     def scores(self, images: Tensor) -> Tensor:
         features = torch.stack([self.network.plain_features(images, turn) for turn in range(self.classifier.turns)])
-        return self.scores_of_features(features)
+        return self.scores_of_features(features, self._given_task())
 
-    def scores_of_features(self, features: Tensor) -> Tensor:
+    def scores_of_features(self, features: Tensor, tasks: Tensor | int | None = None) -> Tensor:
+        """Only the classes of the given task compete, or those of each image's."""
         with full_float32():
-            return self.classifier.score(features, self.network)
+            scores = self.classifier.score(features, self.network)[:, : len(self.class_names)]
+        return scores if tasks is None else scores.masked_fill(self.class_tasks != tasks, -torch.inf)
+
+    def for_task(self, task: int | None) -> "Predictor":
+        """A predictor for the images of one task, counted from 1, of a run with `scenario=task`."""
+        if task is not None and not self.takes_task:
+            raise UserError("This run was not given its images' tasks, so it takes none. That needs scenario=task.")
+        if task is not None and task not in range(1, self.tasks + 1):
+            raise UserError(f"There is no task {task}. The run has learned tasks 1 to {self.tasks}.")
+        chosen = copy(self)
+        chosen.task = task
+        return chosen
+
+    def features(self, sources: Source | Iterable[Source]) -> Tensor:
+        """The N×d features, on the host, of whatever `predict` takes."""
+        batches = self._batches(_pictures(sources, None), None)
+        found = [self.network.plain_features(images).cpu() for _, images in batches]
+        return torch.cat([torch.empty(0, self.network.width), *found])
 
     def probabilities(self, scores: Tensor) -> Tensor:
         return (scores / self.temperature).softmax(1)
@@ -123,23 +148,39 @@ class Predictor(nn.Module):
         top: int = 1,
         reject: float | None = None,
         skipped: list[Path] | None = None,
+        task: int | None = None,
     ) -> Iterator[Prediction]:
         """Stream over files, folders, PIL images, arrays and tensors. `unreadable` collects what would raise.
 
         `skipped` collects what a folder holds besides pictures, which is otherwise counted in a notice.
         With `reject`, about that share of known classes' images, and more of others, get `unknown_label`.
+        `task` is that of the images, for a run with `scenario=task`.
         """
+        if task is not None:
+            return self.for_task(task).predict(sources, unreadable, top, reject, skipped)
+        rivals = self.class_tasks.tolist().count(self._given_task()) or len(self.class_names)
         if top < 1:
             raise UserError(f"top is {top}. Ask for one class or more.")
         if reject is not None:
             self.check_reject(reject)
-        if isinstance(sources, str | os.PathLike | Image.Image | np.ndarray | Tensor):
-            sources = [sources]
-        return self._predictions(_pictures(sources, skipped), unreadable, min(top, len(self.class_names)), reject)
+        batches = self._batches(_pictures(sources, skipped), unreadable)
+        return (
+            one
+            for paths, images in batches
+            for one in self._judged(paths, self.scores(images), min(top, rivals), reject)
+        )
 
-    def _predictions(
-        self, found: Iterable[Picture], unreadable: list[str] | None, top: int, reject: float | None
-    ) -> Iterator[Prediction]:
+    def _given_task(self) -> int | None:
+        if self.takes_task and self.task is None:
+            raise UserError(
+                f"This run's tasks were never set against each other, so it needs the images' task, from 1 to "
+                f"{self.tasks}. Add --task, or in Python task= or for_task."
+            )
+        return self.task
+
+    def _batches(
+        self, found: Iterable[Picture], unreadable: list[str] | None
+    ) -> Iterator[tuple[list[Path | None], Tensor]]:
         pictures, to_decode = tee(found)
         decoded = zip(pictures, self.decoder.decode_all(to_decode), strict=True)
         device = self.network.mean.device
@@ -151,7 +192,7 @@ class Predictor(nn.Module):
             if good := [(picture, pixels) for picture, pixels in chunk if not isinstance(pixels, str)]:
                 batch = torch.from_numpy(np.stack([pixels for _, pixels in good])).to(device)
                 paths = [picture if isinstance(picture, Path) else None for picture, _ in good]
-                yield from self._judged(paths, self.scores(to_unit_range(batch)), top, reject)
+                yield paths, to_unit_range(batch)
 
     def _judged(self, paths: list[Path | None], scores: Tensor, top: int, reject: float | None) -> Iterator[Prediction]:
         labels = scores.argsort(dim=1, descending=True, stable=True)[:, :top]
@@ -184,13 +225,16 @@ def load(
     trust_code: bool = False,
     config_dir: str | os.PathLike[str] | None = None,
     unfinished: bool = False,
+    task: int | None = None,
 ) -> Predictor:
     """The headline classifier of a run's folder or model.pt, or another that it scored. It is on the CPU.
 
     `trust_code` lets it import the code that the run names, from `config_dir` if that has moved. `unfinished`
-    admits a stopped run, as of its last finished task.
+    admits a stopped run, as of its last finished task. `task` gives the model as it was after that task, counted from
+    1, of a run with `keep_tasks=true`.
     """
-    settings, stored = open_model(Path(run).expanduser(), unfinished)
+    path = Path(run).expanduser()
+    settings, stored = open_model(path, unfinished) if task is None else open_task(path, task)
     if config_dir is not None:
         settings.origin.code_dirs.insert(0, str(Path(config_dir).absolute()))
     name = classifier or settings.headline
@@ -202,8 +246,8 @@ def load(
     return predictor
 
 
-def _pictures(sources: Iterable[Source], skipped: list[Path] | None) -> Iterator[Picture]:
-    for source in sources:
+def _pictures(sources: Source | Iterable[Source], skipped: list[Path] | None) -> Iterator[Picture]:
+    for source in [sources] if isinstance(sources, str | os.PathLike | Image.Image | np.ndarray | Tensor) else sources:
         if isinstance(source, Image.Image):
             yield source
         elif isinstance(source, np.ndarray | Tensor):

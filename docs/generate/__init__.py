@@ -10,6 +10,7 @@ from docs.generate.plugins_page import plugins_page
 from docs.generate.protocols_page import protocols_page
 from docs.generate.python_page import python_page
 from docs.generate.revisions import revisions_file
+from docs.generate.scenarios_page import scenarios_page
 
 ROOT = Path(__file__).parents[2]
 
@@ -21,6 +22,7 @@ def pages() -> dict[Path, str]:
         folder / "methods.md": methods_page(methods, conf, ROOT / "tests" / "plugins"),
         folder / "plugins.md": plugins_page(methods),
         folder / "protocols.md": protocols_page(conf, ROOT / "benchmarks" / "recorded"),
+        folder / "scenarios.md": scenarios_page(methods, conf),
         folder / "keys.md": keys_page(conf),
         folder / "python.md": python_page(),
         REVISIONS: revisions_file(),

@@ -5,6 +5,7 @@ import json
 from typing import Any, Literal, get_args, get_origin
 
 from cil_lightning.classifiers import CLASSIFIERS
+from cil_lightning.job.scenario_checks import DEMANDS
 from cil_lightning.nets.head import HEADS
 from cil_lightning.plugins import PLUGINS
 from docs.generate.markup import codes, entries, facts, from_reference, link, page, text
@@ -51,7 +52,7 @@ def _entry(name: str, kind: type, docstrings: list[str | None], users: list[str]
         "Needs": codes(getattr(part, "needs", ())),
         "Supplies": codes(getattr(part, "supplies", ())),
         "Rules out": codes(getattr(part, "rules_out", ())),
-        "Takes more images of known classes": "yes" * getattr(part, "takes_known_classes", False),
+        "Declares": codes(name for name in DEMANDS if getattr(part, name, False) is True),
         "Methods": entries(sorted(users), "methods.md"),
     }
     return [f"### `{name}`", f"{text(' '.join(filter(None, docstrings)))} {source}", facts(listed)]

@@ -6,18 +6,24 @@ import numpy as np
 import torch
 
 from cil_lightning import ClassStatistics
+from cil_lightning.core.task_classes import TaskClasses
 from cil_lightning.ops.process_group import ProcessGroup
 
 
 def fitted(classifier, *tasks, teacher=None, pretrained=False):
-    """Each task is a list of classes, and each class a turns×n×d array. `teacher` maps features to earlier ones."""
-    old = 0
+    """A task is a list of new classes or a dict by label, of turns×n×d arrays. `teacher` gives earlier features."""
+    sizes, counts = [], torch.zeros(99, dtype=torch.long)
     for classes in tasks:
-        features = torch.tensor(np.concatenate(classes, axis=1), dtype=torch.float32)
-        labels = torch.tensor(np.repeat(old + np.arange(len(classes)), [one.shape[1] for one in classes]))
+        old = sum(sizes)
+        classes = classes if isinstance(classes, dict) else dict(enumerate(classes, old))
+        features = torch.tensor(np.concatenate([*classes.values()], axis=1), dtype=torch.float32)
+        labels = torch.tensor(np.repeat([*classes], [one.shape[1] for one in classes.values()]))
         network = SimpleNamespace(width=features.shape[2], pretrained=pretrained)
-        task = SimpleNamespace(old_classes=old, classes=old + len(classes), device=torch.device("cpu"), traits=())
-        vars(task).update(new_classes=len(classes), move=lambda embed=None: None)
+        sizes.append(sum(label >= old for label in classes))
+        task = TaskClasses(sizes, [label for label in classes if label < old], torch.device("cpu"))
+        task.count_images(counts, labels.bincount())
+        counts = counts + labels.bincount(minlength=99)
+        vars(task).update(device=torch.device("cpu"), traits=(), move=lambda embed=None: None)
         vars(task).update(network=network, new_images=labels, teacher=teacher, features_changed=teacher is not None)
 
         def feature_shard(images, turn=0, network=None, features=features):
@@ -29,7 +35,6 @@ def fitted(classifier, *tasks, teacher=None, pretrained=False):
 
         task.feature_shard, task.statistics = feature_shard, statistics
         classifier.fit(task)
-        old = task.classes
     return lambda points: classifier.score(torch.tensor(points, dtype=torch.float32), None).numpy()
 
 

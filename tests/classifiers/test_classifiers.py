@@ -90,3 +90,15 @@ def test_nearest_mean_uses_the_exemplars_alone(run):
     means = unit(np.array([features[memory.labels == label].mean(0) for label in range(5)]))
     scores = learner.classifiers["nearest_mean"](torch.tensor(points).float(), None)
     assert scores.argmax(1).tolist() == np.linalg.norm(unit(points)[:, None] - means, axis=2).argmin(1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("build", "tolerance"), [(NearestMean, 1e-5), (lambda: Gaussian(rank=5, prior_images=0), 0.02), (Fecam, 0.1)]
+)
+def test_a_class_that_comes_in_two_tasks_scores_as_if_it_had_come_whole(build, tolerance):
+    classes, points = clouds([200, 200, 400]), clouds([20], seed=1)[0]
+    early, late = classes[2][:, :100], classes[2][:, 100:]
+    whole = fitted(build(), classes[:2], [classes[2]])(points)
+    np.testing.assert_allclose(fitted(build(), classes[:2], [early], {2: late})(points), whole, rtol=tolerance)
+    unlike = fitted(build(), classes[:2], [early], {2: classes[0]})(points)
+    assert not np.allclose(unlike, whole, rtol=tolerance)

@@ -52,13 +52,14 @@ def test_deterministic_scoring_takes_no_more_memory_than_the_scores():
     scores, truth = torch.randn(images, classes, generator=torch.Generator().manual_seed(0)), torch.arange(images) % 60
     scored = SimpleNamespace(labels=truth, tasks=torch.zeros_like(truth))
     learner = SimpleNamespace(
-        task=SimpleNamespace(classes=classes), tasks_begun=1, device="cpu", network=None, process_group=ProcessGroup()
+        task=SimpleNamespace(classes=classes), classes=classes, task_sizes=[classes], tasks_begun=1
     )
+    vars(learner).update(device="cpu", network=None, process_group=ProcessGroup(), as_given=lambda scores, _: scores)
     earlier = torch.are_deterministic_algorithms_enabled()
     torch.use_deterministic_algorithms(True)
     try:
         with Largest() as largest:
-            counts = _count(learner, scored, [classes], SimpleNamespace(score=lambda rows, _: rows[0]), scores[None])
+            counts = _count(learner, scored, SimpleNamespace(score=lambda rows, _: rows[0]), scores[None])
     finally:
         torch.use_deterministic_algorithms(earlier)
     assert counts.confusion == confusion_matrix(truth, scores.argmax(1), labels=range(classes)).tolist()

@@ -30,6 +30,7 @@ def schedule(settings, task):
     own = Schedule.of_task(settings.train, task)
     values = asdict(own) | {"drops": own.milestones}
     unread = ["paper_epochs", "eps" if values["optimizer"] == "sgd" else "momentum"]
+    unread += ["scheduler_interval"] * (not values["scheduler"])
     unread += ["drops", "drop_factor"] * bool(values["cosine"] or not values["drops"])
     return {key: value for key, value in values.items() if key not in unread}
 
@@ -50,7 +51,7 @@ def protocol(settings):
             "backbone": settings.backbone.model_dump(include=BACKBONE),
             "head": settings.head.model_dump() | options["head"],
             "memory": settings.memory.model_dump() if settings.memory.quota(1) else None,
-            "split": settings.split.model_dump(),
+            "split": settings.split.model_dump(exclude_defaults=True),
             "data": dataset.model_dump(include={"name", "mean", "std", "crop_fraction", "resize"}),
             "size": dataset.network_size,
             "augment": dataset.augment.model_dump(),

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cil_lightning import UserError
-from cil_lightning.scenarios.class_incremental import class_order, cut, sort_names, task_sizes
+from cil_lightning.data.listing import sort_names
+from cil_lightning.scenarios.class_incremental import class_order, cut, task_sizes
 from cil_lightning.scenarios.sides import drawn
 from tests.support import settings_of
 

@@ -1,11 +1,12 @@
 import shutil
 from unittest import mock
 
+import numpy as np
 import pytest
 import yaml
 
 import cil_lightning
-from cil_lightning.cli.commands import analyse, export
+from cil_lightning.cli.commands import analyse, classes, evaluate, export
 from cil_lightning.common.errors import UserError
 from cil_lightning.engine.tracking.run_logger import RunLogger
 from cil_lightning.reporting.comparison import compare
@@ -98,3 +99,27 @@ def test_a_run_does_not_go_on_under_an_edited_schedule(run):
     folder = stopped(run, "method=wa")
     edit_config(folder, lambda config: config["train"].update(lr=0.5))
     assert "train.lr (0.1 there, 0.5 here)" in refusal(command, f"resume={folder}")
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_no_stored_data_set_split_transform_optimiser_or_metric_is_imported_without_trust(run):
+    names = {"dataset": "tests.data.own_datasets.Shapes", "dataset.augment": "torch.nn.Identity"}
+    names |= {"train.optimizer": "torch.optim.RMSprop", "train.scheduler": "torch.optim.lr_scheduler.ConstantLR"}
+    names |= {"metrics.f1": "torchmetrics.F1Score", "split": "tests.scenarios.own_splits.Returning"}
+    overrides = [f"+{key}._target_={name}" for key, name in names.items()]
+    cut, plain = run("method=replay", *overrides), run("method=replay", *overrides[:-1])
+    with np.load(plain / "images.npz") as stored:  # Without sketches, `evaluate` would look for the old images.
+        ledger = dict(stored)
+    ledger["ledger"]["sketch"] = 0
+    np.savez(plain / "images.npz", **ledger)
+    edit_config(plain, lambda config: config["dataset"].update(near_copies=True))
+    fresh = make_dataset(run.scratch / "fresh", train=[], test=[5] * 6) / "test"
+    with mock.patch("pkgutil.resolve_name", side_effect=AssertionError) as importing:
+        message = refusal(command, f"resume={cut}")
+        assert all(name in message for name in names.values())
+        assert "If you trust it" in refusal(command, f"extend={plain}", f"dataset.root={fresh}")
+        assert "If you trust it" in refusal(analyse.main, [str(plain)])
+        assert len(list(cil_lightning.load(cut).predict(fresh))) == 30 and len(compare([cut, plain]).tables) == 2
+        evaluate.main([str(plain), str(fresh)])
+        classes.main([str(plain), "--drop", "class0", "--out", "edited"])
+    assert not importing.called

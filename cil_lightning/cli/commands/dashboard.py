@@ -6,7 +6,7 @@ from typing import Any
 from cil_lightning.common.errors import UserError, import_extra, short_errors
 from cil_lightning.metrics.table import METRICS
 
-CURVES = {key: metric.title for key, metric in METRICS.items() if metric.plotted}
+CURVES = {key: metric.title for key, metric in METRICS.items() if metric.plotted and not metric.optional}
 CURVES["trainable_parameters"] = "Trainable parameters"
 SUMMARIES = ("last_accuracy", "average_accuracy", "last_forgetting", "minutes", "stored_bytes", "warnings")
 
@@ -18,6 +18,14 @@ def build_workspace(entity: str, project: str, name: str, scored_on: str) -> Any
     sections = {
         "After each task": [
             panels.LinePlot(title=title, x="task", y=[f"{scored_on}/{key}"], **band) for key, title in CURVES.items()
+        ],
+        "Other scenarios": [
+            *(
+                panels.LinePlot(title=metric.title, x="task", y=[f"{scored_on}/{key}"], **band)
+                for key, metric in METRICS.items()
+                if metric.optional
+            ),
+            panels.LinePlot(title="Accuracy along the stream", x="anytime/images", y=["anytime/accuracy"], **band),
         ],
         "At the end": [panels.BarPlot(title=key.replace("_", " "), metrics=[key], **band) for key in SUMMARIES],
         "Training": [panels.LinePlot(x="trainer/global_step", y=[f"train/{key}"]) for key in ("loss", "lr")],

@@ -110,6 +110,6 @@ def _dataset(own: Dataset, path: Path, keys: list[str]) -> Dataset:
             raise UserError(f"'{key}={value}' is not a valid key=value.") from None
     fixed = {"root": str(path.absolute()), "download": False, "layout_version": LAYOUT_VERSION}
     try:
-        return Dataset.model_validate(own.model_dump() | reading | fixed)
+        return Dataset.model_validate(own.without_code().model_dump() | reading | fixed)
     except ValidationError as error:
         raise UserError(explain(error, "dataset")) from None

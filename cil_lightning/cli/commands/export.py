@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cil_lightning.cli.commands.options import add_model_options, model_options
+from cil_lightning.cli.commands.options import add_model_options, add_task_option, model_options
 from cil_lightning.common.errors import UserError, import_extra, short_errors
 from cil_lightning.reporting.output_file import OutputFile, add_force_option
 
@@ -24,6 +24,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m cil_lightning.export", description=__doc__)
     parser.add_argument("run", type=Path, metavar="RUN", help="a run's folder, or its model.pt")
     parser.add_argument("file", type=Path, metavar="FILE.onnx")
+    add_task_option(parser)
     add_force_option(parser)
     add_model_options(parser)
     options = parser.parse_args(arguments)
@@ -51,7 +52,8 @@ def _export(options: argparse.Namespace, file: OutputFile) -> str:
     from cil_lightning.upkeep.predictor import Outputs, load
 
     import_extra("onnxscript", "onnx")
-    predictor = load(options.run, **model_options(options))
+    predictor = load(options.run, **model_options(options)).for_task(options.task)
+    predictor.predict([])  # It refuses a missing task, which the exporter would bury in an error of its own.
     if size_in_bytes(dict(predictor.state_dict())) >= LARGEST_FILE:
         raise UserError("The classifier is past the 2 GiB that one ONNX file can hold. Choose another --classifier.")
     size, outputs = predictor.image_size, Outputs(predictor).eval()
@@ -88,6 +90,7 @@ def _metadata(predictor: "Predictor") -> dict[str, str]:
         "method": settings.method.name,
         "tasks": predictor.tasks,
         "warnings": predictor.warnings,
+        **({"task": predictor.task} if predictor.task else {}),
     }
     return {
         "format_version": str(ONNX_FORMAT_VERSIONS[predictor.calibrated]),

@@ -12,6 +12,10 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add_code_options(parser)
 
 
+def add_task_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--task", type=int, metavar="K", help="the images' task, from 1, for a run with scenario=task")
+
+
 def model_options(options: argparse.Namespace) -> dict[str, Any]:
     """Those options as the arguments of `load`."""
     return {name: getattr(options, name) for name in ("classifier", "trust_code", "config_dir", "unfinished")}

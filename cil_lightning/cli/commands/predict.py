@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cil_lightning.cli.commands.options import add_model_options, model_options
+from cil_lightning.cli.commands.options import add_model_options, add_task_option, model_options
 from cil_lightning.common.errors import UserError, short_errors, shortlist
 from cil_lightning.common.text import csv_line, visible
 from cil_lightning.data.pictures.files import has_picture_content, is_picture
@@ -28,6 +28,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument(
         "--reject", type=float, metavar="SHARE", help="mark images as unknown, at this false-alarm rate, such as 0.05"
     )
+    add_task_option(parser)
     add_force_option(parser)
     add_model_options(parser)
     options = parser.parse_args(arguments)
@@ -58,7 +59,7 @@ def _write(options: argparse.Namespace, paths: list[Path], target: OutputFile | 
     from cil_lightning.upkeep.predictor import load
 
     unreadable: list[str] = []
-    predictor = load(options.run, **model_options(options))
+    predictor = load(options.run, **model_options(options)).for_task(options.task)
     predictions = predictor.to(prediction_device()).predict(paths, unreadable, options.top, options.reject)
     rejecting = options.reject is not None
     # An earlier CSV is replaced only once there is something to put in it.

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from cil_lightning.common.errors import UserError, notice, short_errors, suggest
+from cil_lightning.reporting.columns import own_columns
 from cil_lightning.reporting.comparison import compare
 from cil_lightning.reporting.output_file import add_force_option
 from cil_lightning.reporting.output_folder import OutputFolder
@@ -31,8 +32,8 @@ def main(arguments: list[str] | None = None) -> None:
             if not folder.is_dir():
                 raise UserError(f"{folder} is not a folder. Name run folders, or folders above them.")
         out = OutputFolder(options.out, options.force)
-        columns = choose_columns(options.column)
         comparison = arrange(compare(options.folders), options.protocol, options.row)
+        columns = choose_columns(options.column, own_columns(run for table in comparison.tables for run in table.runs))
         labels = row_order(comparison, options.row)
         options.baseline = spellings(labels).get(options.baseline, options.baseline)
         if labels and options.baseline not in (None, *labels):

@@ -17,10 +17,10 @@ from cil_lightning.common.errors import UserError, suggest
 from cil_lightning.config.files import CONF
 from cil_lightning.config.keys import flatten
 
-GROUPS = ("method", "dataset", "backbone", "trainer", "logger", "experiment", "class_order")
+GROUPS = ("method", "dataset", "scenario", "backbone", "trainer", "logger", "experiment", "class_order")
 PATH_KEYS = (
     *("dataset.root", "output_dir", "resume", "extend", "first_task", "cache_dir"),
-    *("backbone.name", "backbone.weights", "hydra.run.dir", "hydra.sweep.dir"),
+    *("backbone.name", "backbone.weights", "split.lists", "hydra.run.dir", "hydra.sweep.dir"),
 )
 
 
@@ -42,6 +42,9 @@ def prepare(arguments: list[str]) -> list[str]:
         if key in ("output_dir", "resume") and value != "null" and not sweeping:
             prepared.insert(0, "hydra.run.dir=.")  # or Hydra would leave an empty folder of its own
         prepared.append(override)
+    keys = {override.partition("=")[0].lstrip("+") for override in prepared}
+    if "dataset._target_" in keys and not keys & {"dataset", "experiment", "resume"}:
+        prepared.insert(0, "dataset=custom")  # or it would get the size and the split of the digits
     return [*flags, *dict.fromkeys(prepared)]
 
 
@@ -97,11 +100,13 @@ def _explain(error: HydraException, arguments: list[str]) -> str:
         spelled = name.lower().replace("+", "p")  # As a paper's name becomes a file's.
         return f"There is no {group} '{name}'. {suggest(spelled, error.options)}"
     if found := re.match(r"Could not (?:override|delete from config\.) '([^']+)'", text):
-        if found[1].endswith("._target_") or found[1].startswith(("callbacks.", "loggers.")):
+        if found[1].endswith("._target_") or found[1].startswith(("callbacks.", "loggers.", "metrics.")):
             return f"There is no key '{found[1]}' yet. To add it, write +{found[1]}=..."
         message = f"There is no key '{found[1]}' here. {suggest(found[1], _known_keys(arguments, found[1]))}"
-        if text.startswith("Could not override") and found[1].startswith(("method.plugins.", "classifiers.", "head.")):
-            message += f" A part or a setting that the method's file leaves out takes a plus: +{found[1]}=..."
+        if text.startswith("Could not override") and found[1].startswith(
+            ("method.plugins.", "classifiers.", "head.", "split.")
+        ):
+            message += f" A part or a setting that the chosen files leave out takes a plus: +{found[1]}=..."
         return message
     if found := re.match(r"Ambiguous value for argument '(.+)'", text):
         return f"'{found[1]}' gives several values. Add -m to sweep over them, or use [brackets] for a list."

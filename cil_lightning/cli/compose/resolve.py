@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from cil_lightning.cli.compose.backbone import fit_backbone
+from cil_lightning.cli.compose.protocol import follow_protocol
 from cil_lightning.cli.compose.trainer_keys import drop_refused
 from cil_lightning.common.errors import UserError, suggest
-from cil_lightning.config.keys import refuse_true_as_number
+from cil_lightning.config.keys import refuse_true_as_number, value_at
 from cil_lightning.config.roles import WITHIN_A_PRESET, role_of
 from cil_lightning.config.settings import TARGET, Settings
 
@@ -21,7 +22,7 @@ def resolve(
 ) -> Settings:
     """`overridden` lists the keys set on the command line."""
     values = {key: value for key, value in composed.items() if key not in (*COMMAND_KEYS, "about")}
-    for section in ("method", "dataset", "backbone", "head", "memory", "train", "trainer", "logger"):
+    for section in ("method", "dataset", "backbone", "head", "split", "memory", "train", "trainer", "logger"):
         if not isinstance(values.get(section), dict):
             raise UserError(f"'{section}' is a section. Choose it by {section}=<name>, or set one of its keys.")
     if stray := {"origin", "inherited"} & set(values):
@@ -31,9 +32,10 @@ def resolve(
     removed = _leave_out_plugins(values["method"], overridden)
     overridden = [key for key in overridden if removed or key != "method.without"]  # An empty list changes nothing.
     _choose_budget(values["memory"], overridden)
-    _fill_epochs(values["train"])
+    _fill_epochs(values["train"], overridden)
+    follow_protocol(values, [*overridden, *inner])
     drop_refused(values["trainer"])
-    _name_own_parts(values)
+    _name_own_parts(values, overridden)
     _add_headline(values, overridden)
     _take_one_task(values, preset)
     if "method" in overridden or not (composed.get("resume") or composed.get("extend")):  # A stored run has its own.
@@ -43,7 +45,7 @@ def resolve(
     if not {"backbone", "backbone.name"} & set(overridden):
         own = preset.get("preprocessing", {})
         values["dataset"] |= {key: own[key] for key in own if f"dataset.{key}" not in overridden}
-    for owner, key in ((values["dataset"], "root"), (values, "cache_dir")):
+    for owner, key in ((values["dataset"], "root"), (values["split"], "lists"), (values, "cache_dir")):
         if owner.get(key) is not None:
             owner[key] = str(Path(str(owner[key])).expanduser().absolute())
 
@@ -83,10 +85,12 @@ def _adjust_to_method(values: dict[str, Any], preset: dict[str, Any], overridden
             owner[name] = value
 
 
-def _name_own_parts(values: dict[str, Any]) -> None:
-    for section in ("backbone", "head"):
+def _name_own_parts(values: dict[str, Any], overridden: list[str]) -> None:
+    for section, key in {"backbone": "kind", "head": "kind", "split": "kind", "dataset": "format"}.items():
         if TARGET in values[section]:
-            values[section]["kind"] = "custom"
+            values[section][key] = "custom"
+    if isinstance(values["train"].get("optimizer"), dict) and "train.first.optimizer" not in overridden:
+        values["train"]["first"]["optimizer"] = None
     if TARGET in values["logger"]:
         raise UserError("A logger of your own goes beside the chosen one. Write +loggers.NAME._target_=module.Class.")
 
@@ -105,10 +109,10 @@ def _add_headline(values: dict[str, Any], overridden: list[str]) -> None:
 
 def _take_one_task(values: dict[str, Any], preset: dict[str, Any]) -> None:
     """Where tasks change nothing, cutting a user's classes into some would only show forgetting that never was."""
-    split = values.get("split")
-    if not preset.get("one_task") or values["dataset"].get("benchmark") or not isinstance(split, dict):
+    split = values["split"]
+    if not preset.get("one_task") or values["dataset"].get("benchmark") or value_at(values, "protocol.task_labels"):
         return
-    if all(split.get(key) is None for key in ("base", "increment", "max_tasks", "shots", "first_shots")):
+    if all(split.get(key) is None for key in ("base", "increment", "max_tasks", "shots", "first_shots", "lists")):
         values["split"] = split | {"base": "all"}
 
 
@@ -136,7 +140,13 @@ def _choose_budget(memory: dict[str, Any], overridden: list[str]) -> None:
         memory["size"] = None
 
 
-def _fill_epochs(train: dict[str, Any]) -> None:
+def _fill_epochs(train: dict[str, Any], overridden: list[str]) -> None:
+    if "train.steps" not in overridden and {"train.epochs", "train.first_epochs"} & set(overridden):
+        train["steps"] = None  # A preset's give way.
+    elif train.get("steps") and {"train.epochs", "train.first_epochs"} & set(overridden):
+        raise UserError("train.steps takes the place of the epochs. Give one of them.")
+    elif train.get("steps"):  # The paper's epochs then only place the drops and the later stages.
+        train |= {key: None for key in ("epochs", "first_epochs") if train.get(key)}
     if train.get("first_epochs") is None:
         paper = train["first"].get("paper_epochs") or train["paper_epochs"]
         train["first_epochs"] = paper if train.get("epochs") is None else train["epochs"]

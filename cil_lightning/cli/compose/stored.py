@@ -16,6 +16,7 @@ from cil_lightning.store.trust import distrusted
 
 # What an extension takes from its parent, whatever the new data set's own defaults are.
 KEPT = dataset_keys(KeyRole.PREPROCESSING, KeyRole.DECODING)
+GIVEN_WHOLE = ("loggers.", "callbacks.", "metrics.", "memory.selection.", "train.optimizer.", "train.scheduler.")
 BUDGETS = ("memory.size", "memory.per_class")
 # The multipliers that a parent chose itself to suit each of these keys.
 OUTDATES = {"train.lr": RATE_FACTORS, "train.optimizer": ("train.head_rate",)}
@@ -53,9 +54,8 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
         for key in outdated.difference(overridden, stored.origin.overridden):
             values["train"][key.removeprefix("train.")] = 1
     values["dataset"] |= {"layout_version": asked.dataset.layout_version, "new_classes": asked.dataset.new_classes}
-    values["split"] = {
-        key: getattr(asked.split, key) if f"split.{key}" in overridden else None for key in values["split"]
-    }
+    values["split"] = dict.fromkeys(("base", "increment", "order", "max_tasks", "shots"))
+    values["split"] |= {key: value for key, value in asked.split if f"split.{key}" in overridden}
     values["split"]["validation"] = 0
     if "logger" not in overridden:
         values["logger"] = asked.plain()["logger"]
@@ -66,6 +66,8 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
 
     values["confidence"]["calibration"] = _calibration(parent, stored, values["confidence"]["calibration"])
     settings = Settings.parse(values | {"inherited": history})
+    if not (settings.is_class_incremental and asked.is_class_incremental):
+        raise UserError("An extension is class-incremental. Drop the scenario, or start a new run.")
     if 0 in (stored.memory.size, stored.memory.per_class) and settings.memory.quota(1):
         raise UserError(f"{parent.path} kept no exemplars, so a memory would lack its classes. Drop the budget.")
     return settings
@@ -117,7 +119,7 @@ def _keys_given(asked: Settings) -> Iterator[str]:
             yield "method.plugins"
         elif key in BUDGETS:  # A new budget also clears the other kind.
             yield from BUDGETS
-        elif key.startswith(("loggers.", "callbacks.", "memory.selection.")):  # A part is given whole.
+        elif key.startswith(GIVEN_WHOLE):
             yield ".".join(key.split(".")[:2])
         elif key not in (*COMMAND_KEYS, *(f"trainer.{name}" for name in REFUSED)):
             yield key

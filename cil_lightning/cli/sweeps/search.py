@@ -2,12 +2,13 @@
 
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
+from cil_lightning.cli.sweeps.objective import is_better_lower
 from cil_lightning.common.errors import UserError
 from cil_lightning.config.keys import under
 from cil_lightning.engine.distributed.placement import external_placement
@@ -35,6 +36,13 @@ def fault(config: DictConfig) -> str | None:
         )
     if "seed" in swept(config.hydra):
         return f"this search would pick the luckiest seed. To score each trial over several, set '{SEEDS}=[0,1,2]'."
+    minimises = "minimize" in str(config.hydra.sweeper.get("direction"))
+    folders = [one.path for one in config.hydra.runtime.config_sources if one.provider.endswith("command-line")]
+    if is_better_lower(
+        objective := config.sweep.objective, cast(Any, OmegaConf.to_object(config.metrics)), folders
+    ) == (not minimises):
+        wanted = "maximize" if minimises else "minimize"
+        return f"this search would look for the worst {objective}. Set hydra.sweeper.direction={wanted}."
     if config.hydra.sweeper.get("storage") and external_placement():
         return (
             "every rank would enter trials of its own into the stored study, though only the first rank's are run. "

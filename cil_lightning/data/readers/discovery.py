@@ -53,6 +53,10 @@ def discover(options: Dataset) -> Layout:
     train, test = _preferred(found.parts, TRAINING), _preferred(found.parts, SCORING)
     spare = [part for part in found.parts if part is not test and part.word in SCORING]
     _refuse_unusable(train, test)
+    if options.domain_column and train and train.listing and not train.listing.domains:
+        raise UserError(
+            f"No table in {options.root} has a column '{options.domain_column}'. Check dataset.domain_column."
+        )
     if found.manifests.parts and not any(part.word in TRAINING for part in found.parts):
         sources = shortlist(part.source for part in found.parts)
         raise UserError(f"{sources} lists no training images. List those in train.txt or train.csv. {BY_FOLDERS}")
@@ -132,6 +136,10 @@ def _unplaced(used: list[FoundSplit], found: Scan, options: Dataset) -> list[Pat
 
 def _scan(options: Dataset, training: bool = True) -> Scan:
     """Without `training`, a reader may leave the training images unlisted."""
+    if options.format == "custom":
+        from cil_lightning.data.readers.torch_dataset import read_torch_dataset
+
+        return Scan(read_torch_dataset(options))
     if options.root is None and not is_bundled(options):
         raise UserError(f"dataset={options.name} needs dataset.root=<the folder of your images>.")
     root = Path(options.root or "")

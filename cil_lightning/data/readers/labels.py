@@ -31,6 +31,13 @@ def class_name(label: object, where: str, names: Sequence[str] | None = None) ->
     raise UserError(f"{where} has no valid label ({label!r}): a label is {wanted}. Mend or remove the row.")
 
 
+def domain_name(value: object, where: str, names: Sequence[str] | None = None) -> str:
+    try:
+        return class_name(value, where, names)
+    except UserError:
+        raise UserError(f"{where} has no valid domain ({value!r}). Give it one name or whole number.") from None
+
+
 def typed(texts: Sequence[str]) -> list[object]:
     """A text file's column of labels. Among names, "1.5" is one too; among numbers it is a fraction."""
     numeric = all(NUMBER.fullmatch(text) or NO_NAME.fullmatch(text) for text in texts if text)

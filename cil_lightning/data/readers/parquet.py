@@ -15,7 +15,7 @@ from cil_lightning.common.errors import UserError, shortlist, suggest
 from cil_lightning.config.settings import Dataset
 from cil_lightning.data.listing import FoundSplit, Listing
 from cil_lightning.data.pictures.decoding import Picture
-from cil_lightning.data.readers.labels import LABEL_COLUMNS, all_unlabelled, class_name, distinct
+from cil_lightning.data.readers.labels import LABEL_COLUMNS, all_unlabelled, class_name, distinct, domain_name
 from cil_lightning.data.readers.split_names import SCORING, TRAINING, split_word, split_words
 
 IMAGE_COLUMNS = ("img", "image")
@@ -37,11 +37,14 @@ def read_parquet(root: Path, files: list[Path], options: Dataset) -> list[FoundS
 
 
 def list_rows(files: list[Path], options: Dataset, naming: Naming) -> Listing:
-    classes, names, sources = [], [], list(files)
+    classes, names, domains, sources = [], [], [], list(files)
     for file in files:
         with _readable(file):
             sources += _named_files(file, _column(file, "image", options.image_column, IMAGE_COLUMNS))
             labels = naming(file, *_labels(file, _column(file, "label", options.label_column, LABEL_COLUMNS)))
+            if options.domain_column:
+                values, known = _labels(file, _column(file, "domain", options.domain_column, ()))
+                domains += [domain_name(one, f"{file}, row {row}", known) for row, one in enumerate(values)]
         classes += labels
         names += [f"{file}, row {row}" for row in range(len(labels))]
 
@@ -56,7 +59,7 @@ def list_rows(files: list[Path], options: Dataset, naming: Naming) -> Listing:
                         content = (cell.get("bytes") or cell.get("path")) if isinstance(cell, dict) else cell
                         yield file.parent / content if isinstance(content, str) else content or b""
 
-    return Listing(classes, names, sources, pictures)
+    return Listing(classes, names, sources, pictures, domains)
 
 
 def _by_split(root: Path, files: list[Path]) -> dict[str, list[Path]]:

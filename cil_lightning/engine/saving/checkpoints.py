@@ -49,7 +49,7 @@ class Checkpoints(Callback):
         results.update(stored["measured"], warnings=results["warnings"])  # These have the data's added.
         snapshots.restore(self.module.learner, stored["learner"], stored["task_sizes"], tasks_done(results))
         self.callbacks.load(stored["callbacks"])
-        self.module.steps_done = stored["steps_done"]
+        self.module.steps_done, self.module.carried = stored["steps_done"], stored["carried"]
 
     def save_model(self, results: Results) -> None:
         if self.ranks.rank == 0:
@@ -58,9 +58,10 @@ class Checkpoints(Callback):
                 "learner": snapshots.finished_state(learner),
                 "task_sizes": results["task_sizes"],
                 "callbacks": self.callbacks.state(),
-                "class_names": results["class_names"][: learner.task.classes],
+                "class_names": results["class_names"][: learner.classes],
                 "measured": {key: results[key] for key in MEASURED},
                 "steps_done": self.module.steps_done,
+                "carried": self.module.carried,
                 "last_task_counts": learner.real_counts,
             }
             finished = tasks_done(results) == len(results["task_sizes"])
@@ -75,7 +76,7 @@ class Checkpoints(Callback):
             return False
         stored = load_checkpoint(self.folder.progress_file)
         self.ranks.barrier()  # No rank may replace the file while another still reads it.
-        if stored["task"] != learner.task.index:
+        if stored["task"] != learner.task_index:
             return False
         snapshots.load_training_state(learner, stored, stored["plugins"][self.ranks.rank % len(stored["plugins"])])
         self.callbacks.load(stored["callbacks"])
@@ -92,7 +93,7 @@ class Checkpoints(Callback):
         )
         if self.ranks.rank == 0:
             content = {
-                "task": learner.task.index,
+                "task": learner.task_index,
                 **snapshots.training_state(learner),
                 "callbacks": self.callbacks.state(),
                 "plugins": plugins,
@@ -143,9 +144,10 @@ class Checkpoints(Callback):
     def _refuse_diverged(self) -> None:
         learner = self.module.learner
         if not torch.stack([parameter.isfinite().all() for parameter in learner.parameters()]).all():
-            raise Diverged.in_task(learner.task.index, learner.settings.train.rate_key(learner.task.index))
+            raise Diverged.in_task(learner.task_index, learner.settings.train.rate_key(learner.task_index))
 
     def _count_seconds(self) -> float:
         now = time.monotonic()
-        self.train_seconds += now - self._counted_until
+        self.train_seconds += now - self._counted_until - self.module.seconds_untimed
+        self.module.seconds_untimed = 0
         return now

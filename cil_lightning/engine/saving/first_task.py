@@ -19,6 +19,7 @@ from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
 from cil_lightning.engine.distributed.ranks import Ranks
 from cil_lightning.engine.hardware import Hardware, precision_of
+from cil_lightning.engine.module import IncrementalModule, Tally
 from cil_lightning.learner import snapshots
 from cil_lightning.learner.build import plugin_factories
 from cil_lightning.learner.learner import Learner
@@ -53,6 +54,14 @@ def signature(settings: Settings, scenario: Scenario, hardware: Hardware, device
         "train": schedule | {"backbone_rate": settings.train.backbone_rate},
         "method": {"plugins": {**shaping, "order": list(shaping)}},
         "memory": values["memory"] if needs & {Trait.MEMORY, Trait.RESERVOIR} else None,
+        **({} if settings.is_class_incremental else {"protocol": values["protocol"], "tasks": scenario.task_sizes}),
+        # The anytime tests of the first task depend on these.
+        **(
+            {"stream": [*map(len, scenario.train), settings.headline, values["classifiers"]]}
+            if settings.protocol.single_pass
+            else {}
+        ),
+        **({"carry_state": True} if settings.train.carry_state else {}),
         **({"callbacks": values["callbacks"]} if settings.callbacks else {}),
         "trainer": values["trainer"]
         | {
@@ -115,17 +124,20 @@ class FirstTask:
             if shared and not shared.exists():
                 copy(self.file, shared)
 
-    def load(self) -> tuple[int, float] | None:
-        """If the task has been trained, take its weights and return its steps and seconds."""
+    def load(self, module: IncrementalModule) -> float | None:
+        """If the task has been trained, take all that its steps left, and return their seconds."""
         if not self.ranks.broadcast_object(self.file.exists()):
             return None
         stored = load_checkpoint(self.file)
         snapshots.load_training_state(self.learner, stored, stored["plugins"])
-        return stored["steps"], stored["seconds"]
+        module.epoch, module.steps_done = len(module.epochs), stored["steps"]
+        module.tally, module.carried = Tally(**stored["tally"]), stored["carried"]
+        return stored["seconds"]
 
-    def save(self, steps: int, seconds: float) -> None:
+    def save(self, module: IncrementalModule, seconds: float) -> None:
         if self.ranks.rank == 0 and not self.file.exists():
             state = snapshots.plugin_state(self.learner)
             plugins = {name: state[name] for name, plugin in self.learner.plugins.items() if plugin.shapes_first_task}
             content = {"signature": self.signature, **snapshots.training_state(self.learner), "plugins": plugins}
-            save_checkpoint(self.file, {**content, "steps": steps, "seconds": seconds})
+            content |= {"tally": asdict(module.tally), "carried": module.carried}
+            save_checkpoint(self.file, {**content, "steps": module.steps_done, "seconds": seconds})

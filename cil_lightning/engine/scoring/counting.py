@@ -1,10 +1,14 @@
 """Counts every classifier's answers. Ranks take disjoint, unpadded shares, and only integer counts are summed."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
-from cil_lightning.common.errors import UserError
 from cil_lightning.core.classifier import Classifier
+from cil_lightning.data.images import Images
+from cil_lightning.engine.scoring.answers import accuracy_on, class_tasks, scores_of
+from cil_lightning.engine.scoring.own_metrics import own_metrics
 from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.learner.learner import Learner
 from cil_lightning.metrics.table import Counts
@@ -16,27 +20,38 @@ UNIT = 2**24  # Confidences are summed as whole numbers of these parts, so that 
 
 
 @torch.no_grad()
-def score_task(learner: Learner, scored: ScoredImages, results: Results) -> None:
-    features = torch.stack([scored.features(turn) for turn in range(learner.turns)])
-    sizes = results["task_sizes"][: learner.tasks_begun]
-    counts = {name: _count(learner, scored, sizes, one, features) for name, one in learner.classifiers.items()}
-    record_task(results, counts, scored.coverage())
+def score_task(
+    learner: Learner,
+    scored: ScoredImages,
+    results: Results,
+    training_counts: Sequence[int] = (),
+    upcoming: Images | None = None,
+    with_own_metrics: bool = False,
+) -> None:
+    """`upcoming` are the next task's test images, if they can be scored already."""
+    features, counts = torch.stack([scored.features(turn) for turn in range(learner.turns)]), {}
+    for name, classifier in learner.classifiers.items():
+        counts[name] = _count(learner, scored, classifier, features)._replace(
+            future=accuracy_on(learner, classifier, upcoming) if upcoming else None,
+            own=_own_metrics(learner, scored, classifier, features) if with_own_metrics else {},
+        )
+    record_task(results, counts, scored.coverage(), training_counts)
 
 
-def _count(
-    learner: Learner, scored: ScoredImages, sizes: list[int], classifier: Classifier, features: Tensor
-) -> Counts:
-    classes, truth, came_with = learner.task.classes, scored.labels, scored.tasks
-    tasks = torch.arange(len(sizes)).repeat_interleave(torch.tensor(sizes)).to(learner.device)
-    confusion, top5, by_task, gaps = (tasks.new_zeros(size) for size in ((classes,) * 2, (), (len(sizes), 3), BINS))
-    chunks = zip(features.split(256, dim=1), truth.split(256), came_with.split(256), strict=True)
-    for chunk, labels, columns in chunks if len(truth) else ():
-        scores = classifier.score(chunk, learner.network)
-        if scores.shape != (len(labels), classes):
-            raise UserError(
-                f"{type(classifier).__name__} gave scores of shape {tuple(scores.shape)} for "
-                f"{len(labels)} images of {classes} classes."
-            )
+def _own_metrics(
+    learner: Learner, scored: ScoredImages, classifier: Classifier, features: Tensor
+) -> dict[str, float | None]:
+    chunks = [one.float().softmax(1) for one in scores_of(learner, classifier, features, scored.labels)]
+    probabilities = torch.cat([features.new_zeros(0, learner.classes), *chunks])
+    return own_metrics(learner.settings, *(scored.assemble(one).cpu() for one in (probabilities, scored.labels)))
+
+
+def _count(learner: Learner, scored: ScoredImages, classifier: Classifier, features: Tensor) -> Counts:
+    classes, truth, tasks = learner.classes, scored.labels, class_tasks(learner)
+    sizes = ((classes,) * 2, (), (learner.tasks_begun, 3), BINS)
+    confusion, top5, by_task, gaps = (tasks.new_zeros(size) for size in sizes)
+    chunks = scores_of(learner, classifier, features, truth), truth.split(256), scored.tasks.split(256)
+    for scores, labels, columns in zip(*chunks, strict=False):
         predictions = scores.argmax(1)
         # With deterministic algorithms, torchmetrics' confusion matrix takes images × classes² of memory.
         confusion.view(-1).index_add_(0, labels * classes + predictions, torch.ones_like(predictions))

@@ -7,6 +7,7 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from cil_lightning.common.errors import shortlist
+from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.engine.scoring.scored_images import ScoredImages
@@ -19,6 +20,7 @@ from cil_lightning.store.run_folder import Results
 
 # Fewer steps than this seldom train a network from scratch.
 FEW_STEPS = 100
+FEWEST_SHOWN = 3  # The task's largest class may have so many times the images of one that is expected to be learned.
 # Rates from which a network without normalisation after its last layer tends to die.
 HIGH_RATES = {"sgd": 0.03, "adam": 0.003, "adamw": 0.003}
 UNTRAINED_CAUSE = (
@@ -35,7 +37,7 @@ class Diagnosis(Callback):
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         module = cast(IncrementalModule, pl_module)
-        task = module.learner.task.index + 1
+        task = module.learner.task_index + 1
         self.results["warnings"] += [{"kind": kind, "task": task, "message": text} for kind, text in self._find(module)]
 
     def _find(self, module: IncrementalModule) -> Iterator[tuple[str, str]]:
@@ -48,10 +50,16 @@ class Diagnosis(Callback):
         if exploded:
             yield "exploding_features", f"{exploded} {_cause_in_training(module, diverged=True)}"
         confusion = torch.tensor(confusion_in(results["classifiers"][results["headline"]]))
-        old_classes = learner.task.old_classes
-        if sign := collapse.chance_accuracy(confusion, old_classes):
+        old_classes, counts = learner.old_classes, learner.new_images.counts(learner.classes)
+        if Trait.TASK_LABELS in learner.traits:  # Each task is a problem of its own.
+            sign = collapse.chance_accuracy(confusion[old_classes:, old_classes:], 0)
+        else:
+            sign = collapse.chance_accuracy(confusion, old_classes)
+        # A scenario may give a class too few images to be predicted.
+        expected = counts * FEWEST_SHOWN >= counts.max() if results["scenario"] else None
+        if sign:
             yield "chance_accuracy", f"{sign} {_cause_in_training(module, diverged=bool(dead or exploded))}"
-        elif unpredicted := collapse.unpredicted_classes(confusion, old_classes, results["class_names"]):
+        elif unpredicted := collapse.unpredicted_classes(confusion, old_classes, results["class_names"], expected):
             sign, names = unpredicted
             sound = old_classes and not (dead or exploded)
             cause = _cause_of_rigidity(module) if sound else _cause_in_training(module, bool(dead or exploded))
@@ -71,10 +79,11 @@ class Diagnosis(Callback):
 def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
     """Features that stay as the first task left them have its settings as their cause."""
     learner, settings = module.learner, module.learner.settings
-    first = not learner.task.index or not learner.task.features_changed
-    schedule = Schedule.of_task(settings.train, 0 if first else learner.task.index)
+    first = not learner.task_index or not learner.task.features_changed
+    schedule = Schedule.of_task(settings.train, 0 if first else learner.task_index)
     rate_key = "train.first.lr" if first and settings.train.first.lr else "train.lr"
     epochs_key = "train.first_epochs" if first and schedule.epochs != settings.train.epochs else "train.epochs"
+    epochs_key = _length_key(settings, epochs_key)
     steps = module.steps_done if first else module.task_steps
     lower_rate = f"Try {rate_key}={schedule.lr / 10:g}"
     if not steps and not settings.backbone.pretrained:
@@ -83,6 +92,8 @@ def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
         )
     if not module.steps_done:
         return UNTRAINED_CAUSE
+    if isinstance(schedule.optimizer, dict):
+        return f"Likely causes: {rate_key}={schedule.lr:g} does not suit your optimiser, or too little training."
     high = HIGH_RATES[schedule.optimizer]
     if steps and not diverged and schedule.lr < high / 300:
         return f"Likely cause: a rate of {schedule.lr:g} is too slow. Try {rate_key}={high / 3:g}."
@@ -118,8 +129,16 @@ def _cause_of_rigidity(module: IncrementalModule) -> str:
     ]
     cause = (
         f"Likely cause: {module.task_steps} steps are too few for their outputs to rise above the old classes'. "
-        f"Raise train.epochs, or lower one of {shortlist(['train.batch_size', *weights])}."
+        f"Raise {_length_key(learner.settings, 'train.epochs')}, "
+        f"or lower one of {shortlist(['train.batch_size', *weights])}."
     )
     if Trait.PROTOTYPES in learner.traits and learner.settings.dataset.augment.pad:
         return f"{cause} Try dataset.augment.pad=0 too: only the new classes are seen padded, and may be known by that."
     return cause
+
+
+def _length_key(settings: Settings, otherwise: str) -> str:
+    """What gives a task more steps."""
+    if settings.protocol.single_pass:
+        return "the number of images"
+    return "train.steps" if settings.train.steps else otherwise

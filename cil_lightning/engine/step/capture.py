@@ -87,6 +87,10 @@ def capture(stepper: Stepper, example: Inputs, graphs: CudaGraphs) -> StepFuncti
         raise NotCapturable("trainer.detect_anomaly reads every gradient back")
     if stepper.announce:
         raise NotCapturable("a callback has a hook within it")
+    if stepper.optimiser.is_own:
+        raise NotCapturable("your own optimiser or scheduler takes its rates from the host")
+    if stepper.learner.augmentation.own:
+        raise NotCapturable("your own transform is drawn for each image on the host")
     inputs, process_group = Inputs(*(tensor.clone() for tensor in example)), stepper.learner.process_group
     outputs: dict[str, Tensor] = {}
 
@@ -95,6 +99,7 @@ def capture(stepper: Stepper, example: Inputs, graphs: CudaGraphs) -> StepFuncti
 
     with _undone(stepper):
         _agree(process_group, _inspect(stepper, inputs))
+        stepper.counted(inputs)
         # A recording that fails on one rank must not leave the others waiting for it on the host.
         stepper.average.repeats = True
         _agree(process_group, graphs.warm_up(run))

@@ -13,6 +13,7 @@ from cil_lightning.engine.step.gradients import GradientAverage
 from cil_lightning.engine.step.loss_scale import LossScale
 from cil_lightning.learner.learner import Learner
 from cil_lightning.ops.compile_marks import Compiler, compiling
+from cil_lightning.ops.flops import FlopCount
 from cil_lightning.optim.optimiser import Optimiser
 
 UNWATCHED = nullcontext()
@@ -42,6 +43,15 @@ class Stepper:
         parts = ([one for one in self.optimiser.parameters if (one in slowed) == slow] for slow in (True, False))
         self._clipped_together = list(filter(None, parts))
         self.accumulating = False  # gradients await an update
+        self.flops: int | None = None  # of one step over all ranks, once one has been counted
+
+    def counted(self, inputs: Inputs, update: bool = True) -> dict[str, Tensor]:
+        """A step whose operations are counted. Compiled code would hide its own."""
+        compiler, self.compiler = self.compiler, None
+        with FlopCount() as count:
+            terms = self(inputs, update)
+        self.compiler, self.flops = compiler, count.total * self.learner.process_group.world_size
+        return terms
 
     def __call__(
         self, inputs: Inputs, update: bool = True, watch: AbstractContextManager = UNWATCHED
@@ -56,7 +66,9 @@ class Stepper:
             step, terms = self.learner.losses(self.stage, inputs)
         loss = torch.stack(list(terms.values())).sum()
         if not loss.requires_grad:
-            raise UserError(f"In task {step.task.index + 1} the loss depends on nothing that trains. Is all frozen?")
+            raise UserError(
+                f"In task {self.learner.tasks_begun} the loss depends on nothing that trains. Is all frozen?"
+            )
         batches = self.options.accumulate_grad_batches
         share = loss / batches if batches > 1 else loss
         if self.loss_scale:

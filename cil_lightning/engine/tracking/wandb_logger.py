@@ -83,6 +83,8 @@ class WandbLogger(RunLogger):
         name = options.name or settings.method.name
         # The dashboard averages the runs of one variant.
         variant = " ".join(word for word in name.split() if not word.startswith(REPETITIONS))
+        if scenario := folder.read_results()["scenario"]:
+            variant = f"{variant} ({scenario})"
         run = wandb.init(
             id=folder.read_provenance()["run_id"],
             resume="allow",  # Offline too, or `wandb sync` takes each session for a new run.
@@ -107,6 +109,7 @@ class WandbLogger(RunLogger):
             run.define_metric(f"{prefix}/*", step_metric=STEP)
         for prefix in ("test", "validation", "plugin"):
             run.define_metric(f"{prefix}/*", step_metric="task")
+        run.define_metric("anytime/*", step_metric="anytime/images")
         self.run, self._logged_until = run, run.summary.get(STEP, -1) if run.resumed else -1
 
     def _log_summary(self, results: Results) -> None:
@@ -139,6 +142,9 @@ class WandbLogger(RunLogger):
                 "status": results["status"],
                 "average_accuracy": scores["average_accuracy"],
                 **{f"last_{key}": scores[key][-1] for key in METRICS},
+                **{f"last_metrics/{key}": curve[-1] for key, curve in scores["metrics"].items()},
+                "scenario": results["scenario"],
+                "training_flops": None if None in results["training_flops"] else sum(results["training_flops"]),
                 "last_trainable_parameters": results["trainable_parameters"][-1],
                 "minutes": (sum(results["train_seconds"]) + sum(results["other_seconds"])) / 60,
                 "stored_bytes": results["stored"]["bytes"],

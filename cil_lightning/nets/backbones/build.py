@@ -18,6 +18,7 @@ from cil_lightning.nets.backbones.weights import WeightsFile, file_digest
 BACKBONES: dict[str, Callable[..., nn.Module]] = {
     "hf": hub_backbone,
     "lenet": small.lenet,
+    "mlp": small.mlp,
     "mobilenetv2": small.mobilenetv2,
     "resnet8": resnets.resnet8,
     "resnet18": resnets.resnet18,
@@ -33,6 +34,8 @@ def build_backbone(settings: Settings, load_weights: bool) -> nn.Module:
     if chosen.kind == "custom" and TARGET not in chosen.options:
         raise UserError("backbone.kind=custom needs +backbone._target_=module.callable.")
     kind = find(str(chosen.options[TARGET]), code_dirs) if TARGET in chosen.options else BACKBONES[chosen.kind]
+    if chosen.widths and chosen.kind != "custom" and "widths" not in parameters(kind):
+        raise UserError(f"backbone.widths does not apply to {chosen.kind}. Drop it, or set backbone=mlp.")
     file = _weights_file(chosen) if load_weights else None
     offered = {name: value for name, value in chosen if name not in ("kind", "weights") and value is not None} | {
         "image_size": settings.dataset.network_size,

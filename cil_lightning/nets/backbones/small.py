@@ -1,5 +1,8 @@
 """Small networks. LeNet and MobileNetV2 are as "A Tale of Two CILs" defines them."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 from torch import nn
 
 from cil_lightning.common.errors import UserError
@@ -19,6 +22,14 @@ def lenet(image_size: int, last_relu: bool, two_cils_layers: bool) -> nn.Module:
     # Applied between the features and the head: its noise would swamp any loss that compares features.
     vars(network)["feature_dropout"] = 0.5
     return _glorot(network)
+
+
+def mlp(image_size: int, last_relu: bool, widths: Sequence[int] = (400, 400)) -> nn.Module:
+    """Fully connected layers on all the pixels, with torch's own initialisation."""
+    layers: list[nn.Module] = [nn.Flatten()]
+    for inputs, outputs in pairwise([3 * image_size**2, *widths]):
+        layers += [nn.Linear(inputs, outputs), nn.ReLU()]
+    return nn.Sequential(*layers[: None if last_relu else -1])
 
 
 def mobilenetv2(last_relu: bool, two_cils_layers: bool) -> nn.Module:

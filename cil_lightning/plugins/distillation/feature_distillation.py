@@ -10,6 +10,7 @@ class FeatureDistillation(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     shapes_first_task = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, weight: NonNegativeFloat = 10) -> None:
         super().__init__()

@@ -11,6 +11,7 @@ class LessForget(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     shapes_first_task = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, weight: NonNegativeFloat = 5) -> None:
         super().__init__()

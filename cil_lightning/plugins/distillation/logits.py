@@ -1,14 +1,16 @@
 """Logit distillation (LwF, Li and Hoiem, ECCV 2016): CE + KD, or adaptively (K/C)·CE + (O/C)·KD."""
 
+import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from cil_lightning import Plugin, Step
+from cil_lightning import Plugin, Step, Trait
 
 
 class Distillation(Plugin):
     shapes_first_task = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, weight: NonNegativeFloat = 1, temperature: PositiveFloat = 2, adaptive: bool = False) -> None:
         super().__init__()
@@ -24,7 +26,15 @@ class Distillation(Plugin):
             taught, held = len(task.present_classes), task.old_classes - mended
             step.weigh_cross_entropy(taught / (taught + held))
             weight *= held / (taught + held)
-        values = distillation(step.logits, step.teacher_logits, self.temperature)
+        if Trait.TASK_LABELS in task.traits:  # Each old task is a head of its own.
+            ours, theirs = (
+                one[:, : task.old_classes].split(task.earlier_sizes, 1) for one in (step.logits, step.teacher_logits)
+            )
+            values = torch.stack(
+                [distillation(a, b, self.temperature) for a, b in zip(ours, theirs, strict=True)]
+            ).mean(0)
+        else:
+            values = distillation(step.logits, step.teacher_logits, self.temperature)
         if mended:
             values = values * ~task.is_revisited[step.batch.classes]
         return {"distillation": weight * step.mean(values)}

@@ -20,6 +20,7 @@ class PooledDistillation(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     shapes_first_task = False
     takes_known_classes = True
+    online = True
     class_tensors = ()
 
     def __init__(

@@ -11,6 +11,7 @@ from cil_lightning import ClassMap, Plugin, Step, Task
 class TaskwiseDistillation(Plugin):
     shapes_first_task = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, weight: NonNegativeFloat = 1, temperature: PositiveFloat = 2) -> None:
         super().__init__()

@@ -13,6 +13,7 @@ class AntiCollapse(Plugin):
 
     uses_teacher = False
     takes_known_classes = True
+    online = task_free = True
 
     def __init__(self, weight: NonNegativeFloat = 1) -> None:
         super().__init__()

@@ -15,6 +15,7 @@ class ProjectedDistillation(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     shapes_first_task = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, weight: NonNegativeFloat = 10, hidden: PositiveInt = 2048) -> None:
         super().__init__()

@@ -13,6 +13,7 @@ class Expansion(Plugin):
     shapes_first_task = False
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, auxiliary_weight: NonNegativeFloat = 1) -> None:
         super().__init__()

@@ -79,7 +79,8 @@ class Boosting(Plugin):
             # Until it is compressed into, the student is the old network, whose backbone gives the first features.
             old_logits = self.student.class_logits(step.features[:, :width])[:, : task.old_classes]
         kept = self._distance(step.logits[:, : task.old_classes], (old_logits / self.temperature).softmax(1))
-        alone = F.cross_entropy(self.auxiliary(step.features[:, width:]), step.batch.classes, reduction="none")
+        auxiliary = task.within_tasks(self.auxiliary(step.features[:, width:]), step.batch.classes)
+        alone = F.cross_entropy(auxiliary, step.batch.classes, reduction="none")
         return {"auxiliary": step.mean(alone), "old_classes": self.weight * step.mean(kept)}
 
     def end_task(self, task: Task) -> None:

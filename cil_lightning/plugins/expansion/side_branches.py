@@ -16,6 +16,7 @@ class SideBranches(Plugin):
     shapes_first_task = False
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def check(self, outline: Outline) -> None:
         if not _convolutions(outline.network):

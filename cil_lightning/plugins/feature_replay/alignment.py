@@ -82,4 +82,4 @@ class Alignment(Plugin):
                 part.norm(dim=1, keepdim=True) + 1e-7 for part in logits.split([len(one) for one in self.means], 1)
             ]
             logits = logits / torch.stack(norms).mean(0) / self.temperature
-        return F.cross_entropy(logits, labels)
+        return F.cross_entropy(task.within_tasks(logits, labels), labels)

@@ -24,7 +24,7 @@ class FeatureTranslation(Plugin):
         schedule = replace(task.schedule, epochs=task.schedule.epochs or task.schedule.paper_epochs)
 
         def loss(features: Tensor, labels: Tensor) -> Tensor:
-            return F.cross_entropy(task.network.class_logits(features), labels)
+            return F.cross_entropy(task.within_tasks(task.network.class_logits(features), labels), labels)
 
         task.minimise(task.network.head.parameters(), schedule, lambda: examples, loss)
 

@@ -52,7 +52,8 @@ class GaussianReplay(Plugin):
         _ = step.features  # Batch norm sees the new images first.
         with step.network.keeping_running_statistics():
             logits = step.network.class_logits(torch.cat([draws, step.network.features(images)]))
-        values = F.cross_entropy(logits, torch.cat([labels, classes]), reduction="none")
+        labels = torch.cat([labels, classes])
+        values = F.cross_entropy(task.within_tasks(logits, labels), labels, reduction="none")
         return {"balanced": (values * weights).sum() / weights.sum().clamp_min(1)}
 
     def after_step(self, step: Step) -> None:

@@ -30,7 +30,7 @@ class PrototypeAugmentation(Plugin):
         features, labels = step.once(noisy_prototypes)
         with torch.no_grad():
             features = task.drift(features)
-        outputs = head(features)[:, : task.classes * head.views]
+        outputs = task.within_tasks(head(features)[:, : task.classes * head.views], labels // head.views)
         # Every draw counts, even in a batch that is partly padding; DDP averages the ranks' equal shares.
         return {"prototype": self.weight * F.cross_entropy(outputs, labels)}
 

@@ -34,7 +34,8 @@ class SemanticAugmentation(Plugin):
         variances = (gaps @ self.gaussians.covariances * gaps).sum(2)
         logits = head(self.gaussians.means)[:, :outputs] + self.spread / 2 * variances
         classes = torch.randint(old, (step.batch.size,), device=task.device)
-        return {"prototype": self.weight * F.cross_entropy(logits[classes], classes * head.views)}
+        logits = task.within_tasks(logits[classes], classes)
+        return {"prototype": self.weight * F.cross_entropy(logits, classes * head.views)}
 
     def end_task(self, task: Task) -> None:
         self.gaussians.update(task, task.statistics())

@@ -12,11 +12,12 @@ class FrozenBackbone(Plugin):
     supplies = (Trait.FROZEN_BACKBONE,)
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, from_start: bool = False, train_head: bool | None = None) -> None:
         super().__init__()
         self.from_start, self.train_head = from_start, train_head
-        self.shapes_first_task = from_start
+        self.shapes_first_task, self.task_free = from_start, from_start and train_head is not False
 
     def check(self, outline: Outline) -> None:
         backbone = outline.network.settings.backbone

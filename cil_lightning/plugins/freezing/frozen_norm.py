@@ -9,6 +9,7 @@ class FrozenNorm(Plugin):
     shapes_first_task = False
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def plan(self, task: Task, plan: Plan) -> None:
         if task.index:

@@ -11,6 +11,7 @@ class SlowLearner(Plugin):
 
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, lr_factor: PositiveFloat = 0.01, reset_norm: bool = False) -> None:
         super().__init__()

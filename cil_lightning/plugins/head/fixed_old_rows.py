@@ -9,6 +9,7 @@ class FixedOldRows(Plugin):
     shapes_first_task = False
     uses_teacher = False
     takes_known_classes = True
+    online = True
     class_tensors = ()
 
     def check(self, outline: Outline) -> None:

@@ -15,6 +15,7 @@ class MarginRanking(Plugin):
     shapes_first_task = False
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, weight: NonNegativeFloat = 1, margin: NonNegativeFloat = 0.5, rivals: PositiveInt = 2) -> None:
         super().__init__()

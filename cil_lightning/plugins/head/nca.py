@@ -13,6 +13,7 @@ class Nca(Plugin):
     rules_out = (Trait.MAIN_LOSS,)
     uses_teacher = False
     takes_known_classes = True
+    online = task_free = True
 
     def loss(self, step: Step) -> dict[str, Tensor]:
         step.replace_cross_entropy(nca)

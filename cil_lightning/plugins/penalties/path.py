@@ -13,6 +13,8 @@ from .penalty import WeightPenalty, penalised
 
 
 class PathPenalty(WeightPenalty):
+    online = True
+
     def __init__(self, weight: NonNegativeFloat = 0.1, damping: PositiveFloat = 0.1) -> None:
         super().__init__(weight)
         self.damping = damping

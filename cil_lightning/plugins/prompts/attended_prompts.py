@@ -64,6 +64,7 @@ class AttendedPrompts(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, size: PositiveInt = 100, length: PositiveInt = 4, blocks: PositiveInt = 5) -> None:
         super().__init__()

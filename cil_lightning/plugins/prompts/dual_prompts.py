@@ -53,6 +53,7 @@ class DualPrompts(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def __init__(
         self,

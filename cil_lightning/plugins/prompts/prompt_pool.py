@@ -43,6 +43,7 @@ class PromptPool(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     uses_teacher = False
     takes_known_classes = True
+    online = task_free = True
 
     def __init__(
         self, size: PositiveInt = 10, length: PositiveInt = 5, chosen: PositiveInt = 5, pull: NonNegativeFloat = 0.1

@@ -16,6 +16,7 @@ class WeightAligning(Plugin):
     shapes_first_task = False
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, in_place: bool = False) -> None:
         super().__init__()

@@ -14,6 +14,7 @@ class AsymmetricReplay(Plugin):
     rules_out = (Trait.ROTATIONS, Trait.EXTRA_OUTPUTS, Trait.RESERVOIR)
     uses_teacher = False
     takes_known_classes = True
+    online = task_free = True
     highest: Tensor
 
     def __init__(self) -> None:
@@ -28,7 +29,7 @@ class AsymmetricReplay(Plugin):
 
     def loss(self, step: Step) -> dict[str, Tensor]:
         task, batch = step.task, step.batch
-        if not task.old_classes:
+        if task.has_boundaries and not task.old_classes:
             return {}
         classes = torch.arange(task.classes, device=task.device)
         present = task.sum((batch.weights * (batch.classes == classes[:, None])).sum(1)) > 0

@@ -15,6 +15,7 @@ class DarkReplay(Plugin):
     rules_out = (Trait.ROTATIONS, Trait.EXTRA_OUTPUTS)
     uses_teacher = False
     takes_known_classes = True
+    online = task_free = True
 
     def __init__(self, logit_weight: NonNegativeFloat = 0.3, label_weight: NonNegativeFloat = 0.5) -> None:
         super().__init__()

@@ -15,6 +15,7 @@ class SeparatedSoftmax(Plugin):
     shapes_first_task = False
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, exemplars: PositiveInt = 32) -> None:
         super().__init__()

@@ -10,6 +10,7 @@ class Bottleneck(Plugin):
     rules_out = (Trait.GROWING_FEATURES,)
     uses_teacher = False
     takes_known_classes = True
+    online = task_free = True
 
     def __init__(self, width: PositiveInt = 64) -> None:
         super().__init__()

@@ -12,6 +12,7 @@ class MixedPairs(Plugin):
     supplies = (Trait.EXTRA_OUTPUTS,)
     uses_teacher = False
     takes_known_classes = True
+    online = True
 
     def __init__(self, times: PositiveInt = 4) -> None:
         super().__init__()

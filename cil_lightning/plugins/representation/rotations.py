@@ -11,6 +11,7 @@ class Rotations(Plugin):
     supplies = (Trait.ROTATIONS,)
     uses_teacher = False
     takes_known_classes = True
+    online = task_free = True
 
     def add_demand(self, demand: Demand) -> None:
         demand.views = 4
@@ -38,6 +39,7 @@ class FirstRotations(Rotations):
     """In the first task alone, as in EFC and AdaGauss. The head then keeps its upright outputs."""
 
     rules_out = (Trait.ROTATIONS,)
+    task_free = False
 
     def add_demand(self, demand: Demand) -> None:
         demand.views = 1 if demand.task_index else 4

@@ -3,16 +3,18 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from statistics import fmean
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from cil_lightning.metrics.table import METRICS
 from cil_lightning.reporting import per_class
 from cil_lightning.reporting.comparison import WARNING_MARK, MeanStd, Row, Table
 from cil_lightning.reporting.figures.confusion import MOST_NAMES, MOST_NAMES_SIDE_BY_SIDE, confusions
-from cil_lightning.reporting.figures.memory import accuracy_by_memory
+from cil_lightning.reporting.figures.costs import COSTS, accuracy_by_cost
 from cil_lightning.reporting.figures.style import COLOURS, DASHES, MARKERS, wrapped
 
 MOST_LINES = 12
@@ -26,8 +28,15 @@ def draw(table: Table, earlier: Sequence[Table] = ()) -> Iterator[tuple[str, Fig
     yield "accuracy", _curves(table, looks, "accuracy", "Accuracy on all classes so far (%)")
     if len(table.task_sizes) > 1:
         yield "forgetting", _curves(table, looks, "forgetting", "Forgetting F_t (points)")
-    if any(row.mean_std("total_bytes") and row.mean_std("last_accuracy") for row in table.rows[:MOST_POINTS]):
-        yield "memory", accuracy_by_memory(table.rows[:MOST_POINTS], _title(table, len(table.rows), MOST_POINTS))
+    for key in table.scenario_metrics:
+        yield (
+            key,
+            _anytime(table, looks) if key == "anytime_accuracy" else _curves(table, looks, key, METRICS[key].title),
+        )
+    rows, title = table.rows[:MOST_POINTS], _title(table, len(table.rows), MOST_POINTS)
+    for name, (key, unit, label) in COSTS.items():
+        if any((cost := row.mean_std(key)) and cost.mean and row.mean_std("last_accuracy") for row in rows):
+            yield name, accuracy_by_cost(rows, title, key, unit, label)
     yield "accuracy_matrix", _accuracy_matrices(table)
     yield from _confusions(table)
     pair = {"head", "head_uncorrected"}
@@ -39,25 +48,50 @@ def _title(table: Table, rows: int, most: int) -> str:
     return wrapped(table.title + (f"; the first {most} of {rows} rows" if rows > most else ""), 70)
 
 
-def _line(axes: Axes, table: Table, curve: list[MeanStd | None], style: int, **options: object) -> None:
-    classes = list(accumulate(table.task_sizes))
+def _axis(table: Table) -> tuple[list[int], str]:
+    """What advances: the classes, if every run gains the same ones in each task and none returns; or else the tasks."""
+    alike = all(run.measured.task_sizes == table.task_sizes for run in table.runs)
+    if alike and all(table.task_sizes) and "class_forgetting" not in table.scenario_metrics:
+        return list(accumulate(table.task_sizes)), "Classes learned"
+    return list(range(1, len(table.task_sizes) + 1)), "Tasks learned"
+
+
+def _line(axes: Axes, places: list[int], curve: list[MeanStd | None], style: int, **options: object) -> None:
     means = np.array([one.mean if one else np.nan for one in curve])
     stds = np.array([one.std or 0 if one else np.nan for one in curve])
     colour, marker = COLOURS[style % len(COLOURS)], MARKERS[style % len(MARKERS)]
     look = {"color": colour, "marker": marker, "markersize": 3.5, "linestyle": DASHES[style // len(COLOURS) % 4]}
-    (line,) = axes.plot(classes, means)
+    (line,) = axes.plot(places, means)
     line.set(**look | options)
-    axes.fill_between(classes, means - stds, means + stds, color=line.get_color(), alpha=0.18, linewidth=0)
-    axes.set_xticks(classes[:: math.ceil(len(classes) / 11)])
+    axes.fill_between(places, means - stds, means + stds, color=line.get_color(), alpha=0.18, linewidth=0)
+    axes.set_xticks(places[:: math.ceil(len(places) / 11)])
     axes.grid(visible=True, alpha=0.25)
 
 
 def _curves(table: Table, looks: list[str], figure_name: str, label: str) -> Figure:
-    figure, rows = Figure((6, 3.2), layout="constrained"), table.rows[:MOST_LINES]
+    figure, (places, advancing) = Figure((6, 3.2), layout="constrained"), _axis(table)
     axes = figure.subplots()
+    for row in table.rows[:MOST_LINES]:
+        _line(axes, places, row.curve(figure_name), looks.index(row.label))
+    axes.set(xlabel=advancing, ylabel=label)
+    return _with_legend(figure, table, table.rows[:MOST_LINES])
+
+
+def _anytime(table: Table, looks: list[str]) -> Figure:
+    figure = Figure((6, 3.2), layout="constrained")
+    axes, rows = figure.subplots(), [row for row in table.rows[:MOST_LINES] if row.runs[0].measured.anytime]
     for row in rows:
-        _line(axes, table, row.curve(figure_name), looks.index(row.label))
-    axes.set(xlabel="Classes learned", ylabel=label, title=_title(table, len(table.rows), MOST_LINES))
+        tests = list(zip(*(run.measured.anytime for run in row.runs), strict=False))
+        curve = [MeanStd.of(one.accuracy for one in same) for same in tests]
+        _line(axes, [round(fmean(one.images for one in same)) for same in tests], curve, looks.index(row.label))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.set(xlabel="Images of the stream", ylabel="Accuracy on the classes seen (%)")
+    return _with_legend(figure, table, rows)
+
+
+def _with_legend(figure: Figure, table: Table, rows: list[Row]) -> Figure:
+    (axes,) = figure.axes
+    axes.set_title(_title(table, len(table.rows), MOST_LINES))
     key = f"{WARNING_MARK} has warnings" if any(row.warned_runs for row in rows) else None
     labels = [wrapped(row.marked_label) for row in rows]
     legend = figure.legend(axes.lines, labels, loc="outside right upper", title=key)
@@ -103,9 +137,10 @@ def _confusions(table: Table) -> Iterator[tuple[str, Figure]]:
 def _corrections(table: Table, rows: list[Row]) -> Figure:
     figure, panels = _panels(min(len(rows), MOST_PANELS), _title(table, len(rows), MOST_PANELS))
     for axes, row in zip(panels, rows, strict=False):
-        _line(axes, table, row.curve("accuracy", "head"), 0)
-        _line(axes, table, row.curve("accuracy", "head_uncorrected"), 1, linestyle="--")
-        axes.set(title=wrapped(row.marked_label), xlabel="Classes learned", ylabel="Accuracy (%)")
+        places, advancing = _axis(table)
+        _line(axes, places, row.curve("accuracy", "head"), 0)
+        _line(axes, places, row.curve("accuracy", "head_uncorrected"), 1, linestyle="--")
+        axes.set(title=wrapped(row.marked_label), xlabel=advancing, ylabel="Accuracy (%)")
     limits = [limit for axes in panels for limit in axes.get_ylim()]
     for axes in panels:
         axes.set_ylim(min(limits), max(limits))

@@ -11,8 +11,8 @@ from pathlib import Path
 import yaml
 
 from cil_lightning.common.errors import UserError
-from cil_lightning.config.keys import unflatten, value_at, without_secret
-from cil_lightning.metrics.continual import backward_transfer
+from cil_lightning.config.keys import flatten, unflatten, value_at, without_secret
+from cil_lightning.metrics.continual import backward_transfer, mean
 from cil_lightning.store.migrations.filling import Content, Neighbours, built_in, datasets, fill, filled
 from cil_lightning.store.mismatch import refuse_other_results
 
@@ -22,15 +22,27 @@ BENCHMARKS = (
 )
 # The keys that format 3 added, with the values under which a run behaves as it did without them.
 DATASET_KEYS = {"background": "white", "jpeg_draft": False, "tables": None, "near_copies": True, "new_classes": []}
+DATASET_KEYS |= {"domain_column": None, "domains": None}
 BACKBONE_KEYS = {"backbone.projection_shortcuts": False, "backbone.revision": None, "backbone.weights_prefix": None}
-TRAIN_KEYS = {"train.head_rate": 1.0, "train.backbone_rate": 1.0, "train.first.cosine": None}
-FIRST_TASK_KEYS = {"train.backbone_rate": 1.0, "method.plugins.slow_learner.reset_norm": False}
+BACKBONE_KEYS |= {"backbone.widths": None}
+SPLIT_KEYS = {"split.kind": "classes", "split.tasks": None, "split.separate_outputs": False, "split.fixed_shots": False}
+SPLIT_KEYS |= {"split.lists": None, "split.imbalance": None, "split.tail": "ordered"}
+PROTOCOL = {"protocol": {"task_labels": False, "single_pass": False, "boundaries": True, "anytime_tests": 20}}
+SCHEDULER_KEYS = {"train.scheduler": None, "train.scheduler_interval": "epoch"}
+TRAIN_KEYS: Content = {"train.head_rate": 1.0, "train.backbone_rate": 1.0, "train.first.cosine": None}
+TRAIN_KEYS |= {"train.steps": None, "train.carry_state": False, **SCHEDULER_KEYS}
+FIRST_TASK_KEYS: Content = {"train.backbone_rate": 1.0, "method.plugins.slow_learner.reset_norm": False}
+FIRST_TASK_KEYS |= {"train.epoch_steps": None, **SCHEDULER_KEYS}
 OTHER_KEYS = {"speed.capture_distributed": False, "origin.adapt": False, "origin.published.differences": []}
-# results.json of format 1 lacks the last three.
+OTHER_KEYS |= {"keep_tasks": False, "metrics": {}, **PROTOCOL}
+# results.json of format 2 lacks the last eleven, and that of format 1 three more.
 NULLABLE_CURVES = (
     *("top5_accuracy", "mean_class_accuracy", "old_accuracy", "new_accuracy", "harmonic_accuracy"),
     *("task_aware_accuracy", "task_aware_forgetting", "calibration_error"),
+    *("future_accuracy", "forward_transfer", "class_forgetting", "anytime_accuracy", "base_accuracy", "novel_accuracy"),
+    *("base_novel_accuracy", "accuracy_drop", "many_shot_accuracy", "medium_shot_accuracy", "few_shot_accuracy"),
 )
+UNCOUNTED: Content = {"flops": None, "anytime": []}
 FIRST_REVISION = "revision 1"
 
 
@@ -45,6 +57,7 @@ def results(content: Content, file: Path, neighbours: Neighbours) -> None:
     plugins = value_at(neighbours("config.yaml"), "method.plugins")
     joint = content.get("method") == "joint" if plugins is None else "joint" in built_in(plugins)
     fill(content, {"reads_old_data": joint, "edited": False, "scored_on": "test", "pretrained": False})
+    fill(content, {"scenario": None, "scenario_metrics": [], "task_names": [""] * len(content.get("task_sizes", ()))})
     _complete_measured(content)
     # Format 1 counted the statistics of the classifiers that were only scored beside a head.
     if content.get("headline") in ("head", "head_uncorrected") and (stored := content.get("stored")):
@@ -55,7 +68,10 @@ def results(content: Content, file: Path, neighbours: Neighbours) -> None:
 def provenance(content: Content, file: Path, neighbours: Neighbours) -> None:
     stored = neighbours("config.yaml")
     plugins = value_at(stored, "method.plugins") or {}
-    fill(content, {"results_mark": None, "test_fingerprints": [], "test_checksums": [], "revisited": []})
+    fill(
+        content,
+        {"assignment": None, "results_mark": None, "test_fingerprints": [], "test_checksums": [], "revisited": []},
+    )
     words: list[str] = []
     for session in (*content.get("resumed", ()), content):
         with suppress(ValueError, KeyError):
@@ -76,8 +92,13 @@ def checkpoint(content: Content, file: Path, neighbours: Neighbours) -> None:
     stored = neighbours("config.yaml")
     for key in content.keys() & {"network_settings", "training_settings"}:
         content[key] = filled(content[key], _complete_settings)
+    if content.get("training_settings"):
+        content["training_settings"] |= flatten(PROTOCOL)
+    fill(content, {"carried": {}, "training.carried": {}, "training.groups": [], "training.step_flops": None})
+    fill(content, {"training.tally": UNCOUNTED})
     if "signature" in content:
         content["signature"] = filled(content["signature"], _complete_signature)
+        fill(content, {"tally": UNCOUNTED})
     if scaler := value_at(content, "training.scaler"):
         scaler.setdefault("steps", 0)
     for attributes, is_ours in _attributes_in(content, stored):
@@ -113,17 +134,19 @@ def _complete_model(content: Content, file: Path, stored: Content, neighbours: N
 def _complete_measured(measured: Content) -> None:
     tasks = len(measured.get("test_counts", ()))
     fill(measured, {"missing": None, "confidence": None, "warnings": [], "other_seconds": []})
-    fill(measured, {"trainable_parameters": [None] * tasks})
+    costs = ("trainable_parameters", "training_flops", "inference_flops", "peak_bytes")
+    fill(measured, {key: [None] * tasks for key in costs} | {"logged": {}, "anytime": []})
     for scores in measured.get("classifiers", {}).values():
         matrix = scores["accuracy_matrix"]
         fill(scores, {key: [None] * tasks for key in NULLABLE_CURVES} | {"last_accuracy_interval": None})
         fill(scores, {"task_aware_matrix": [[None] * len(row) for row in matrix]})
+        fill(scores, {"task_mean_accuracy": [mean(row) for row in matrix], "class_matrix": [], "metrics": {}})
         fill(scores, {"backward_transfer": [backward_transfer(matrix[: task + 1]) for task in range(len(matrix))]})
 
 
 def _complete_settings(settings: Content) -> None:
     """A run stored only the options that were written, and left the others to that release's code."""
-    fill(settings, BACKBONE_KEYS | TRAIN_KEYS)
+    fill(settings, BACKBONE_KEYS | SPLIT_KEYS | TRAIN_KEYS)
     for name, options in built_in(value_at(settings, "method.plugins")).items():
         _complete_options(options, _parts()["plugins"].get(name, {}))
     for name, options in built_in(settings.get("classifiers")).items():
@@ -148,6 +171,7 @@ def _complete_signature(signature: Content) -> None:
 
 def _complete_parent(settings: Content) -> None:
     _complete_settings(settings)
+    fill(settings, PROTOCOL if "split" in settings else {})
     for name, options in (value_at(settings, "method.plugins") or {}).items():
         recorded = options.get("(code)")
         options["(code)"] = _code(name, options, None if recorded == "unrecorded" else recorded)

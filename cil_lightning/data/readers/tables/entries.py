@@ -17,6 +17,7 @@ class Entry:
     label: object = None  # None where the file gives none
     split: str | None = None  # as written
     pictures: tuple[Path, ...] = ()  # that it could mean
+    domain: str | None = None  # as written
 
     @property
     def where(self) -> str:

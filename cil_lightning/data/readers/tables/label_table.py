@@ -35,9 +35,16 @@ class LabelTable:
         if self.has_header:
             self.path_column = columns.path_column(self._table, options.image_column, index)
             self.label_column = columns.column_called(self._table, options.label_column, CLASS_COLUMNS)
+        self.domain_column = (
+            columns.column_called(self._table, options.domain_column, ()) if options.domain_column else None
+        )
         self.remarks = self._drop_remarks()  # the lines of titles and totals
         if self.has_header and self.path_column:
-            others = [name for name in self.columns if name not in (self.path_column, self.label_column, "")]
+            others = [
+                name
+                for name in self.columns
+                if name not in (self.path_column, self.label_column, self.domain_column, "")
+            ]
             # Among a column for each class, one may be called train.
             may_split = index.searching and (self.label_column or not self._flags(others))
             self.split_column = columns.split_column(self._table, others if may_split else [])
@@ -78,11 +85,13 @@ class LabelTable:
                 entry.pictures = tuple(pictures)
         for entry, label in zip(entries, self._labels(entries), strict=True):
             entry.label = label
+        for entry, domain in zip(entries, self._table.texts(self.domain_column or ""), strict=True):
+            entry.domain = domain if self.domain_column else None
         return entries
 
     def spare_columns(self) -> dict[str, list[str]]:
         """The cells of each column that could hold labels: it has several values, and they recur."""
-        known = {self.path_column, self.split_column, *CAPTION_COLUMNS}
+        known = {self.path_column, self.split_column, self.domain_column, *CAPTION_COLUMNS}
         cells = {name: self._table.texts(name) for name in self.columns if not {name, plain(name)} & known}
         return {name: own for name, own in cells.items() if 1 < len({*own} - {""}) < sum(map(bool, own))}
 
@@ -141,7 +150,9 @@ class LabelTable:
         )
 
     def _one_hot(self, entries: list[Entry]) -> list[object]:
-        names = [name for name in self.columns if name not in (self.path_column, self.split_column, "")]
+        names = [
+            name for name in self.columns if name not in (self.path_column, self.split_column, self.domain_column, "")
+        ]
         if not (rows := self._flags(names)):
             return [None] * len(self)
         labels: list[object] = []

@@ -9,7 +9,7 @@ from pathlib import Path
 from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Dataset
 from cil_lightning.data.listing import FoundSplit, clean_name
-from cil_lightning.data.readers.labels import all_unlabelled, class_name
+from cil_lightning.data.readers.labels import all_unlabelled, class_name, domain_name
 from cil_lightning.data.readers.split_names import SCORING, TRAINING, split_word
 from cil_lightning.data.readers.tables.choice import choose_tables
 from cil_lightning.data.readers.tables.entries import Entry
@@ -140,6 +140,9 @@ def _part(word: str, entries: list[Entry], by_folder: bool, index: PictureIndex,
         [one for one in entries if not options.classes or classes[one.picture] in options.classes], index, options
     )
     part.is_typed = True
+    if part.listing and any(entry.domain is not None for entry in entries):
+        domains = {entry.picture: domain_name(entry.domain, entry.where) for entry in entries}
+        part.listing.domains = [domains[picture] for picture in part.listing.files]
     return part
 
 

@@ -1,4 +1,4 @@
-"""Last accuracy against all that a method keeps, its weights included."""
+"""Last accuracy against a cost: all that a method keeps, or its operations."""
 
 from itertools import product
 
@@ -10,6 +10,12 @@ from matplotlib.transforms import Bbox
 from cil_lightning.reporting.comparison import Row
 from cil_lightning.reporting.figures.style import COLOURS, wrapped
 
+# By the figure's name: the report's column, its unit, and the axis's label.
+COSTS = {
+    "memory": ("total_bytes", 1e6, "Weights and all that is stored besides (MB)"),
+    "compute": ("training_flops", 1e12, "Training (TFLOPs)"),
+    "inference": ("inference_flops", 1e6, "Predicting one image (MFLOPs)"),
+}
 # In points, nearest first.
 OFFSETS = sorted(
     product((6, -6, 30, -30, 55, -55, 80, -80, 110, 140), (0, 8, -8, 16, -16, 24, -24)),
@@ -17,12 +23,12 @@ OFFSETS = sorted(
 )
 
 
-def accuracy_by_memory(rows: list[Row], title: str) -> Figure:
+def accuracy_by_cost(rows: list[Row], title: str, key: str, unit: float, label: str) -> Figure:
     figure = Figure((6, 3.2 + len(rows) / 25), layout="constrained")
     axes, points = figure.subplots(), []
     for row in rows:
-        if (accuracy := row.mean_std("last_accuracy")) and (size := row.mean_std("total_bytes")):
-            points.append((row.marked_label, (size.mean / 1e6, accuracy.mean)))
+        if (accuracy := row.mean_std("last_accuracy")) and (size := row.mean_std(key)) and size.mean:
+            points.append((row.marked_label, (size.mean / unit, accuracy.mean)))
             axes.errorbar(*points[-1][1], accuracy.std, color=COLOURS[0], marker="o", markersize=3, linewidth=0.7)
     joint = [row for row in rows if row.trains_jointly]
     if joint and (bound := joint[0].mean_std("last_accuracy")):
@@ -30,7 +36,7 @@ def accuracy_by_memory(rows: list[Row], title: str) -> Figure:
         figure.legend([line], ["joint training, which keeps all images"], loc="outside lower center")
     sizes = [size for _, (size, _) in points]
     axes.set(xscale="log", xlim=(min(sizes) / 1.4, max(sizes) * 1.6), title=title)
-    axes.set(xlabel="Weights and all that is stored besides (MB)", ylabel="Last accuracy (%)")
+    axes.set(xlabel=label, ylabel="Last accuracy (%)")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if max(sizes) < 300 * min(sizes) else (1,)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda size, _: f"{size:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())

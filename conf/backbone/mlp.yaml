@@ -1,0 +1,2 @@
+kind: mlp
+widths: [400, 400]
