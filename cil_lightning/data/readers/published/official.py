@@ -11,7 +11,9 @@ from cil_lightning.data.listing import FoundSplit, Listing, clean_name
 from cil_lightning.data.pictures.files import find_pictures
 from cil_lightning.data.pictures.own_outputs import holds_output
 from cil_lightning.data.readers.folders import subfolders
+from cil_lightning.data.readers.published.domain_sets import read_core50, read_domainnet
 from cil_lightning.data.readers.published.download import download
+from cil_lightning.data.readers.published.idx import read_idx
 from cil_lightning.data.readers.published.imagenet64 import find_batches, read_batches
 from cil_lightning.data.readers.published.pickles import as_text, unpickle_arrays
 
@@ -26,6 +28,8 @@ def read_official(root: Path, options: Dataset, training: bool) -> list[FoundSpl
     match options.name:
         case "digits":
             return [_digits()]
+        case "mnist" | "fashion_mnist":
+            return read_idx(root, options)
         case "cifar10":
             folder = _locate(root, "cifar-10-batches-py", ["batches.meta"], options)
             batches = {"train": [f"data_batch_{number}" for number in range(1, 6)], "test": ["test_batch"]}
@@ -37,6 +41,10 @@ def read_official(root: Path, options: Dataset, training: bool) -> list[FoundSpl
             return _tiny_imagenet(_locate(root, "tiny-imagenet-200", ["val/val_annotations.txt", "val"], options))
         case "imagenet_subset" | "group_imagenet" | "imagenet1000":
             return _imagenet(root, options, training)
+        case "core50":
+            return read_core50(root)
+        case "domainnet":
+            return read_domainnet(root)
     raise UserError(f"dataset '{options.name}' has no official layout. Set dataset.format to folder or parquet.")
 
 

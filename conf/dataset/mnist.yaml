@@ -1,0 +1,14 @@
+# @package _global_
+# MNIST (LeCun et al., 1998), in five tasks of two classes.
+defaults:
+  - override /backbone: mlp
+
+dataset:
+  name: mnist
+  benchmark: true
+  usual_size: 28
+  fixed_size: true
+  mean: [0.1307, 0.1307, 0.1307]
+  std: [0.3081, 0.3081, 0.3081]
+split: {increment: 2, order: null}
+train: {epochs: 4}
