@@ -27,6 +27,8 @@ from cil_lightning.engine.validation_curve import Curve
 from cil_lightning.learner.learner import Learner
 from cil_lightning.optim.own_parts import Scheduler
 
+FLUSH_EVERY = 100  # updates
+
 
 @dataclass
 class Tally:
@@ -184,6 +186,8 @@ class IncrementalModule(LightningModule):
             # A replayed step bypasses the wrapper by which Lightning counts `global_step`.
             self._steps_counted.increment_completed()
             self.steps_done += 1
+            if self.steps_done % FLUSH_EVERY == 0 and self.learner.device.type == "cpu":
+                stepper.optimiser.flush_subnormals()
         if self.tally.flops is not None:
             self.tally.flops += stepper.flops or 0
         self.guard.note(stepper.optimiser.torch)

@@ -93,6 +93,13 @@ class Optimiser:
             if group.clip:
                 nn.utils.clip_grad_norm_(members, group.clip)
 
+    @torch.no_grad()
+    def flush_subnormals(self) -> None:
+        """A dead unit's weights and moments decay to below 1e-38, where a CPU computes many times more slowly."""
+        moments = (one for state in self.torch.state.values() for one in state.values() if isinstance(one, Tensor))
+        for tensor in (one for one in (*self.parameters, *moments) if one.dtype == torch.float32):
+            tensor.masked_fill_(tensor.abs() < torch.finfo(torch.float32).tiny, 0)
+
     def state(self) -> dict[int, Any]:
         return self.torch.state_dict()["state"]
 

@@ -161,3 +161,15 @@ def test_a_callback_that_changes_the_optimiser_is_refused_with_the_key_to_use(ru
         Watcher, hook, lambda self, trainer, module, *_, **__: MEDDLING[what](trainer, module), raising=False
     )
     assert message in refusal(run, *PLAIN, f"+callbacks.meddle._target_={__name__}.Watcher")
+
+
+def test_weights_that_have_decayed_to_subnormal_numbers_become_zero_and_no_other_changes(run, scripted):
+    def plan(_, task, plan):
+        task.network.head.weight[0, :2] = torch.tensor([1e-40, 1e-30])
+
+    still = scripted(plan=plan, before_update=lambda _, step: step.network.head.weight.grad.zero_())
+    arguments = [
+        one for one in run.arguments(*PLAIN, still, "train.steps=100", "split.max_tasks=1") if one != "train.epochs=2"
+    ]
+    command(*arguments, "output_dir=run")
+    assert torch.equal(cil_lightning.load("run").network.head.weight[0, :2], torch.tensor([0, 1e-30]))
