@@ -83,11 +83,8 @@ def _execute(job: Job, shared_gpus: Path | None) -> tuple[RunFolder, float | Non
 
 def _settings(values: dict[str, Any], overrides: list[str], about: Any, sweep_folder: Path | None) -> Settings:
     added = [source.path for source in about.runtime.config_sources if source.provider.endswith("command-line")]
-    choices = {
-        group: name if isinstance(name, str) else ",".join(name)
-        for group, name in about.runtime.choices.items()
-        if group in arguments.GROUPS and name
-    }
+    choices = {group: name for group, name in about.runtime.choices.items() if group in arguments.GROUPS and name}
+    choices |= arguments.listed_choices(overrides)
     keys = arguments.override_keys(overrides)
     origin = {"choices": choices | {"method": values["method"]["name"]}, "code_dirs": added}
     settings = resolve(values, keys, origin, arguments.inner_keys(overrides))

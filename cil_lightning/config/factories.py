@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from torch import nn
 
 from cil_lightning.common.errors import UserError, suggest
-from cil_lightning.config.settings import TARGET, Options
+from cil_lightning.config.settings import TARGET, Options, Settings
 from cil_lightning.config.validation import explain
 
 T = TypeVar("T")
@@ -56,17 +56,24 @@ def factory(
     return Factory(found, _complete(found, options, key, other_keys))
 
 
-def search_in(code_dirs: Sequence[str]) -> None:
+def admit_code(settings: Settings) -> None:
+    """Put a run's folders on Python's path. One that names no code has not been trusted, so its folders stay off."""
+    _search_in(settings.origin.code_dirs if settings.targets else ())
+
+
+def _search_in(code_dirs: Sequence[str]) -> None:
     sys.path += [folder for folder in code_dirs if folder not in sys.path]
 
 
 def find(target: str, code_dirs: Sequence[str]) -> Any:
     """Imports code, so a stored run's target comes here only if the user trusts it."""
-    search_in(code_dirs)
+    _search_in(code_dirs)
     try:
         return pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:
-        raise UserError(f"_target_: {target} cannot be imported ({error}). Put its file in the --config-dir.") from None
+        raise UserError(
+            f"_target_: {target} cannot be imported ({error}). Check its spelling, or put its file in the --config-dir."
+        ) from None
 
 
 def instantiate(
@@ -107,7 +114,7 @@ def parameters(kind: Any) -> Mapping[str, inspect.Parameter]:
 
 def _complete(kind: type, options: Options, key: str, other_keys: Iterable[str]) -> Options:
     model = _options_model(kind)
-    _refuse_unknown(key, options, [*model.model_fields, *other_keys])
+    _refuse_unknown(key, options, dict.fromkeys([*model.model_fields, *other_keys]))
     try:
         return dict(model.model_validate(options))
     except ValidationError as error:

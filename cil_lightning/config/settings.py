@@ -232,6 +232,19 @@ class SplitSettings(OpenSection):
     imbalance: Annotated[float, Field(gt=0, le=1)] | None = None
     tail: Literal["ordered", "shuffled"] = "ordered"
 
+    @field_validator("imbalance", mode="before")
+    @classmethod
+    def _as_a_share(cls, imbalance: Any) -> Any:
+        if isinstance(imbalance, int | float) and imbalance > 1:
+            raise ValueError(f"give the smallest class's share of the largest, here {1 / imbalance:g}.")
+        return imbalance
+
+    @model_validator(mode="after")
+    def _has_a_tail_to_shuffle(self) -> Self:
+        if self.tail == "shuffled" and not self.imbalance:
+            raise ValueError("tail=shuffled needs a long tail. Add scenario=long_tailed.")
+        return self
+
     @classmethod
     def _takes_options(cls, values: Options) -> bool:
         return values.get("kind", "classes") != "classes"

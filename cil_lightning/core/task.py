@@ -114,7 +114,10 @@ class Task(Passes, TaskClasses):
     @property
     def new_images(self) -> Images:
         if not self._images and self.single_pass:
-            raise UserError("A part read `task.new_images`, but in a single pass the images come only in the steps.")
+            raise UserError(
+                "A part read `task.new_images` or their statistics, but in a single pass they come only in the steps. "
+                "Read `task.exemplars`, or do not declare it `online`."
+            )
         if not self._images:
             raise UserError("`begin_task` only sets up modules and sees no images. Use `plan` or `end_task`.")
         return self._images[-1]

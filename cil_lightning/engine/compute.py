@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 
+from cil_lightning.features.probes import probe_images
 from cil_lightning.learner.learner import Learner
 from cil_lightning.nets.layers import evaluating
 from cil_lightning.ops.flops import FlopCount
@@ -16,7 +17,7 @@ from cil_lightning.ops.flops import FlopCount
 def flops_an_image(learner: Learner) -> tuple[int, int]:
     """Those of its features, and those of the headline's prediction."""
     network, headline = learner.network, learner.classifiers[learner.settings.headline]
-    images = network.mean.new_zeros(2, 3, *[learner.settings.dataset.stored_size] * 2)
+    images = probe_images(learner.settings.dataset.stored_size)[:2].to(learner.device)
     fast = torch.backends.mha.get_fastpath_enabled()
     torch.backends.mha.set_fastpath_enabled(False)  # Its fused layers have no formula.
     try:

@@ -11,7 +11,7 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from cil_lightning.common.errors import notice
-from cil_lightning.config.factories import search_in
+from cil_lightning.config.factories import admit_code
 from cil_lightning.config.settings import Settings
 from cil_lightning.core.plugin import demands
 from cil_lightning.data.cache import cache_folder
@@ -91,7 +91,7 @@ class TaskLoop:
         self.device = hardware.device(ranks.local_rank)
         set_up(settings, hardware, self.device)
         self.learner = build_learner(settings, ranks).to(self.device)
-        search_in(settings.origin.code_dirs)
+        admit_code(settings)
         self.learner.augmentation.own = own_transform(settings.dataset, settings.origin.code_dirs)
         self.learner.network.autocast_to = HALF_TYPES.get(precision_of(settings, self.device))
         plugins = self.learner.plugins.values()
@@ -121,6 +121,7 @@ class TaskLoop:
             self.loggers.open(self.settings)
         for name in QUIET_LOGGERS:
             logging.getLogger(name).setLevel(logging.WARNING)
+        gc.collect()  # What a sweep's earlier jobs have left would count towards this run's peak memory.
         status = "failed"
         try:
             with (
@@ -227,7 +228,7 @@ class TaskLoop:
             at_the_end,
             *([AnytimeAccuracy(self.scenario, self.loggers.log_metrics)] if self.settings.protocol.single_pass else []),
             AccuracyMatrix(scored, self.results, self.scenario),
-            *([] if options.fast_dev_run else [Diagnosis(scored, self.results)]),
+            *([] if options.fast_dev_run else [Diagnosis(scored, self.results, self.scenario)]),
             *self.callbacks.by_name.values(),
             self.checkpoints,
         ]

@@ -161,6 +161,15 @@ class IncrementalModule(LightningModule):
             self.curve.network = self.learner.network if stage.network is None else stage.network
         self._set_rates()
 
+    def begin_batch(self) -> None:
+        self.guard.check(self.trainer)
+        if (
+            self._stage_stepper().optimiser.warms_up
+            or self._scheduler
+            or self.epochs[self.epoch].stage.schedule.epoch_steps
+        ):
+            self._set_rates()
+
     def training_step(self, batch: Inputs, batch_idx: int) -> dict[str, Tensor]:
         stepper, epoch, accumulated = (
             self._stage_stepper(),
@@ -168,8 +177,6 @@ class IncrementalModule(LightningModule):
             self.options.accumulate_grad_batches,
         )
         self.guard.check(self.trainer)
-        if stepper.optimiser.warms_up or self._scheduler or epoch.stage.schedule.epoch_steps:
-            self._set_rates()
         if self._replay is None:
             self._replay = self._captured(stepper, batch)
         bounded = self.learner.task.has_boundaries

@@ -21,11 +21,14 @@ from cil_lightning.engine.module import IncrementalModule
 PROFILERS = {"simple": SimpleProfiler, "advanced": AdvancedProfiler, "pytorch": PyTorchProfiler}
 
 
-class BeginEpoch(Callback):
-    """Lightning calls the module's own hook last, and callbacks would see the last epoch's optimiser and rates."""
+class RatesFirst(Callback):
+    """Lightning calls the module's own hooks last, and callbacks would see an outdated optimiser and rates."""
 
     def on_train_epoch_start(self, trainer: Trainer, pl_module: Any) -> None:
         pl_module.begin_epoch()
+
+    def on_train_batch_start(self, trainer: Trainer, pl_module: Any, *_: Any) -> None:
+        pl_module.begin_batch()
 
 
 def build_trainer(
@@ -41,7 +44,7 @@ def build_trainer(
         num_nodes=hardware.nodes,
         strategy=build_strategy(ranks, hardware, device),
         plugins=[JoinedEnvironment(ranks, hardware)],
-        callbacks=[BeginEpoch(), *callbacks, *summary],
+        callbacks=[RatesFirst(), *callbacks, *summary],
         max_epochs=len(module.epochs),
         min_epochs=options.min_epochs,
         check_val_every_n_epoch=None if by_batches else options.check_val_every_n_epoch or 1,

@@ -130,6 +130,9 @@ def _check_traits(
     }
     supplies = {f"plugin {name}": set(plugin.supplies) for name, plugin in plugins.items()}
     supplies[f"{network.settings.head.kind} head"] = set(network.head.supplies)
+    reading = [name for name, one in parts.items() if Trait.RESERVOIR in one.needs]
+    if reading and not reading[0].startswith("plugin"):
+        raise UserError(f"The {reading[0]} needs a reservoir, but no plugin fills one. Choose a method that keeps one.")
     supplies["protocol"] = {Trait.TASK_LABELS} if network.settings.protocol.task_labels else set()
     for name, part in parts.items():
         for need in sorted(set(part.needs).difference(CORE_SERVICES, *supplies.values())):

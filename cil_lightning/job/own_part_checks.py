@@ -8,7 +8,7 @@ from torch import nn
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.common.seeds import streams_kept
-from cil_lightning.config.factories import search_in
+from cil_lightning.config.factories import admit_code
 from cil_lightning.config.settings import Settings
 from cil_lightning.data.own_transform import try_transform
 from cil_lightning.engine.scoring.own_metrics import own_metrics
@@ -20,7 +20,7 @@ from cil_lightning.optim.schedule import Schedule
 
 @streams_kept()
 def try_own_parts(settings: Settings, task_sizes: list[int]) -> None:
-    search_in(settings.origin.code_dirs)
+    admit_code(settings)
     try_transform(settings.dataset, settings.origin.code_dirs)
     for classes in {task_sizes[0], sum(task_sizes)} if settings.metrics else ():
         own_metrics(settings, torch.rand(2 * classes, classes).softmax(1), torch.arange(classes).repeat(2))

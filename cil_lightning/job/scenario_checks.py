@@ -7,7 +7,8 @@ from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
 from cil_lightning.core.part import Part
 from cil_lightning.learner.build import build_classifiers, build_plugins, selection_factory, takes_steps
-from cil_lightning.scenarios.description import classes_return
+from cil_lightning.metrics.table import METRICS
+from cil_lightning.scenarios.description import classes_return, described
 from cil_lightning.scenarios.scenario import Scenario
 
 # What a scenario does, by the attribute with which a part accepts that, and the services that it rules out.
@@ -19,13 +20,19 @@ DEMANDS: dict[str, tuple[str, set[Trait]]] = {
 
 
 def refuse_unsuited_parts(settings: Settings, scenario: Scenario) -> None:
-    protocol = settings.protocol
+    protocol, objective = settings.protocol, settings.sweep.objective
+    if (
+        objective in METRICS
+        and METRICS[objective].optional
+        and objective not in described(scenario, settings)["scenario_metrics"]
+    ):
+        raise UserError(f"sweep.objective={objective} is no metric of this scenario. See docs/scenarios.md#metrics.")
     applies = (classes_return(scenario, settings), protocol.single_pass, not protocol.boundaries)
     for attribute in (one for one, holds in zip(DEMANDS, applies, strict=True) if holds):
         if unable := list(unsuited_parts(settings, attribute)):
             own = f" A part of your own that can, says so by `{attribute} = True`." * bool(settings.learner_targets)
             raise UserError(
-                f"Here {DEMANDS[attribute][0]}, and method={settings.method.name} cannot work so, because of its "
+                f"Here {DEMANDS[attribute][0]}. method={settings.method.name} cannot learn under that, because of its "
                 f"{shortlist(unable)}. docs/reference/scenarios.md lists the methods that can.{own}"
             )
 

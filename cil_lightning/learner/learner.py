@@ -1,6 +1,7 @@
 """A run's parts, and the order in which they are called."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy, deepcopy
 from dataclasses import replace
 from itertools import accumulate
 
@@ -241,10 +242,7 @@ class Learner(nn.Module):
         moved = torch.tensor(int(self.task_index > 0 and not agree(before, self.probed)))
         task.features_changed |= bool(self.process_group.sum(moved))
         if Trait.MEMORY in self.traits:
-            self.reseed("memory")
-            returns = torch.tensor([label for labels in self.revisits[:-1] for label in labels], dtype=torch.long)
-            visits = None if task.is_delivery else 1 + returns.bincount(minlength=task.classes)
-            self.memory.update(new, task.classes, task.features, visits)
+            self._remember(self.memory, new)
         self._record(new)
         if task.single_pass and not task.plan.stages:
             task.pass_once(new)
@@ -255,6 +253,14 @@ class Learner(nn.Module):
             classifier.to(self.device).eval()
         self.has_forgotten = False
         new.feature_cache.clear()
+
+    def task_as_of(self, images: int) -> Task:
+        """For an anytime test: the task, with a copy of the memory as it would be if the stream ended there."""
+        task = copy(self.task)
+        if Trait.MEMORY in self.traits:
+            task.memory = deepcopy(self.memory)
+            self._remember(task.memory, self.new_images[:images])
+        return task
 
     def as_given(self, scores: Tensor, labels: Tensor) -> Tensor:
         """The scores of the classes so far. Where the task is given, those of an image's own task alone are finite."""
@@ -276,6 +282,12 @@ class Learner(nn.Module):
     @property
     def _told_of_boundaries(self) -> list[str]:
         return list(self.plugins) if self.task.has_boundaries else []
+
+    def _remember(self, memory: Memory, images: Images) -> None:
+        self.reseed("memory")
+        returns = torch.tensor([label for labels in self.revisits[:-1] for label in labels], dtype=torch.long)
+        visits = None if self.task.is_delivery else 1 + returns.bincount(minlength=self.classes)
+        memory.update(images, self.classes, self.task.features, visits)
 
     def _rated(self, stage: Stage) -> list[Group]:
         """The stage's groups, under `train.head_rate` and `train.backbone_rate`."""

@@ -81,7 +81,7 @@ def csv_text(comparison: Comparison) -> str:
 def _text(key: str, mean_std: MeanStd | None) -> str:
     if mean_std is None:
         return "–"
-    if key not in COLUMNS:  # A user's figure may be of any size.
+    if key.startswith(("metrics.", "logged.")):  # A user's figure may be of any size.
         return f"{mean_std.mean:.4g}" + ("" if mean_std.std is None else f" ± {mean_std.std:.2g}")
     if key.endswith("_flops"):
         return flops_text(mean_std.mean)

@@ -24,7 +24,7 @@ def assigned_tasks(settings: Settings, sorting: Sorting, names: list[str], order
     delivery.number_classes(names)
     trained, scored = (np.sort(delivery.of_classes(names, role)) for role in (Role.TRAINED, Role.SCORED))
     train, test = (_samples(delivery, rows, names) for rows in (trained, scored))
-    tasks = _with_shots(assign(settings, train, test, delivery.images[trained[:2]]), train, settings)
+    tasks = _with_shots(assign(settings, train, test, delivery.images[trained[:16]]), train, settings)
     outputs = _outputs(tasks, train, test, settings.split.separate_outputs or settings.protocol.task_labels)
     classes: dict[str, int] = {}  # of each output, the first label that it stood for
     sizes, images, ledger, early = [], [], [], 0
@@ -43,6 +43,8 @@ def assigned_tasks(settings: Settings, sorting: Sorting, names: list[str], order
     if not any(len(tested) for _, tested in images):
         raise UserError("The split leaves no test image of a class that has been learned by then.")
     sorting.notices += [f"Not scored: {early:,} test images that come before their class is learned."] * bool(early)
+    if left := len(names) - len(np.unique(np.concatenate([train.labels[rows.train] for rows in tasks]))):
+        sorting.notices.append(f"The tasks leave out {left} of the {len(names)} classes.")
     if any(rows.outputs for rows in tasks):
         shared = (f"({rows.name})" for rows in tasks if rows.name)
         sorting.notices.append(f"The tasks' classes share {len(classes)} outputs: {shortlist(shared, 5)}.")

@@ -52,6 +52,8 @@ def _indices(given: Any, count: int, what: str) -> np.ndarray:
     rows = np.asarray(given)
     if rows.dtype == bool and rows.shape == (count,):
         return np.flatnonzero(rows)
+    if rows.shape == (count,) and count > 2 and np.isin(rows, (0, 1)).all():
+        raise UserError(f"{what} of 0 and 1, which would be read as indices. Give bools.")
     if rows.ndim != 1 or (len(rows) and not (rows.dtype.kind in "iu" and 0 <= rows.min() <= rows.max() < count)):
         raise UserError(f"{what} that are neither indices below {count:,} nor a bool for each image: {given!r:.80}")
     return rows.astype(np.int64)
@@ -59,10 +61,13 @@ def _indices(given: Any, count: int, what: str) -> np.ndarray:
 
 def _check_change(rows: Rows, example: Images, where: str) -> None:
     assert rows.change is not None
-    first, second = (np.asarray(rows.change(example.pixels().numpy())) for _ in range(2))
+    first = np.asarray(rows.change(example.pixels().numpy()))
     if (first.shape, first.dtype) != (example.shape, np.uint8):
         raise UserError(
             f"{where} a change that turns uint8 pixels of {example.shape} into {first.dtype} {first.shape}."
         )
-    if not np.array_equal(first, second):
-        raise UserError(f"{where} a change that differs between calls. Draw it once in `assign`, from `rng`.")
+    alone = [rows.change(one[None]) for one in example.pixels().numpy()]
+    if not np.array_equal(first, np.concatenate(alone)):
+        raise UserError(
+            f"{where} a change that differs between calls or batches. Draw it once in `assign`, from `rng`."
+        )

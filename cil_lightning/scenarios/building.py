@@ -8,7 +8,7 @@ import torch
 from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.common.files import digest
 from cil_lightning.common.seeds import derive_seed
-from cil_lightning.config.factories import search_in
+from cil_lightning.config.factories import admit_code
 from cil_lightning.config.settings import Settings
 from cil_lightning.data.cache import cache_folder
 from cil_lightning.data.images import Images, checksum
@@ -30,7 +30,7 @@ TRIAL_IMAGES = 5  # of a class, under trainer.fast_dev_run
 
 def build_scenario(settings: Settings, past: Past | None = None) -> Scenario:
     """`past` is what the run's parent knows of its images."""
-    search_in(settings.origin.code_dirs if settings.targets else ())
+    admit_code(settings)
     found = load_splits(settings.dataset, cache_folder(settings.cache_dir))
     sorting, old_images = _sorted(settings, found, past or Past(entries()))
     delivery = sorting.delivery
@@ -96,6 +96,10 @@ def _ordered_classes(settings: Settings, sorting: Sorting) -> tuple[list[str], l
 def _tasks_of_split(settings: Settings, sorting: Sorting, names: list[str], order: list[int]) -> Tasks:
     if settings.split.lists:
         raise UserError("split.lists names the images of tasks that are cut by classes. Drop it, or the other split.")
+    moving = [key for key in ("pad", "flip", "resized_crop", "auto_augment") if getattr(settings.dataset.augment, key)]
+    if settings.split.kind == "permuted" and moving:
+        off = " ".join(f"dataset.augment.{key}={0 if key == 'pad' else 'false'}" for key in moving)
+        raise UserError(f"Moving permuted pixels about would leave nothing to learn. Add {off}.")
     unused = [key for key in OFFERED if key not in split_factory(settings).options]
     if keys := [f"split.{key}" for key in unused if f"split.{key}" in settings.origin.overridden]:
         sorting.notices.append(f"This split has no use for {' and '.join(keys)}.")

@@ -39,8 +39,9 @@ def _title(scenario: Scenario, settings: Settings) -> str | None:
     options = {key: value for key, value in split_factory(settings).options.items() if key != "tasks"}
     listed = [f"{key}={json.dumps(value, default=str)}" for key, value in options.items() if value is not None]
     listed = [one for one in listed if TARGET in split.options or not one.startswith(OFFERED)]
+    tasks = len(scenario.task_sizes)
     kind = split.options.get(TARGET, split.kind) + f" ({', '.join(listed)})" * bool(listed)
-    return ", ".join([f"{len(scenario.class_names)} classes in {len(scenario.task_sizes)} tasks", kind, *words])
+    return ", ".join([f"{len(scenario.class_names)} classes in {tasks} task{'s' * (tasks > 1)}", kind, *words])
 
 
 def _metrics(scenario: Scenario, settings: Settings) -> list[str]:

@@ -91,6 +91,7 @@ def score(predictor: Predictor, data: Decoded, background: Background) -> Scored
     if not (delivery.entries["label"][rows] < len(classes)).any():
         raise UserError(
             f"No image is of a class that the run knows. It has {shortlist(classes)}; these are {shortlist(present)}."
+            + " Name the folders after its outputs." * (not predictor.network.settings.is_class_incremental)
         )
     learned, groups = learned_among(delivery.labelled(rows), background.ledger, background.sources, background.cache)
     images = delivery.labelled(rows := rows[~learned])

@@ -11,3 +11,4 @@ dataset:
   fixed_size: true
   augment: {flip: true}
 split: {increment: 5}
+preset: {has_domains: true}

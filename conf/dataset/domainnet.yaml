@@ -10,3 +10,4 @@ dataset:
   usual_size: 224
   augment: {flip: true}
 split: {increment: 69}
+preset: {has_domains: true}

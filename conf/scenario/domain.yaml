@@ -1,3 +1,3 @@
 # @package _global_
-# Each task is one of the data's domains. Where it has none, each task's classes share the same outputs.
+# Each task is one of the data's domains. On a published data set without any, the tasks' classes share outputs.
 split: {kind: domains}

@@ -5,6 +5,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 import cil_lightning
+from cil_lightning.common.imports import collector_paused
 from cil_lightning.engine.compute import PeakMemory
 from cil_lightning.ops.flops import FlopCount
 from tests import contract
@@ -47,3 +48,13 @@ def test_the_peak_memory_is_not_that_of_an_earlier_run():
     first = PeakMemory(torch.device("cpu"))
     torch.ones(2**26)
     assert first.read() - PeakMemory(torch.device("cpu")).read() > 2**27
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can start a process's peak anew.")
+def test_nor_does_it_count_what_an_earlier_run_has_left_to_the_collector(run):
+    clean = results(run("method=finetune", *MLP))["peak_bytes"][0]
+    with collector_paused():
+        cycle = [torch.ones(2**26)]
+        cycle.append(cycle)
+        del cycle
+        assert results(run("method=finetune", *MLP))["peak_bytes"][0] < clean + 2**27

@@ -116,7 +116,7 @@ def test_long_names_are_cut_but_stay_apart_and_the_last_upload_has_time():
     with mock.patch.object(wandb, "init") as init:
         for end in "ab":
             long = [f"logger.{key}={'x' * 200}{end}" for key in ("name", "group")]
-            WandbLogger(settings_of("logger=wandb", *long), mock.MagicMock())
+            WandbLogger(settings_of("logger=wandb", *long), mock.MagicMock(read_results=lambda: {"scenario": None}))
     first, second = (call.kwargs for call in init.call_args_list)
     assert all(len(first[key]) == 128 and first[key] != second[key] for key in ("name", "group"))
     assert first["config"]["variant"] == "x" * 200 + "a"
@@ -162,11 +162,18 @@ def test_tensorboard(run, monkeypatch):
 
 
 def test_the_workspace_draws_what_runs_log(run):
-    (file,) = run("method=finetune", "logger=wandb", "logger.offline=true").glob("wandb/offline-run-*/*.wandb")
-    about, history, summary, _ = read(file)
+    stream = ("scenario=[domain,online,few_shot,long_tailed]", "split.kind=rotated", "split.tasks=2", "train.epochs=1")
+    folders = [run("method=finetune", "logger=wandb", "logger.offline=true", *more) for more in ((), stream)]
+    (about, history, summary, _), (other, more, *_) = (
+        read(next(one.glob("wandb/offline-run-*/*.wandb"))) for one in folders
+    )
+    assert "rotated" in as_dict(other.config.update)["variant"]
     workspace = dashboard.build_workspace("team", "project", "name", "test")
     panels = [panel for section in workspace.sections for panel in section.panels]
     drawn = {key for panel in panels for key in ([panel.x, *panel.y] if hasattr(panel, "y") else panel.metrics)}
-    assert panels and drawn <= {key for row in [*history, summary] for key in row}
+    assert panels and drawn - {key for row in [*history, summary, *more] for key in row} == {
+        f"test/{size}_shot_accuracy"
+        for size in ("many", "medium")  # No class here is that large.
+    }
     assert as_dict(about.config.update)["variant"] == "finetune"
     assert "variant" in workspace._to_model().spec.model_dump_json()

@@ -46,7 +46,12 @@ def test_two_ranks_count_as_one_does_in_every_scenario(run, tmp_path):
     """Without batch norm, dropout or augmentation, two ranks learn what one learns."""
     alike = ["backbone=mlp", "dataset.augment.pad=0", "dataset.augment.flip=false", "method=finetune", *METRICS]
     once = ["train.epochs=1", "train.batch_size=4"]
-    jobs = [[], ["scenario=task"], ["scenario=domain"], ["scenario=[blurry,task_free]", "split.tasks=3", *once]]
+    jobs = [
+        [],
+        ["scenario=task"],
+        ["scenario=domain", "split.kind=shared"],
+        ["scenario=[blurry,task_free]", "split.tasks=3", *once],
+    ]
     commands = [run.arguments(*alike, *job, f"output_dir={tmp_path}/two/{number}") for number, job in enumerate(jobs)]
     on_two_ranks("tests.commands", json.dumps(commands))
     assert_equal_to_scikit_learns(run, tmp_path / "two/0")

@@ -29,10 +29,14 @@ seen = []
 
 
 class Watcher(Callback):
+    def on_train_batch_start(self, trainer, module, *_):
+        self.rate = float(trainer.optimizers[0].param_groups[0]["lr"])
+
     def on_train_batch_end(self, trainer, module, *_):
         optimizer = trainer.optimizers[0]
         steps = {int(state["step"]) for state in optimizer.state.values() if "step" in state}
-        seen.append((module.learner.task_index, float(optimizer.param_groups[0]["lr"]), steps))
+        seen.append((module.learner.task_index, self.rate, steps))
+        assert self.rate == float(optimizer.param_groups[0]["lr"])
 
 
 MEDDLING = {

@@ -70,14 +70,20 @@ def test_each_visit_of_a_class_keeps_an_equal_share_of_its_exemplars():
 
 
 def test_a_new_domain_is_distilled_though_all_its_classes_are_known(run):
-    learner = run.learner("scenario=domain", "method=lwf", tasks=2)
+    learner = run.learner("scenario=domain", "split.kind=shared", "method=lwf", tasks=2)
     terms = losses(learner, learner.task.new_images)
     assert terms["distillation"] > 1 and terms["cross_entropy"] > 0.1
 
 
 def test_the_accuracy_on_the_next_domain_is_what_the_model_of_that_time_scores(run):
-    folder = run("scenario=domain", "method=replay", "keep_tasks=true")
+    folder = run("scenario=domain", "split.kind=shared", "method=replay", "keep_tasks=true")
     paths = [run.data / f"test/class{label}" for label in (2, 3)]
     answers = cil_lightning.load(folder, task=1).predict(paths)
     right = [int(path.parent.name[-1]) % 2 + 1 == int(label[-1]) for path, label, _ in answers]
     assert results(folder)["classifiers"]["head"]["future_accuracy"][0] == pytest.approx(100 * sum(right) / 6)
+
+
+def test_forgetting_the_earlier_domains_is_not_taken_for_a_failure_to_learn(run):
+    overrides = ("method=finetune", "backbone=mlp", "train.epochs=12", "dataset.augment={pad:0,flip:false}")
+    scored = results(run(*overrides, "+split._target_=tests.scenarios.own_splits.Swapping"))
+    assert scored["classifiers"]["head"]["accuracy_matrix"] == [[100], [0, 100]] and not scored["warnings"]

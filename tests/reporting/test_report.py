@@ -137,11 +137,11 @@ def test_real_runs_give_every_figure_without_torch(run):
     sweep = run("-m", "method=wa,finetune", "seed=0,1")
     check = "import sys; from cil_lightning import report; report.main(sys.argv[1:]); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", check, sweep], check=True)
-    names = ["accuracy", "accuracy_matrix", "confusion", "correction", "forgetting", "memory"]
+    names = ["accuracy", "accuracy_matrix", "compute", "confusion", "correction", "forgetting", "inference", "memory"]
     for suffix in ("pdf", "png"):
         assert sorted(file.stem for file in Path("report").glob(f"*.{suffix}")) == names
     page = Path("report/index.html").read_text()
-    assert page.count('src="data:image/png') == page.count("src=") == 6
+    assert page.count('src="data:image/png') == page.count("src=") == 8
     assert page.count("python -m cil_lightning") == 4
     assert sorted((row.label, len(row.runs)) for row in compare([sweep]).tables[0].rows) == [("finetune", 2), ("wa", 2)]
     provenance = json.loads((sweep / "0/provenance.json").read_text())

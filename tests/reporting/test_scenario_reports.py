@@ -13,7 +13,8 @@ QUICK = ("method=replay", "backbone=mlp", "backbone.widths=[8]", "train.epochs=1
 
 
 def test_unlike_scenarios_get_tables_of_their_own_and_seeds_share_a_row(run):
-    scenarios = [[f"scenario={one}"] for one in ("class", "task", "domain", "online", "few_shot", "long_tailed")]
+    scenarios = [[f"scenario={one}"] for one in ("class", "task", "online", "few_shot", "long_tailed")]
+    scenarios.append(["scenario=domain", "split.kind=shared"])
     scenarios += [
         ["scenario=long_tailed", "split.tail=shuffled"],
         ["scenario=blurry", "split.tasks=3", "split.blur=0.5"],
@@ -31,7 +32,9 @@ def test_unlike_scenarios_get_tables_of_their_own_and_seeds_share_a_row(run):
 
 
 def test_a_curves_axis_is_what_advances(run):
-    (table,) = compare([run(*QUICK, "scenario=[domain,online]", "protocol.anytime_tests=3")]).tables
+    (table,) = compare(
+        [run(*QUICK, "scenario=[domain,online]", "split.kind=shared", "protocol.anytime_tests=3")]
+    ).tables
     figures = {name: figure.axes[0] for name, figure in curves.draw(table)}
     places = {name: (one.get_xlabel(), list(one.lines[0].get_xdata())) for name, one in figures.items() if one.lines}
     assert places["accuracy"] == places["forward_transfer"] == ("Tasks learned", [1, 2, 3])

@@ -24,6 +24,15 @@ class Cut(Split):
         return [Rows(rows) for rows in np.split(np.argsort(train.labels + 1.5 * rng.random(len(train))), self.at)]
 
 
+class Swapping(Split):
+    """The second task gives two classes each other's outputs."""
+
+    def assign(self, train, test, rng):
+        pair = (0, 2)
+        rows = [np.isin(one.labels, pair) for one in (train, test)]
+        return [Rows(*rows, outputs=dict(zip(pair, names, strict=True))) for names in ("ab", "ba")]
+
+
 class Written(Split):
     """Gives whatever a test has put here."""
 

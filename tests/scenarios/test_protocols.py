@@ -96,7 +96,17 @@ def test_a_part_that_has_not_opted_in_or_reads_what_is_forbidden_is_refused(run,
         (["scenario=task_free", "train.epochs=1", "train.first.lr=0.1"], "without boundaries"),
         (["scenario=[task,task_free]", "train.epochs=1"], "Choose one of task and task_free"),
         (["scenario=[blurry,task]", "split.tasks=2", "split.blur=0.9", "split.even=true"], "no test images of its own"),
-        (["scenario=domain", "confidence.calibration=held_out"], "Only a class-incremental run is calibrated"),
+        (
+            ["scenario=domain", "split.kind=shared", "confidence.calibration=held_out"],
+            "Only a class-incremental run is calibrated",
+        ),
+        (["scenario=domain"], "dataset.domains=folders"),
+        (["scenario=[domain,blurry]"], "each cut the tasks"),
+        (["scenario=domain", "split.kind=permuted"], "dataset.augment.pad=0 dataset.augment.flip=false"),
+        (["split.tail=shuffled"], "needs a long tail"),
+        (["split.imbalance=100"], "here 0.01"),
+        (["sweep.objective=forward_transfer"], "no metric of this scenario"),
+        (["+train.optimizer._target_=torch.optim.SGD", "train.momentum=0.5"], "+train.optimizer.momentum"),
         (["split.tasks=3"], "Set split.base and split.increment"),
         (["split.kind=blury"], "blurry"),
     ],
@@ -134,6 +144,16 @@ def test_anytime_accuracy_is_that_on_the_classes_seen_at_even_places(run, script
     assert [one["images"] for one in scored["anytime"]] == [16, 32, 48, 63]
     assert [one["accuracy"] for one in scored["anytime"]] == pytest.approx(wanted[3::4])
     assert scored["classifiers"]["head"]["anytime_accuracy"][-1] == pytest.approx(fmean(wanted[3::4]))
+
+
+def test_an_anytime_test_fits_the_headline_on_the_present_tasks_exemplars_too(run):
+    scored = results(run("scenario=online", "method=icarl", *ONCE, "protocol.anytime_tests=99"))
+    tests = {one["images"]: one["accuracy"] for one in scored["anytime"]}
+    assert [tests[end] for end in (35, 53, 63)] == scored["classifiers"]["nearest_mean"]["accuracy"]
+
+
+def test_a_published_data_set_without_domains_shares_its_outputs():
+    assert settings_of("scenario=domain", "dataset=mnist").split.kind == "shared"
 
 
 def test_the_model_of_each_task_is_kept_with_its_features(run):

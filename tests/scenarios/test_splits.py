@@ -18,9 +18,9 @@ from tests.scenarios.own_splits import Written
 from tests.support import command, picture, refusal, results, settings_of, stopped
 
 WRITTEN = "+split._target_=tests.scenarios.own_splits.Written"
-PERMUTED = ["scenario=domain", "split.kind=permuted", "split.tasks=3"]
+PERMUTED = ["scenario=domain", "split.kind=permuted", "split.tasks=3", "dataset.augment={pad:0,flip:false}"]
 EVERY_CUT = [
-    ["scenario=domain"],
+    ["scenario=domain", "split.kind=shared"],
     PERMUTED,
     ["scenario=[domain,task]", "split.kind=rotated", "split.tasks=2"],
     ["scenario=blurry", "split.tasks=3", "split.blur=0.4"],
@@ -104,7 +104,7 @@ def test_domains_are_tested_apart_unless_the_test_images_are_of_others():
 
 
 def test_shared_outputs_are_the_places_in_each_pair(run):
-    scenario = scenario_of(run, "scenario=domain")
+    scenario = scenario_of(run, "scenario=domain", "split.kind=shared")
     assert (scenario.class_names, scenario.task_sizes) == (["output 1", "output 2"], [2, 0, 0])
     for task, images in enumerate(scenario.train):
         for pixels, place in zip(pictures(images), images.labels.tolist(), strict=True):
@@ -179,6 +179,8 @@ def test_published_lists_give_the_shots_by_row_or_by_path_and_their_labels_are_c
         (lambda train, test: [np.arange(4)], "one cil_lightning.Rows for each task"),
         (lambda train, test: [Rows([0, 63])], "task 1 training rows that are neither"),
         (lambda train, test: [Rows(np.ones(5, bool))], "neither indices below 63"),
+        (lambda train, test: [Rows((train.labels < 2).astype(int))], "Give bools"),
+        (lambda train, test: [Rows(train.labels < 2, change=lambda pixels: pixels[::-1])], "differs"),
         (lambda train, test: [Rows(train.labels < 2), Rows([])], "task 2 no training image"),
         (lambda train, test: [Rows(train.labels < 2, [0])] * 2, "would count twice"),
         (lambda train, test: [Rows(train.labels < 2, [])], "no test image"),

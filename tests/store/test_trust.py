@@ -1,4 +1,5 @@
 import shutil
+import sys
 from unittest import mock
 
 import numpy as np
@@ -123,3 +124,10 @@ def test_no_stored_data_set_split_transform_optimiser_or_metric_is_imported_with
         evaluate.main([str(plain), str(fresh)])
         classes.main([str(plain), "--drop", "class0", "--out", "edited"])
     assert not importing.called
+
+
+def test_a_run_that_names_no_code_puts_no_folder_on_pythons_path(run):
+    folder = stopped(run, "method=finetune", step=2)
+    edit_config(folder, lambda config: config["origin"].update(code_dirs=[str(folder)]))
+    command(f"resume={folder}")
+    assert str(folder) not in sys.path

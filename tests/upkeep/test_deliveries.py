@@ -77,6 +77,13 @@ def test_a_method_with_exemplars_learns_what_a_known_class_now_also_looks_like(f
     assert min(scored["classifiers"][scored["headline"]]["accuracy_matrix"][-1]) > 80
 
 
+def test_stored_statistics_weigh_a_delivery_against_the_images_of_the_parent(first):
+    parent = first("method=fetril", "backbone=resnet8", "train.epochs=1")
+    child = extend(parent, data := deliver("more", {1: range(20, 23)}))
+    features = cil_lightning.load(child).features([first.data / "train/class1", data / "class1"])
+    torch.testing.assert_close(stored_state(child)["prototypes"]["means"][1], features.mean(0))
+
+
 def test_a_known_class_shares_its_exemplars_between_old_and_new_images(first):
     parent = first("method=replay", "train.epochs=1")
     before, after = exemplars(parent), exemplars(extend(parent, deliver("more", {1: range(20, 30)})))
@@ -206,7 +213,7 @@ def test_a_missing_image_costs_that_image_and_a_missing_class_every_figure_for_t
     assert {
         key
         for key, one in scores.items()
-        if "matrix" not in key and (one[-1] if isinstance(one, list) else one) is not None
+        if "matrix" not in key and (one[-1] if isinstance(one, list) else one) not in (None, {})
     } == {"new_accuracy"}
     assert [one is None for one in scores["accuracy_matrix"][-1]] == [True, False]
 
@@ -224,8 +231,7 @@ def test_a_growing_folder_is_read_once_however_many_deliveries_it_has_been(run):
 def test_refusals_give_the_reason_and_write_nothing(first):
     data = deliver("more", {1: range(20, 24)})
     for overrides, reason in (
-        (["method=pass"], "plugin rotations"),
-        (["method=fcs_gaussian", "train.epochs=0"], "classifier gaussian"),
+        (["method=ease"], "classifier subspace_means"),
         (["method=replay", probe("Stop")], "takes_known_classes"),
     ):
         message = refusal(extend, first("train.epochs=1", *overrides), data, "trust_code=true")

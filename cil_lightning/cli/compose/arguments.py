@@ -76,6 +76,13 @@ def override_keys(overrides: list[str]) -> list[str]:
     return ["~" * override.is_delete() + override.key_or_group for override in parsed]
 
 
+def listed_choices(overrides: list[str]) -> dict[str, str]:
+    """The groups that are given a list of files, which Hydra leaves out of its choices."""
+    parsed = OverridesParser.create().parse_overrides(overrides)
+    lists = {one.key_or_group: one.value() for one in parsed if one.key_or_group in GROUPS}
+    return {group: ",".join(map(str, names)) for group, names in lists.items() if isinstance(names, list)}
+
+
 def inner_keys(overrides: list[str]) -> list[str]:
     """The dotted keys within values such as `train={lr:0.1}`."""
     parsed = OverridesParser.create().parse_overrides(overrides)

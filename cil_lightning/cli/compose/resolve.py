@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cil_lightning.cli.compose.backbone import fit_backbone
-from cil_lightning.cli.compose.protocol import follow_protocol
+from cil_lightning.cli.compose.protocol import choose_split, follow_protocol
 from cil_lightning.cli.compose.trainer_keys import drop_refused
 from cil_lightning.common.errors import UserError, suggest
 from cil_lightning.config.keys import refuse_true_as_number, value_at
@@ -33,6 +33,7 @@ def resolve(
     overridden = [key for key in overridden if removed or key != "method.without"]  # An empty list changes nothing.
     _choose_budget(values["memory"], overridden)
     _fill_epochs(values["train"], overridden)
+    choose_split(values, preset, overridden, origin.get("choices", {}).get("scenario", ""))
     follow_protocol(values, [*overridden, *inner])
     drop_refused(values["trainer"])
     _name_own_parts(values, overridden)
@@ -91,6 +92,8 @@ def _name_own_parts(values: dict[str, Any], overridden: list[str]) -> None:
             values[section][key] = "custom"
     if isinstance(values["train"].get("optimizer"), dict) and "train.first.optimizer" not in overridden:
         values["train"]["first"]["optimizer"] = None
+        for key in (key for key in ("momentum", "eps") if f"train.{key}" in overridden):
+            raise UserError(f"train.{key} is for the built-in optimisers. Give yours +train.optimizer.{key}.")
     if TARGET in values["logger"]:
         raise UserError("A logger of your own goes beside the chosen one. Write +loggers.NAME._target_=module.Class.")
 

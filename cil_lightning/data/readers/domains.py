@@ -83,7 +83,13 @@ def _read(options: Dataset, entry: str | Options) -> Domain:
         one = Dataset.model_validate(options.model_dump() | own | {"root": str(root), "domains": None})
     except ValidationError as error:
         raise UserError(explain(error, "dataset.domains")) from None
-    return clean_name(str(own.get("name", root.name))), discover(one)
+    name = clean_name(str(own.get("name", root.name)))
+    try:
+        return name, discover(one)
+    except UserError as error:
+        raise UserError(
+            f"dataset.domains takes {root} for the domain '{name}', with classes of its own. {error}"
+        ) from None
 
 
 def _joined(parts: list[tuple[str, FoundSplit]]) -> FoundSplit:

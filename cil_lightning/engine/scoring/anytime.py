@@ -39,5 +39,5 @@ class AnytimeAccuracy(Callback):
         seen = stream[:shown].counts(learner.classes) > 0
         learner.process_group.broadcast_module(learner.network)  # The first rank's running statistics stay.
         headline = deepcopy(learner.classifiers[learner.settings.headline])
-        headline.fit(learner.task)
+        headline.fit(learner.task_as_of(shown - sum(self.lengths[: learner.task_index])))
         return accuracy_on(learner, headline.to(learner.device), test[seen[test.labels]], seen.to(learner.device))

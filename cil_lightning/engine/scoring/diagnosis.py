@@ -15,12 +15,13 @@ from cil_lightning.learner.learner import Learner
 from cil_lightning.metrics import collapse
 from cil_lightning.ops.moments import to_float64
 from cil_lightning.optim.schedule import Schedule
+from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.store.confusions import confusion_in
 from cil_lightning.store.run_folder import Results
 
 # Fewer steps than this seldom train a network from scratch.
 FEW_STEPS = 100
-FEWEST_SHOWN = 3  # The task's largest class may have so many times the images of one that is expected to be learned.
+FEWEST_SHOWN = 3  # The largest class may have so many times the images of one that is expected to be learned.
 # Rates from which a network without normalisation after its last layer tends to die.
 HIGH_RATES = {"sgd": 0.03, "adam": 0.003, "adamw": 0.003}
 UNTRAINED_CAUSE = (
@@ -32,8 +33,8 @@ UNTRAINED_CAUSE = (
 class Diagnosis(Callback):
     """Follows `AccuracyMatrix`, whose counts and features it reads. It changes nothing that a run learns."""
 
-    def __init__(self, scored: ScoredImages, results: Results) -> None:
-        self.scored, self.results = scored, results
+    def __init__(self, scored: ScoredImages, results: Results, scenario: Scenario) -> None:
+        self.scored, self.results, self.scenario = scored, results, scenario
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         module = cast(IncrementalModule, pl_module)
@@ -50,14 +51,17 @@ class Diagnosis(Callback):
         if exploded:
             yield "exploding_features", f"{exploded} {_cause_in_training(module, diverged=True)}"
         confusion = torch.tensor(confusion_in(results["classifiers"][results["headline"]]))
-        old_classes, counts = learner.old_classes, learner.new_images.counts(learner.classes)
+        old_classes, counts = learner.old_classes, self.scenario.counts_before(learner.tasks_begun, learner.classes)
+        # A scenario may give a class too few images to be learned.
+        expected = (counts * FEWEST_SHOWN >= counts.max()) | (not results["scenario"])
+        judged = confusion * expected[:, None]
         if Trait.TASK_LABELS in learner.traits:  # Each task is a problem of its own.
-            sign = collapse.chance_accuracy(confusion[old_classes:, old_classes:], 0)
+            sign = collapse.chance_accuracy(judged[old_classes:, old_classes:], 0)
         else:
-            sign = collapse.chance_accuracy(confusion, old_classes)
-        # A scenario may give a class too few images to be predicted.
-        expected = counts * FEWEST_SHOWN >= counts.max() if results["scenario"] else None
-        if sign:
+            sign = collapse.chance_accuracy(judged, old_classes)
+        # A task of known classes has been learned if its own images are told apart, whatever became of the others.
+        own = results["classifiers"][results["headline"]]["accuracy_matrix"][-1][-1] if learner.revisits[-1] else None
+        if sign and (own or 0) < 25 + 75 / learner.classes:
             yield "chance_accuracy", f"{sign} {_cause_in_training(module, diverged=bool(dead or exploded))}"
         elif unpredicted := collapse.unpredicted_classes(confusion, old_classes, results["class_names"], expected):
             sign, names = unpredicted

@@ -5,7 +5,7 @@ from typing import Any
 from lightning.pytorch.loggers import Logger
 
 from cil_lightning.metrics.table import METRICS
-from cil_lightning.store.results import COSTS, tasks_done
+from cil_lightning.store.results import tasks_done
 from cil_lightning.store.run_folder import Results
 
 
@@ -22,7 +22,8 @@ class RunLogger:
     def log_task(self, results: Results, own: dict[str, float], step: int) -> None:
         """The headline classifier's latest figures as test/<figure>, and the others' as test/<classifier>/<figure>."""
         metrics: dict[str, float] = {"task": tasks_done(results)} | {f"plugin/{name}": own[name] for name in own}
-        metrics |= {f"{results['scored_on']}/{key}": results[key][-1] for key in COSTS if results[key][-1] is not None}
+        costs = {key: results[key][-1] for key in ("trainable_parameters", "training_flops", "inference_flops")}
+        metrics |= {f"{results['scored_on']}/{key}": value for key, value in costs.items() if value is not None}
         for name, scores in results["classifiers"].items():
             prefix = results["scored_on"] if name == results["headline"] else f"{results['scored_on']}/{name}"
             curves = {key: scores[key] for key in METRICS} | {

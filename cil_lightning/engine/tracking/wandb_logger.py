@@ -145,6 +145,7 @@ class WandbLogger(RunLogger):
                 **{f"last_metrics/{key}": curve[-1] for key, curve in scores["metrics"].items()},
                 "scenario": results["scenario"],
                 "training_flops": None if None in results["training_flops"] else sum(results["training_flops"]),
+                "peak_bytes": results["peak_bytes"][-1],
                 "last_trainable_parameters": results["trainable_parameters"][-1],
                 "minutes": (sum(results["train_seconds"]) + sum(results["other_seconds"])) / 60,
                 "stored_bytes": results["stored"]["bytes"],

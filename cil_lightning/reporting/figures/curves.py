@@ -28,7 +28,7 @@ def draw(table: Table, earlier: Sequence[Table] = ()) -> Iterator[tuple[str, Fig
     yield "accuracy", _curves(table, looks, "accuracy", "Accuracy on all classes so far (%)")
     if len(table.task_sizes) > 1:
         yield "forgetting", _curves(table, looks, "forgetting", "Forgetting F_t (points)")
-    for key in table.scenario_metrics:
+    for key in (key for key in table.scenario_metrics if any(any(row.curve(key)) for row in table.rows)):
         yield (
             key,
             _anytime(table, looks) if key == "anytime_accuracy" else _curves(table, looks, key, METRICS[key].title),
@@ -91,7 +91,7 @@ def _anytime(table: Table, looks: list[str]) -> Figure:
 
 def _with_legend(figure: Figure, table: Table, rows: list[Row]) -> Figure:
     (axes,) = figure.axes
-    axes.set_title(_title(table, len(table.rows), MOST_LINES))
+    axes.set(title=_title(table, len(table.rows), MOST_LINES), ylim=np.minimum(axes.get_ylim(), 103))
     key = f"{WARNING_MARK} has warnings" if any(row.warned_runs for row in rows) else None
     labels = [wrapped(row.marked_label) for row in rows]
     legend = figure.legend(axes.lines, labels, loc="outside right upper", title=key)

@@ -1,4 +1,4 @@
-"""Tasks that share their outputs: the data's own domains, or else groups of its classes."""
+"""Tasks that share their outputs: the data's own domains, or groups of its classes."""
 
 import numpy as np
 from pydantic import PositiveInt
@@ -16,9 +16,9 @@ class Shared(Split):
     def assign(self, train: Samples, test: Samples, rng: np.random.Generator) -> list[Rows]:
         classes = len(train.class_names)
         size = classes // self.tasks if self.tasks else self.increment or max(2, classes // 5)
-        if not 2 <= size <= classes:
+        if not 2 <= size <= classes // 2:
             raise UserError(
-                f"Tasks that share their outputs need two classes each, and would get {size} of {classes}. Change "
+                f"Sharing outputs takes two tasks of two classes at least, not of {size} among {classes}. Change "
                 f"split.{'tasks' if self.tasks else 'increment'}."
             )
         return [
@@ -32,23 +32,21 @@ class Shared(Split):
         ]
 
 
-class Domains(Shared):
-    """A task for each domain, or for those that `domains` lists. Data without domains is split as by `Shared`."""
+class Domains(Split):
+    """A task for each domain, or for those that `domains` lists."""
 
-    def __init__(
-        self, domains: list[str] | None = None, tasks: PositiveInt | None = None, increment: PositiveInt | None = None
-    ) -> None:
-        super().__init__(tasks, increment)
+    def __init__(self, domains: list[str] | None = None) -> None:
         self.domains = domains
 
     def assign(self, train: Samples, test: Samples, rng: np.random.Generator) -> list[Rows]:
-        if not (train.domain_names or self.domains):
-            return super().assign(train, test, rng)
+        if len(train.domain_names) < 2:
+            raise UserError(
+                "The data has no two domains. Say where they are, by dataset.domains=folders or dataset.domain_column. "
+                "Or make some, by split.kind=permuted, rotated or shared."
+            )
         names = self.domains or train.domain_names
         for name in set(names) - set(train.domain_names):
             raise UserError(f"split.domains names '{name}', which is no domain. {suggest(name, train.domain_names)}")
-        if self.tasks not in (None, len(names)):
-            raise UserError(f"split.tasks={self.tasks}, but there are {len(names)} domains. Set split.max_tasks.")
         # A test set of other domains, as CORe50's, is scored whole after every task.
         apart = not np.isin(test.domains, train.domain_names).any()
         return [
