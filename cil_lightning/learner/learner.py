@@ -129,7 +129,7 @@ class Learner(nn.Module):
             task_sizes, self.seen.images = [sum(task_sizes)], torch.zeros(sum(task_sizes))
         schedule = Schedule.of_task(self.settings.train, index)
         if self.settings.trainer.fast_dev_run:
-            schedule = replace(schedule, epochs=min(schedule.epochs, 1))
+            schedule = replace(schedule, epochs=min(schedule.epochs, 1), epoch_steps=None)
         vars(self).pop("task", None)  # Its teacher goes before the next is made.
         teacher = network.copy().requires_grad_(False).eval() if index and self._wants_teacher() else None
         context = RunContext(

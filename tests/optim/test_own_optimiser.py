@@ -72,6 +72,24 @@ def test_a_users_scheduler_sets_the_rate_over_each_task(watched):
     assert [rate for _, rate, _ in found] == pytest.approx(wanted)
 
 
+@pytest.mark.parametrize(
+    ("preset", "overrides", "updates"),
+    [
+        ("{steps: 5, epochs: 0, first_epochs: 3}", ["method=fecam"], [5, 0, 0]),
+        ("{epochs: 0}", ["train.steps=5"], [5, 5, 5]),
+        ("{steps: 5}", ["trainer.fast_dev_run=true"], [1, 1, 1]),
+    ],
+)
+def test_steps_combine_with_a_presets_epochs_and_with_a_trial(run, tmp_path, preset, overrides, updates):
+    (tmp_path / "own/experiment").mkdir(parents=True)
+    (tmp_path / "own/experiment/own.yaml").write_text(f"# @package _global_\ntrain: {preset}\n")
+    arguments = [one for one in run.arguments(*PLAIN, *overrides) if one != "train.epochs=2"]
+    seen.clear()
+    watch = f"+callbacks.watch._target_={__name__}.Watcher"
+    command("--config-dir", str(tmp_path / "own"), "experiment=own", *arguments, watch, "output_dir=run")
+    assert [sum(index == task for index, *_ in seen) for task in range(3)] == updates
+
+
 @pytest.mark.parametrize("accumulated", [1, 2])
 def test_each_task_takes_just_its_steps_and_the_rate_drops_at_its_share_of_them(watched, accumulated):
     found = watched(

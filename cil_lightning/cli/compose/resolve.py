@@ -144,14 +144,17 @@ def _choose_budget(memory: dict[str, Any], overridden: list[str]) -> None:
 
 
 def _fill_epochs(train: dict[str, Any], overridden: list[str]) -> None:
+    paper = {
+        "epochs": train["paper_epochs"],
+        "first_epochs": train["first"].get("paper_epochs") or train["paper_epochs"],
+    }
     if "train.steps" not in overridden and {"train.epochs", "train.first_epochs"} & set(overridden):
         train["steps"] = None  # A preset's give way.
     elif train.get("steps") and {"train.epochs", "train.first_epochs"} & set(overridden):
         raise UserError("train.steps takes the place of the epochs. Give one of them.")
     elif train.get("steps"):  # The paper's epochs then only place the drops and the later stages.
-        train |= {key: None for key in ("epochs", "first_epochs") if train.get(key)}
+        train |= {key: paper[key] for key in paper if train.get(key) or "train.steps" in overridden}
     if train.get("first_epochs") is None:
-        paper = train["first"].get("paper_epochs") or train["paper_epochs"]
-        train["first_epochs"] = paper if train.get("epochs") is None else train["epochs"]
+        train["first_epochs"] = paper["first_epochs"] if train.get("epochs") is None else train["epochs"]
     if train.get("epochs") is None:
-        train["epochs"] = train["paper_epochs"]
+        train["epochs"] = paper["epochs"]
