@@ -19,12 +19,17 @@ class Epoch:
     steps: int
     updates_before: int  # within the stage
     updates: int  # of the whole stage
+    accumulated: int  # batches to an update
 
-    def place(self, batch: int, accumulated: int) -> tuple[int, float]:
+    def updates_done(self, batch: int) -> int:
+        """Within the stage, before that batch."""
+        return self.updates_before + batch // self.accumulated
+
+    def place(self, batch: int) -> tuple[int, float]:
         """The schedule's completed epochs before that batch, and the share of the next that the batch completes."""
         if not (length := self.stage.schedule.epoch_steps):
             return self.index, (batch + 1) / self.steps
-        done = self.updates_before + batch // accumulated
+        done = self.updates_done(batch)
         epoch = int(done / length + 1e-9)
         return epoch, (done + 1) / length - epoch
 
@@ -39,8 +44,7 @@ def epochs_of_task(learner: Learner) -> list[Epoch]:
         each = math.ceil(loader.steps / accumulated)
         updates = round(schedule.epochs * (schedule.epoch_steps or each))
         starts = range(0, updates, each)
-        epochs += [
-            Epoch(stage, loader, index, len(starts), min(loader.steps, (updates - done) * accumulated), done, updates)
-            for index, done in enumerate(starts)
-        ]
+        for index, done in enumerate(starts):
+            steps = min(loader.steps, (updates - done) * accumulated)
+            epochs.append(Epoch(stage, loader, index, len(starts), steps, done, updates, accumulated))
     return epochs

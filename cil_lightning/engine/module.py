@@ -163,27 +163,20 @@ class IncrementalModule(LightningModule):
 
     def begin_batch(self) -> None:
         self.guard.check(self.trainer)
-        if (
-            self._stage_stepper().optimiser.warms_up
-            or self._scheduler
-            or self.epochs[self.epoch].stage.schedule.epoch_steps
-        ):
+        schedule = self.epochs[self.epoch].stage.schedule
+        if self._stage_stepper().optimiser.warms_up or self._scheduler or schedule.epoch_steps:
             self._set_rates()
 
     def training_step(self, batch: Inputs, batch_idx: int) -> dict[str, Tensor]:
-        stepper, epoch, accumulated = (
-            self._stage_stepper(),
-            self.epochs[self.epoch],
-            self.options.accumulate_grad_batches,
-        )
+        stepper, epoch = self._stage_stepper(), self.epochs[self.epoch]
         self.guard.check(self.trainer)
         if self._replay is None:
             self._replay = self._captured(stepper, batch)
         bounded = self.learner.task.has_boundaries
-        place = (self.epoch, self.batch) if bounded else (self.steps_done, self.batch % accumulated)
+        place = (self.epoch, self.batch) if bounded else (self.steps_done, self.batch % epoch.accumulated)
         self.learner.reseed("step", *place, self.learner.process_group.rank)
         self.batch += 1
-        update = self.batch % accumulated == 0 or self.batch == epoch.steps
+        update = self.batch % epoch.accumulated == 0 or self.batch == epoch.steps
         if stepper.flops is None:
             with self.untimed():
                 terms = stepper.counted(batch, update)
@@ -265,17 +258,13 @@ class IncrementalModule(LightningModule):
         loader.release()
 
     def _set_rates(self) -> None:
-        epoch, optimiser, accumulated = (
-            self.epochs[self.epoch],
-            self._stage_stepper().optimiser,
-            self.options.accumulate_grad_batches,
-        )
+        epoch, optimiser = self.epochs[self.epoch], self._stage_stepper().optimiser
         if self._scheduler:
             by_step = epoch.stage.schedule.scheduler_interval == "step"
-            self._scheduler.go_to(epoch.updates_before + self.batch // accumulated if by_step else epoch.index)
+            self._scheduler.go_to(epoch.updates_done(self.batch) if by_step else epoch.index)
             self.rate = float(optimiser.torch.param_groups[0]["lr"])
         else:
-            optimiser.set_rates(*(place := epoch.place(self.batch, accumulated)))
+            optimiser.set_rates(*(place := epoch.place(self.batch)))
             self.rate = epoch.stage.schedule.rate(*place)
         self.guard.note(optimiser.torch)
 

@@ -14,7 +14,7 @@ from cil_lightning.job.checks import complete, refuse_empty_figures
 from cil_lightning.job.limits import check_limits
 from cil_lightning.job.own_part_checks import try_own_parts
 from cil_lightning.job.request import Job
-from cil_lightning.job.scenario_checks import refuse_unsuited_parts
+from cil_lightning.job.scenario_checks import refuse_absent_objective, refuse_unsuited_parts
 from cil_lightning.learner.build import build_classifiers, build_learner, build_network, build_plugins
 from cil_lightning.learner.forgetting import forget
 from cil_lightning.learner.snapshots import restore
@@ -37,6 +37,7 @@ def prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: boo
     if told := " ".join(f"{key}={value:g}" for key, value in changes.items()):
         scenario.notices.append(f"Adapted to this backbone and number of steps: {told}. (adapt=false turns it off.)")
     settings = complete(settings, scenario, network, begun)
+    refuse_absent_objective(settings, scenario)
     refuse_unsuited_parts(settings, scenario)
     try_own_parts(settings, scenario.task_sizes)
     settings = upkeep_checks.with_calibration(settings, scenario)

@@ -19,14 +19,14 @@ DEMANDS: dict[str, tuple[str, set[Trait]]] = {
 }
 
 
-def refuse_unsuited_parts(settings: Settings, scenario: Scenario) -> None:
-    protocol, objective = settings.protocol, settings.sweep.objective
-    if (
-        objective in METRICS
-        and METRICS[objective].optional
-        and objective not in described(scenario, settings)["scenario_metrics"]
-    ):
+def refuse_absent_objective(settings: Settings, scenario: Scenario) -> None:
+    objective, reported = settings.sweep.objective, described(scenario, settings)["scenario_metrics"]
+    if objective in METRICS and METRICS[objective].optional and objective not in reported:
         raise UserError(f"sweep.objective={objective} is no metric of this scenario. See docs/scenarios.md#metrics.")
+
+
+def refuse_unsuited_parts(settings: Settings, scenario: Scenario) -> None:
+    protocol = settings.protocol
     applies = (classes_return(scenario, settings), protocol.single_pass, not protocol.boundaries)
     for attribute in (one for one, holds in zip(DEMANDS, applies, strict=True) if holds):
         if unable := list(unsuited_parts(settings, attribute)):
