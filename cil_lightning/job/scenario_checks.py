@@ -8,7 +8,7 @@ from cil_lightning.config.traits import Trait
 from cil_lightning.core.part import Part
 from cil_lightning.learner.build import build_classifiers, build_plugins, selection_factory, takes_steps
 from cil_lightning.metrics.table import METRICS
-from cil_lightning.scenarios.description import classes_return, described
+from cil_lightning.scenarios.description import classes_return, metrics_of
 from cil_lightning.scenarios.scenario import Scenario
 
 # What a scenario does, by the attribute with which a part accepts that, and the services that it rules out.
@@ -20,8 +20,8 @@ DEMANDS: dict[str, tuple[str, set[Trait]]] = {
 
 
 def refuse_absent_objective(settings: Settings, scenario: Scenario) -> None:
-    objective, reported = settings.sweep.objective, described(scenario, settings)["scenario_metrics"]
-    if objective in METRICS and METRICS[objective].optional and objective not in reported:
+    objective = settings.sweep.objective
+    if objective in METRICS and METRICS[objective].optional and objective not in metrics_of(scenario, settings):
         raise UserError(f"sweep.objective={objective} is no metric of this scenario. See docs/scenarios.md#metrics.")
 
 

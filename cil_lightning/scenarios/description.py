@@ -12,7 +12,7 @@ from cil_lightning.scenarios.splits import OFFERED, split_factory
 def described(scenario: Scenario, settings: Settings) -> dict[str, Any]:
     return {
         "scenario": _title(scenario, settings),
-        "scenario_metrics": _metrics(scenario, settings),
+        "scenario_metrics": metrics_of(scenario, settings),
         **{key: getattr(scenario, key) for key in ("class_order", "class_names", "task_sizes", "task_names")},
     }
 
@@ -44,7 +44,7 @@ def _title(scenario: Scenario, settings: Settings) -> str | None:
     return ", ".join([f"{len(scenario.class_names)} classes in {tasks} task{'s' * (tasks > 1)}", kind, *words])
 
 
-def _metrics(scenario: Scenario, settings: Settings) -> list[str]:
+def metrics_of(scenario: Scenario, settings: Settings) -> list[str]:
     split, own_tasks = settings.split, range(settings.inherited_tasks, len(scenario.task_sizes))
     groups = {
         ("task_mean_accuracy",): settings.protocol.task_labels,

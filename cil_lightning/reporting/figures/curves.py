@@ -136,8 +136,8 @@ def _confusions(table: Table) -> Iterator[tuple[str, Figure]]:
 
 def _corrections(table: Table, rows: list[Row]) -> Figure:
     figure, panels = _panels(min(len(rows), MOST_PANELS), _title(table, len(rows), MOST_PANELS))
+    places, advancing = _axis(table)
     for axes, row in zip(panels, rows, strict=False):
-        places, advancing = _axis(table)
         _line(axes, places, row.curve("accuracy", "head"), 0)
         _line(axes, places, row.curve("accuracy", "head_uncorrected"), 1, linestyle="--")
         axes.set(title=wrapped(row.marked_label), xlabel=advancing, ylabel="Accuracy (%)")
