@@ -41,11 +41,12 @@ class OptimiserGuard:
 
 def _settings_of(optimizer: Optimizer | None) -> dict[tuple[int, str], object]:
     return {
-        (number, key): len(value)
-        if key == "params"
-        else (id(value), value._version)
-        if isinstance(value, Tensor)
-        else value
+        (number, key): len(value) if key == "params" else _mark_of(value)
         for number, group in enumerate(optimizer.param_groups if optimizer else ())
         for key, value in group.items()
     }
+
+
+def _mark_of(value: object) -> object:
+    """A tensor's version shows a change in place, without reading it from the device."""
+    return (id(value), value._version) if isinstance(value, Tensor) else value
