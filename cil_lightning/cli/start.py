@@ -17,6 +17,7 @@ from cil_lightning.cli.sweeps import sweep
 from cil_lightning.cli.sweeps.objective import check_objective, objective_in
 from cil_lightning.common.errors import UserError, notice
 from cil_lightning.common.imports import collector_paused
+from cil_lightning.config.files import added_folders
 from cil_lightning.config.keys import under, without_secret
 from cil_lightning.config.settings import Settings
 from cil_lightning.job.request import Job
@@ -82,11 +83,10 @@ def _execute(job: Job, shared_gpus: Path | None) -> tuple[RunFolder, float | Non
 
 
 def _settings(values: dict[str, Any], overrides: list[str], about: Any, sweep_folder: Path | None) -> Settings:
-    added = [source.path for source in about.runtime.config_sources if source.provider.endswith("command-line")]
     choices = {group: name for group, name in about.runtime.choices.items() if group in arguments.GROUPS and name}
     choices |= arguments.listed_choices(overrides)
     keys = arguments.override_keys(overrides)
-    origin = {"choices": choices | {"method": values["method"]["name"]}, "code_dirs": added}
+    origin = {"choices": choices | {"method": values["method"]["name"]}, "code_dirs": added_folders(about)}
     settings = resolve(values, keys, origin, arguments.inner_keys(overrides))
     if sweep_folder is None:
         return settings

@@ -2,9 +2,12 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
+
+if TYPE_CHECKING:
+    from omegaconf import DictConfig
 
 PACKAGE = Path(__file__).parents[1]
 # Inside the package once installed; beside it in a checkout.
@@ -30,3 +33,8 @@ def recommended_methods(purpose: str) -> str:
         for name, values in method_files().items()
         if purpose in values["about"].get("recommended_for", ())
     )
+
+
+def added_folders(hydra: "DictConfig") -> list[str]:
+    """Those that --config-dir names."""
+    return [source.path for source in hydra.runtime.config_sources if source.provider.endswith("command-line")]

@@ -25,7 +25,7 @@ def try_own_parts(settings: Settings, task_sizes: list[int]) -> None:
     for classes in {task_sizes[0], sum(task_sizes)} if settings.metrics else ():
         own_metrics(settings, torch.rand(2 * classes, classes).softmax(1), torch.arange(classes).repeat(2))
     for schedule in (Schedule.of_task(settings.train, index) for index in (0, 1)):
-        if isinstance(schedule.optimizer, dict) or schedule.scheduler is not None:
+        if schedule.has_own_parts:
             _try_update(schedule)
 
 

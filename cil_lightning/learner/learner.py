@@ -103,6 +103,11 @@ class Learner(nn.Module):
         return sum(self.task_sizes[:-1])
 
     @property
+    def class_tasks(self) -> Tensor:
+        """The task that brought each class so far, which a task-free run hides from its parts."""
+        return torch.repeat_interleave(torch.tensor(self.task_sizes)).to(self.device)
+
+    @property
     def turns(self) -> int:
         """How many rotations of an image its classifiers read."""
         return max(one.turns for one in self.classifiers.values())

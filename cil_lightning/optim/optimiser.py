@@ -59,7 +59,7 @@ class Optimiser:
         self._groups, self._schedules = trained(parameters, groups), []
         self.parameters = [parameter for _, members in self._groups for parameter in members]
         entries: list[dict[str, Any]] = []
-        self.is_own = isinstance(schedule.optimizer, dict) or schedule.scheduler is not None
+        self.is_own = schedule.has_own_parts
         for group, members in self._groups:
             departures: dict[str, Any] = {name: getattr(group, name) for name in ("lr", "weight_decay", "warmup")}
             own = replace(schedule, **{name: value for name, value in departures.items() if value is not None})

@@ -45,6 +45,11 @@ class Schedule:
         return round(self.epochs * (self.epoch_steps or math.ceil(images / (self.batch_size * accumulated))))
 
     @property
+    def has_own_parts(self) -> bool:
+        """Whether the optimiser or the scheduler is the user's."""
+        return isinstance(self.optimizer, dict) or self.scheduler is not None
+
+    @property
     def milestones(self) -> list[int]:
         """The drops in this schedule's own epochs."""
         return [self._stretched(drop) for drop in self.drops]

@@ -137,6 +137,10 @@ class Comparison:
     tables: list[Table]  # largest first
     left_out: list[tuple[Path, str]]
 
+    @property
+    def runs(self) -> list[StoredRun]:
+        return [run for table in self.tables for run in table.runs]
+
 
 def compare(locations: Iterable[Path]) -> Comparison:
     runs, left_out = collect(locations)

@@ -63,7 +63,7 @@ def terminal_text(comparison: Comparison) -> str:
 
 
 def csv_text(comparison: Comparison) -> str:
-    keys = [*COLUMNS, *own_columns(run for table in comparison.tables for run in table.runs)]
+    keys = [*COLUMNS, *own_columns(comparison.runs)]
     headers = [f"{key}_{part}" for key in keys for part in ("mean", "std")]
     lines: list[list[object]] = [
         ["protocol", "method", "n", *headers, "published_last_accuracy", "preset_changed", "warnings", "notes"]

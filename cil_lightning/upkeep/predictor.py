@@ -72,9 +72,7 @@ class Predictor(nn.Module):
         self.run_id: str | None = stored["run_id"]
         self.tasks, self.warnings = stored["tasks_done"], warning_lines(warnings_without_paths(stored["warnings"]))
         self.takes_task, self.task = settings.protocol.task_labels, None
-        self.register_buffer(
-            "class_tasks", torch.repeat_interleave(torch.tensor(learner.task_sizes)) + 1, persistent=False
-        )
+        self.register_buffer("class_tasks", learner.class_tasks + 1, persistent=False)
         calibration = learner.records.calibrations.get(classifier)
         self.calibrated, self.temperature = calibration is not None, calibration.temperature if calibration else 1.0
         self.register_buffer("knots", calibration.knots if calibration else torch.empty(0))

@@ -52,7 +52,7 @@ def test_deterministic_scoring_takes_no_more_memory_than_the_scores():
     scores, truth = torch.randn(images, classes, generator=torch.Generator().manual_seed(0)), torch.arange(images) % 60
     scored = SimpleNamespace(labels=truth, tasks=torch.zeros_like(truth))
     learner = SimpleNamespace(
-        task=SimpleNamespace(classes=classes), classes=classes, task_sizes=[classes], tasks_begun=1
+        task=SimpleNamespace(classes=classes), classes=classes, class_tasks=torch.zeros(classes).long(), tasks_begun=1
     )
     vars(learner).update(device="cpu", network=None, process_group=ProcessGroup(), as_given=lambda scores, _: scores)
     earlier = torch.are_deterministic_algorithms_enabled()

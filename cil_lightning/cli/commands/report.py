@@ -33,7 +33,7 @@ def main(arguments: list[str] | None = None) -> None:
                 raise UserError(f"{folder} is not a folder. Name run folders, or folders above them.")
         out = OutputFolder(options.out, options.force)
         comparison = arrange(compare(options.folders), options.protocol, options.row)
-        columns = choose_columns(options.column, own_columns(run for table in comparison.tables for run in table.runs))
+        columns = choose_columns(options.column, own_columns(comparison.runs))
         labels = row_order(comparison, options.row)
         options.baseline = spellings(labels).get(options.baseline, options.baseline)
         if labels and options.baseline not in (None, *labels):

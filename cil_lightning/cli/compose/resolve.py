@@ -148,9 +148,10 @@ def _fill_epochs(train: dict[str, Any], overridden: list[str]) -> None:
         "epochs": train["paper_epochs"],
         "first_epochs": train["first"].get("paper_epochs") or train["paper_epochs"],
     }
-    if "train.steps" not in overridden and {"train.epochs", "train.first_epochs"} & set(overridden):
+    epochs_given = {"train.epochs", "train.first_epochs"} & set(overridden)
+    if "train.steps" not in overridden and epochs_given:
         train["steps"] = None  # A preset's give way.
-    elif train.get("steps") and {"train.epochs", "train.first_epochs"} & set(overridden):
+    elif train.get("steps") and epochs_given:
         raise UserError("train.steps takes the place of the epochs. Give one of them.")
     elif train.get("steps"):  # The paper's epochs then only place the drops and the later stages.
         train |= {key: paper[key] for key in paper if train.get(key) or "train.steps" in overridden}

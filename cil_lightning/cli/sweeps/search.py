@@ -10,6 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from cil_lightning.cli.sweeps.objective import is_better_lower
 from cil_lightning.common.errors import UserError
+from cil_lightning.config.files import added_folders
 from cil_lightning.config.keys import under
 from cil_lightning.engine.distributed.placement import external_placement
 
@@ -37,10 +38,8 @@ def fault(config: DictConfig) -> str | None:
     if "seed" in swept(config.hydra):
         return f"this search would pick the luckiest seed. To score each trial over several, set '{SEEDS}=[0,1,2]'."
     minimises = "minimize" in str(config.hydra.sweeper.get("direction"))
-    folders = [one.path for one in config.hydra.runtime.config_sources if one.provider.endswith("command-line")]
-    if is_better_lower(
-        objective := config.sweep.objective, cast(Any, OmegaConf.to_object(config.metrics)), folders
-    ) == (not minimises):
+    objective, metrics = config.sweep.objective, cast(Any, OmegaConf.to_object(config.metrics))
+    if is_better_lower(objective, metrics, added_folders(config.hydra)) == (not minimises):
         wanted = "maximize" if minimises else "minimize"
         return f"this search would look for the worst {objective}. Set hydra.sweeper.direction={wanted}."
     if config.hydra.sweeper.get("storage") and external_placement():

@@ -12,11 +12,6 @@ from cil_lightning.learner.learner import Learner
 from cil_lightning.metrics.continual import percent
 
 
-def class_tasks(learner: Learner) -> Tensor:
-    """The task that brought each class so far."""
-    return torch.repeat_interleave(torch.tensor(learner.task_sizes)).to(learner.device)
-
-
 def scores_of(learner: Learner, classifier: Classifier, features: Tensor, labels: Tensor) -> Iterator[Tensor]:
     """Those of turns×N×d features, a chunk of images at a time."""
     for chunk, own in zip(features.split(256, dim=1), labels.split(256), strict=True) if len(labels) else ():

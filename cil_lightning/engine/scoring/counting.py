@@ -7,7 +7,7 @@ from torch import Tensor
 
 from cil_lightning.core.classifier import Classifier
 from cil_lightning.data.images import Images
-from cil_lightning.engine.scoring.answers import accuracy_on, class_tasks, scores_of
+from cil_lightning.engine.scoring.answers import accuracy_on, scores_of
 from cil_lightning.engine.scoring.own_metrics import own_metrics
 from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.learner.learner import Learner
@@ -47,7 +47,7 @@ def _own_metrics(
 
 
 def _count(learner: Learner, scored: ScoredImages, classifier: Classifier, features: Tensor) -> Counts:
-    classes, truth, tasks = learner.classes, scored.labels, class_tasks(learner)
+    classes, truth, tasks = learner.classes, scored.labels, learner.class_tasks
     sizes = ((classes,) * 2, (), (learner.tasks_begun, 3), BINS)
     confusion, top5, by_task, gaps = (tasks.new_zeros(size) for size in sizes)
     chunks = scores_of(learner, classifier, features, truth), truth.split(256), scored.tasks.split(256)

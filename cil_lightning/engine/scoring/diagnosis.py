@@ -38,7 +38,7 @@ class Diagnosis(Callback):
 
     def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         module = cast(IncrementalModule, pl_module)
-        task = module.learner.task_index + 1
+        task = module.learner.tasks_begun
         self.results["warnings"] += [{"kind": kind, "task": task, "message": text} for kind, text in self._find(module)]
 
     def _find(self, module: IncrementalModule) -> Iterator[tuple[str, str]]:

@@ -56,7 +56,7 @@ class Monitor(Callback):
         if self.module.curve and not trainer.sanity_checking:
             self._show(trainer, figures := self.module.curve.figures())
             self.logger.log_metrics(
-                figures | {"val/task": self.module.learner.task_index + 1, "val/epoch": self._epoch + 1}
+                figures | {"val/task": self.module.learner.tasks_begun, "val/epoch": self._epoch + 1}
             )
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -67,7 +67,7 @@ class Monitor(Callback):
 
     def _place(self) -> str:
         module = self.module
-        return f"Task {module.learner.task_index + 1}/{self.tasks}, epoch {module.epoch + 1}/{len(module.epochs)}"
+        return f"Task {module.learner.tasks_begun}/{self.tasks}, epoch {module.epoch + 1}/{len(module.epochs)}"
 
     def _means(self) -> dict[str, float]:
         sums = self.ranks.sum(torch.stack(list(self._sums.values()))).cpu()
