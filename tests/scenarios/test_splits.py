@@ -222,6 +222,13 @@ def test_turning_classes_come_in_neighbouring_pairs_and_each_goes_once_round():
     assert np.array_equal(tasks[0].change(pixels, np.array([0, 90])), [pixels[0], np.rot90(pixels[0])])
 
 
+@pytest.mark.parametrize(("images", "visits"), [(5923, [983, *[988] * 5]), (12, [1, 1, 1, 3, 3, 3]), (6, [1] * 6)])
+def test_a_turning_class_has_mammoths_visits_and_none_is_empty(images, visits):
+    train = samples(3, images)
+    tasks = Turning().assign(train, samples(3, 1), np.random.default_rng(0))
+    assert [count for rows in tasks if (count := (train.labels[rows.train] == 0).sum())] == visits
+
+
 def test_one_task_of_all_has_every_image_of_a_splits_tasks(run):
     apart, joined = (scenario_of(run, *PERMUTED, *more) for more in ([], ["split.base=all"]))
     for side in ("train", "test"):

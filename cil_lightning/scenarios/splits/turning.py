@@ -35,7 +35,10 @@ class Turning(Split):
     def _visits(self, rows: np.ndarray, label: int, rng: np.random.Generator) -> list[tuple[np.ndarray, ...]]:
         """Each one's rows, their angles, and their times as shares of the visit."""
         angles = 60 * (label - 1) + np.linspace(0, 360, len(rows), endpoint=False)
-        parts = zip(np.array_split(rows, 2 * self.rounds), np.array_split(angles, 2 * self.rounds), strict=True)
+        # Mammoth's sizes and order, which settle each task's last batch. A small class still lasts for all visits.
+        count, cuts = 2 * self.rounds, np.arange(1, 2 * self.rounds)
+        pools = np.split(rows, np.minimum(cuts * (len(rows) // count + 1), len(rows) - cuts[::-1]).clip(0))[::-1]
+        parts = zip(pools, np.split(angles, np.cumsum([len(one) for one in pools[:-1]])), strict=True)
         return [
             (rng.choice(own, len(own)), turns, (np.arange(len(own)) + 0.5) / max(len(own), 1)) for own, turns in parts
         ]
