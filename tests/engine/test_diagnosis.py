@@ -2,6 +2,7 @@ from unittest import mock
 
 import pytest
 import torch
+from PIL import Image
 
 import cil_lightning
 from cil_lightning.engine.scoring import diagnosis
@@ -11,6 +12,7 @@ from tests.tiers import thorough
 pytestmark = pytest.mark.slow
 
 LEARNS = ("split.base=2", "split.increment=2", "train.epochs=8")
+RETURNING = "+split._target_=tests.scenarios.own_splits.Returning"
 
 
 @pytest.fixture(scope="module")
@@ -97,3 +99,15 @@ def test_forgetting_all_but_the_latest_pair_of_returning_classes_is_not_chance()
     confusion[:, 3:5] = torch.tensor([55.0, 45.0])
     confusion[4, 3:5] = torch.tensor([40.0, 60.0])
     assert diagnosis._has_learned_its_own(learner, scores, confusion)
+
+
+@pytest.mark.parametrize(("rate", "warned"), [(0.01, False), (1e-9, True)])
+def test_a_stream_that_is_unlike_its_test_images_is_at_chance_only_if_it_is_not_learned(tmp_path, rate, warned):
+    data = make_dataset(tmp_path / "stream", train=[100] * 3, test=[20] * 3)
+    first, *others = sorted((data / "test").iterdir())
+    for other in others:  # All classes' test images look alike.
+        for number, file in enumerate(sorted(other.iterdir())):
+            Image.open(sorted(first.iterdir())[number]).rotate(10 * (1 + others.index(other))).save(file)
+    stream = ("scenario=online", "train.epochs=1", "train.batch_size=4", "dataset.augment.pad=0", f"train.lr={rate}")
+    folder = Runner(data, tmp_path)(*stream, "method=finetune", "backbone=mlp", RETURNING)
+    assert ((2, "chance_accuracy") in kinds(folder)) == warned

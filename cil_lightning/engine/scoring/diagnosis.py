@@ -9,7 +9,9 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from cil_lightning.common.errors import shortlist
 from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
+from cil_lightning.data.images import Images
 from cil_lightning.engine.module import IncrementalModule
+from cil_lightning.engine.scoring.answers import accuracy_on
 from cil_lightning.engine.scoring.scored_images import ScoredImages
 from cil_lightning.learner.learner import Learner
 from cil_lightning.metrics import collapse
@@ -21,6 +23,7 @@ from cil_lightning.store.run_folder import Results
 
 # Fewer steps than this seldom train a network from scratch.
 FEW_STEPS = 100
+LATEST_IMAGES = 200
 FEWEST_SHOWN = 3  # The largest class may have so many times the images of one that is expected to be learned.
 # Rates from which a network without normalisation after its last layer tends to die.
 HIGH_RATES = {"sgd": 0.03, "adam": 0.003, "adamw": 0.003}
@@ -59,7 +62,10 @@ class Diagnosis(Callback):
             sign = collapse.chance_accuracy(judged[old_classes:, old_classes:], 0)
         else:
             sign = collapse.chance_accuracy(judged, old_classes)
-        if sign and not (learner.revisits[-1] and _has_learned_its_own(learner, scores, confusion)):
+        if sign and learner.revisits[-1]:
+            stream = self.scenario.train[learner.task_index]
+            sign = None if _has_learned_its_own(learner, scores, confusion) or _follows(learner, stream) else sign
+        if sign:
             yield "chance_accuracy", f"{sign} {_cause_in_training(module, diverged=bool(dead or exploded))}"
         elif learner.task.single_pass and old_classes and _tells_new_classes_apart(learner, scores):
             return  # In a single pass the newest classes lag, until they have been replayed against the old ones.
@@ -87,7 +93,17 @@ def _has_learned_its_own(learner: Learner, scores: dict[str, Any], confusion: to
     return max(scores["accuracy_matrix"][-1][-1] or 0, float(by_class)) >= _beyond_luck(learner.classes)
 
 
-def _beyond_luck(classes: int) -> float:
+@torch.no_grad()
+def _follows(learner: Learner, stream: Images) -> bool:
+    """Whether a single pass knows its latest images. A stream that drifts is unlike most of the test images."""
+    if not learner.task.single_pass:  # Several passes could learn them by heart.
+        return False
+    latest, headline = stream[-LATEST_IMAGES:], learner.classifiers[learner.settings.headline]
+    commonest = int(latest.counts(learner.classes).max())
+    return (accuracy_on(learner, headline, latest) or 0) > _beyond_luck(len(latest) / commonest)
+
+
+def _beyond_luck(classes: float) -> float:
     """The accuracy a quarter of the way from guessing to 100%."""
     return 25 + 75 / classes
 
