@@ -8,9 +8,9 @@ ARGS ?=
 # Checkouts of PyCIL and Mammoth, for benchmark to time beside us.
 PYCIL ?=
 MAMMOTH ?=
-PRETRAINED := frozen,simplecil,aper,ranpac,slca,l2p,dualprompt,coda_prompt,ease,inflora,e2lora
-OF_OTHER_SCENARIOS := agem,dgr,dgr_distil,er_aml,gem,gss,mir,rotated_replay,scr,teen,xdg
-FROM_SCRATCH := 'method=glob(*,exclude=[lowerbound,upperbound,lsil,mdfcil,$(PRETRAINED),$(OF_OTHER_SCENARIOS)])'
+PRETRAINED := frozen,simplecil,aper,ranpac,slca,l2p,dualprompt,coda_prompt,ease,inflora,e2lora,ssiat,tuna,mos,cofima
+OF_OTHER_SETTINGS := agem,dgr,dgr_distil,er_aml,gem,gss,mir,rotated_replay,scr,teen,xdg,zero_shot,rapf,proof,mg_clip
+FROM_SCRATCH := 'method=glob(*,exclude=[lowerbound,upperbound,lsil,mdfcil,$(PRETRAINED),$(OF_OTHER_SETTINGS)])'
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses=4 --dist=worksteal
 
 .PHONY: run test test-slow test-all lint docs install benchmark reproduce gpu-check digits tables two-cils-short year

@@ -14,6 +14,7 @@ from cil_lightning.common.errors import UserError, short_errors
 from cil_lightning.config.keys import differences, flatten, under
 from cil_lightning.config.roles import WITHIN_A_PRESET, KeyRole, role_of
 from cil_lightning.config.settings import Settings
+from cil_lightning.config.traits import Trait
 from cil_lightning.job.checks import with_implied
 from cil_lightning.learner.build import build_plugins, options_as_read
 from cil_lightning.store.run_folder import RunFolder
@@ -45,6 +46,7 @@ def refuse_departures(folder: RunFolder) -> list[str]:
     if not (preset := settings.origin.choices.get("experiment")):
         raise UserError(f"{folder.path} was run without experiment=.")
     overrides = [f"experiment={preset}", f"method={settings.method.name}", f"seed={settings.seed}"]
+    overrides += ["feature_precision=bfloat16"] * (settings.feature_precision == "bfloat16")
     if changed := differences(_protocol(settings, classes), _protocol(harness.settings_of(*overrides), classes)):
         raise UserError(f"{folder.path} is not a run of today's {preset}: {'; '.join(changed)}.")
     return overrides
@@ -60,13 +62,14 @@ def machine_of(folder: RunFolder) -> dict[str, str]:
 
 
 def _protocol(settings: Settings, classes: int) -> dict[str, Any]:
-    settings, _ = with_implied(settings, build_plugins(settings), classes)
+    settings, needs = with_implied(settings, build_plugins(settings), classes)
     read = options_as_read(settings)
     values = settings.plain() | {"method": read["method"], "headline_options": read["classifiers"][settings.headline]}
+    immaterial = (*IMMATERIAL_KEYS, "text.use" if Trait.CLASS_TEXTS in needs else "text")
     return {
         key: value
         for key, value in flatten(values).items()
-        if role_of(key) not in IMMATERIAL_ROLES and not under(key, IMMATERIAL_KEYS)
+        if role_of(key) not in IMMATERIAL_ROLES and not under(key, immaterial)
     }
 
 

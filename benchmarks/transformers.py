@@ -1,4 +1,4 @@
-"""Times ViT-B/16 at 224 pixels beside LAMDA-PILOT, in float32 on the CPU: reading features, and training steps.
+"""Times ViT-B/16 at 224 pixels beside LAMDA-PILOT on the CPU: reading features, and training steps.
 
 python -m benchmarks.transformers PILOT_CHECKOUT --python ITS_PYTHON [--methods NAME ...] [--steps N]
 """
@@ -61,11 +61,13 @@ def compare(checkout: Path, python: str, methods: list[str], count: int) -> str:
         for method in methods:
             reading = method == "simplecil"
             timed = steps.READING if reading else steps.TRAINING
-            own = [*overrides, f"method={method}"]
-            kinds = harness.apart(steps.profile_ours, scratch / method, own, count, OPERATIONS, timed)
-            ours, theirs = sum(kinds.values()) / BATCH_SIZE, time_theirs(python, checkout, method, scratch, count)
-            shares = [kinds[kind] / sum(kinds.values()) for kind in OPERATIONS]
-            rows.append(["Features" if reading else f"A step of {method}", theirs, ours, theirs / ours, *shares])
+            theirs = time_theirs(python, checkout, method, scratch, count)
+            for precision in ("float32", "bfloat16") if reading else ("float32",):
+                own = [*overrides, f"method={method}", f"feature_precision={precision}"]
+                kinds = harness.apart(steps.profile_ours, scratch / method / precision, own, count, OPERATIONS, timed)
+                ours, work = sum(kinds.values()), f"Features in {precision}" if reading else f"A step of {method}"
+                shares = [kinds[kind] / ours for kind in OPERATIONS]
+                rows.append([work, theirs, ours / BATCH_SIZE, theirs * BATCH_SIZE / ours, *shares])
     headers = [harness.machine(), "PILOT, ms an image", "Ours", "Times as fast", *OPERATIONS]
     return tabulate(rows, headers, floatfmt=["", ".0f", ".0f", ".2f", ".0%", ".0%"])
 

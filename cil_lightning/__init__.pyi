@@ -25,6 +25,7 @@ from .features.statistics import ClassStatistics as ClassStatistics
 from .features.statistics import Embedding as Embedding
 from .memory.selection import Selection as Selection
 from .nets.backbones.build import as_features as as_features
+from .nets.class_texts import ClassTexts as ClassTexts
 from .nets.head import Head as Head
 from .nets.layers import evaluating as evaluating
 from .nets.network import Network as Network

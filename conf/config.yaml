@@ -22,6 +22,7 @@ dry_run: false          # print the data, the tasks and the method, and stop
 adapt: auto             # fit the batch, clipping, temperature and rates to the run; auto: unless experiment=
 keep_tasks: false       # keep every task's model, under tasks/
 checkpoint_seconds: 60  # how often a task in training is saved, for resume=
+feature_precision: float32  # of unaugmented images' features; bfloat16 is faster where the hardware has it
 cache_dir: null         # decoded images and frozen features; default: ~/.cache/cil_lightning
 
 method:
@@ -42,6 +43,7 @@ dataset:
   image_size: null        # the side that the network sees; default: the pretrained model's own, or else usual_size
   usual_size: 32          # the side, in pixels, at which this data set is usually learned
   fixed_size: false       # the originals are all of usual_size, and are enlarged only on the device
+  enlarge: torch          # whose bicubic filter does that: torch's, or pillow's, as most published code has it
   crop_fraction: 1        # testing sees this share of the stored image's side
   grey: false             # store one channel; an mlp reads that, and other backbones get it three times
   resize: crop            # how other shapes become square: crop or stretch
@@ -64,6 +66,7 @@ dataset:
   skip_unplaced: false    # go on without images that are in no class or split
   near_copies: true       # count resized or slightly moved copies as one picture; false: only equal pixels
   new_classes: []         # to learn although they were dropped, or are spelled much like another class; or all
+  named_classes: []       # further classes that have no images yet, for frozen or zero_shot on CLIP or SigLIP
   tables: null            # the files of labels and splits, by their paths from the root or by patterns; default: by their names
   image_column: null      # of a table; default: img or image in Parquet, and otherwise the one that names pictures
   label_column: null      # of a table; default: fine_label, label, labels or class
@@ -83,6 +86,12 @@ backbone:
   projection_shortcuts: false  # ResNet-32's shortcuts are a 1×1 convolution and batch norm, as LUCIR's, not zero padding
   glorot: false           # an mlp starts with Glorot's uniform weights and zero biases, not with torch's default
   widths: null            # of an mlp's hidden layers, or of resnet18_online's stages
+
+# For methods that read the classes' names; see docs/class-names.md.
+text:
+  use: auto        # whether a method that can do without the classes' names reads them; auto: if they and the model allow
+  templates: null  # sentences with {} for a class's words, whose embeddings are averaged; default: a photo of a {}.
+  classes: null    # the words for some classes, by their names; or a YAML or JSON file of those
 
 head:
   kind: linear         # linear, cosine or proxies, whose own settings are added with +; or add a _target_

@@ -48,6 +48,17 @@ def run(shapes, tmp_path):
 
 
 @pytest.fixture
+def empty_hub(monkeypatch, tmp_path):
+    """Every model on the Hub is the default one of its family, without weights."""
+
+    def model_file(name, file, revision):
+        (tmp_path / file).write_text(f'{{"model_type": "{"siglip" if "siglip" in name else "clip"}"}}')
+        return tmp_path / file
+
+    monkeypatch.setattr("cil_lightning.nets.backbones.hub.model_file", model_file)
+
+
+@pytest.fixture
 def undrawn(monkeypatch):
     """Spares `evaluate` its figures."""
     monkeypatch.setattr("cil_lightning.upkeep.evaluation_files.save", lambda *_: b"")

@@ -33,9 +33,9 @@ EASY = ("split.base=2", "split.increment=2", "dataset.augment.pad=0", "dataset.a
 FLOOR = 70
 # Nothing sets their old classes against the new: A-GEM only keeps one step from raising the old ones' loss.
 FORGETFUL = ("finetune", "agem")
-STEPLESS = ("frozen", "simplecil")
+STEPLESS = ("frozen", "simplecil", "zero_shot")
 # Their only loss is masked to the task's classes, so the last task's second step repeats the weights of its first.
-IDLE_ON_ONE_CLASS = ("coda_prompt", "inflora", "online_ewc", "xdg")
+IDLE_ON_ONE_CLASS = ("coda_prompt", "inflora", "mg_clip", "online_ewc", "xdg")
 
 
 def trains(folder):

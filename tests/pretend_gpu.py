@@ -65,7 +65,7 @@ class CudaRules(TorchFunctionMode):
         if name in ("to", "cpu", "cuda"):
             return self.move(args[0], args[1:] if name == "to" else (name,), kwargs)
         card = self.check_operands(name, args, kwargs)
-        if kwargs.get("device") is not None:
+        if kwargs.get("device") is not None and torch.device(kwargs["device"]).type != "meta":
             card, kwargs["device"] = torch.device(kwargs["device"]).type == "cuda", HOST
         if card and kwargs.get("generator") is not None:
             raise RuntimeError(f"{name} was given the host's generator for a tensor on the card")

@@ -23,10 +23,12 @@ from cil_lightning.data.batch import Inputs
 from cil_lightning.engine.module import IncrementalModule
 from cil_lightning.job.checks import complete
 from cil_lightning.learner.build import build_learner, build_network
+from cil_lightning.learner.naming import sentences_of_new_classes
 from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.scenarios.building import build_scenario
 from cil_lightning.store.model_files import read_model, with_learning
 from cil_lightning.store.run_folder import RunFolder
+from tests.nets.text_models import TEXTS, knowing_model
 from tests.shortcuts import take_shortcuts
 
 take_shortcuts()
@@ -62,7 +64,7 @@ TRANSFORMER = {
 # Methods that cannot use LeNet, or whose own sizes would take minutes.
 BACKBONES = dict.fromkeys(("aper", "coda_prompt", "dualprompt", "e2lora", "ease", "inflora", "l2p"), TRANSFORMER) | {
     "ranpac": TRANSFORMER | {"classifiers.random_ridge.width": 64},
-    "slca": TRANSFORMER,
+    **dict.fromkeys(("slca", "cofima", "ssiat", "tuna", "mos"), TRANSFORMER),
 }
 # Settings whose papers' sizes would take minutes.
 SMALLER = {
@@ -80,6 +82,7 @@ SMALLER = {
 }
 # What a method cannot run without.
 NEEDED = {"xdg": {"protocol.task_labels": "true"}}
+BY_NAME = ("zero_shot", "rapf", "proof", "mg_clip")
 
 
 def picture(label, index, size=8, noise=50):
@@ -197,6 +200,8 @@ class Runner:
         for method in (str(override).removeprefix("method=") for override in overrides):
             defaults |= ({} if "backbone" in given else BACKBONES.get(method, {})) | SMALLER.get(method, {})
             defaults |= NEEDED.get(method, {})
+            if method in BY_NAME and "backbone" not in given:
+                defaults |= {"backbone": "hf", "backbone.name": knowing_model(picture), "text.classes": TEXTS}
         return [*(f"{key}={value}" for key, value in defaults.items() if key not in given), *map(str, overrides)]
 
     def __call__(self, *overrides):
@@ -209,7 +214,9 @@ class Runner:
         """A learner that has ended the earlier tasks untrained, and has begun and planned the last of `tasks`."""
         settings = settings_of(*self.arguments(*overrides))
         scenario = build_scenario(settings)
-        learner = build_learner(complete(settings, scenario, build_network(settings)), ProcessGroup())
+        settings = complete(settings, scenario, build_network(settings))
+        learner = build_learner(settings, ProcessGroup())
+        learner.name_classes(scenario.class_names, sentences_of_new_classes(settings, scenario))
         for index in range(tasks):
             if index:
                 learner.end_task()

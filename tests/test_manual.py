@@ -13,15 +13,18 @@ import torch
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
+from tests.nets.text_models import text_model
 from tests.processes import finish, start, start_fresh
 from tests.support import ROOT, command, inputs_of, make_dataset, results, settings_of
 from tests.tiers import slow, thorough
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 DOWNLOADS = re.compile(r"experiment=|dataset=(cifar|tiny)|backbone=(hf|timm)|mlflow")
+ON_THE_HUB = re.compile(r"backbone=hf|experiment=\w*(vit_short|names_short|lip_)")
+SIGLIP = "backbone.name=google/siglip-base-patch16-224"
 BRIEFLY = ["train.epochs=1", "trainer.limit_train_batches=2", "trainer.precision=32-true"]
 # Their commands are slow, and other tests make such runs: on several ranks, in sweeps, and of every method.
-REPEATED_ELSEWHERE = ("several-gpus", "sweeps", "methods", "gaussian", "tutorial")
+REPEATED_ELSEWHERE = ("several-gpus", "sweeps", "methods", "gaussian", "tutorial", "scenarios")
 TINY_TRANSFORMER = [
     "backbone=lenet",
     "+backbone._target_=tests.own_parts.attentive_transformer",
@@ -66,7 +69,8 @@ def check_keys(arguments):
     for turn in range(max(map(len, choices))):
         overrides = [values[turn % len(values)] for values in choices]
         # Resolving such a backbone would read its description from the hub.
-        settings_of(*overrides, *["backbone=lenet"] * bool({"backbone=hf", "experiment=vit_short"} & {*overrides}))
+        on_the_hub = bool(ON_THE_HUB.search(" ".join(overrides)))
+        settings_of(*overrides, *["backbone=lenet", "backbone.name=null"] * on_the_hub)
 
 
 def takes_dinov2(line):
@@ -74,6 +78,10 @@ def takes_dinov2(line):
 
 
 def train(arguments):
+    if SIGLIP in arguments:
+        text_model("siglip", "model")
+        Path("words.yaml").write_text("{bicycle: ant, maple: bee, oak: cat, rose: dog, tiger: eel, pickup truck: fox}")
+        return command(*(one for one in arguments if one != SIGLIP), "backbone.name=model", "text.classes=words.yaml")
     if "backbone=hf" in arguments and "--config-dir" in arguments:
         arguments = [one for one in arguments if one != "backbone=hf"]
         return command(*arguments, *TINY_TRANSFORMER, *BRIEFLY)

@@ -14,7 +14,7 @@ PARTS = [
     for file in sorted((ROOT / "cil_lightning" / folder).rglob("*.py"))
     if file.name != "__init__.py"
 ]
-PAGES = [*(ROOT / "docs").glob("your-own-*.md"), ROOT / "docs" / "scenarios.md"]
+PAGES = [*(ROOT / "docs").glob("your-own-*.md"), ROOT / "docs" / "scenarios.md", ROOT / "docs" / "class-names.md"]
 MANUAL = "".join(page.read_text(encoding="utf-8") for page in PAGES)
 # The parts call these objects by these names.
 OFFERED = {"task", "step", "batch", "drawn", "plan", "stage", "outline", "demand", "network", "teacher", "head"}

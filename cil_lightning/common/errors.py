@@ -48,7 +48,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     known = sorted(known)
     if nearest := get_close_matches(word, known, n=1):
         return f"Did you mean '{visible(nearest[0])}'?"
-    return f"Choose from: {shortlist(known, 80)}." if known else ""
+    return f"Choose from: {shortlist(known, 120)}." if known else ""
 
 
 def shortlist(names: Iterable[object], most: int = 10) -> str:

@@ -111,6 +111,7 @@ class Dataset(TargetSection):
     background: Literal["white", "grey", "black"] = "white"
     jpeg_draft: bool = False
     grey: bool = False
+    enlarge: Literal["torch", "pillow"] = "torch"
     layout: Literal["auto", "folders", "subfolders", "classes"]
     skip_unreadable: bool
     skip_unplaced: bool
@@ -121,6 +122,7 @@ class Dataset(TargetSection):
     domains: Literal["folders"] | Annotated[list[str | Options], Field(min_length=1)] | None = None
     near_copies: bool = True
     new_classes: Literal["all"] | list[str] = []
+    named_classes: list[Annotated[str, Field(pattern=r"\S")]] = []
     # A stored run goes on finding and splitting its images, and ordering its classes, by the rules that it began with.
     layout_version: Annotated[int, Field(ge=1, le=LAYOUT_VERSION)] = LAYOUT_VERSION
 
@@ -178,7 +180,7 @@ class Architecture(Section):
     hidden_width: PositiveInt
     patch: PositiveInt
     eps: PositiveFloat
-    activation: Literal["gelu", "quick_gelu", "swiglu"]
+    activation: Literal["gelu", "gelu_pytorch_tanh", "quick_gelu", "swiglu"]
     qkv_bias: bool
     registers: NonNegativeInt
 
@@ -211,6 +213,21 @@ class Backbone(TargetSection):
     weights_digest: str | None = None
     hf_architecture: Architecture | None = None
     widths: Annotated[list[PositiveInt], Field(min_length=1)] | None = None
+
+
+class Text(Section):
+    """The keys of `text`."""
+
+    use: bool | Literal["auto"] = False
+    templates: Annotated[list[str], Field(min_length=1)] | None = None
+    classes: dict[str, Annotated[str, Field(pattern=r"\S")]] | None = None
+
+    @field_validator("templates")
+    @classmethod
+    def _have_a_gap(cls, templates: list[str] | None) -> list[str] | None:
+        for template in (one for one in templates or () if "{}" not in one):
+            raise ValueError(f"'{template}' has no {{}} for the class's words.")
+        return templates
 
 
 class HeadSettings(OpenSection):
@@ -502,6 +519,8 @@ class Settings(Section):
     cache_dir: str | None
     confidence: Confidence = Confidence()
     protocol: Protocol = Protocol()
+    text: Text = Text()
+    feature_precision: Literal["float32", "bfloat16"] = "float32"
     keep_tasks: bool = False
     metrics: dict[str, Options] = {}
     callbacks: dict[str, Options] = {}
@@ -522,6 +541,11 @@ class Settings(Section):
     def targets(self) -> list[str]:
         """All code that the run names."""
         return list(dict.fromkeys([*self.learner_targets, *targets_in(self.model_dump())]))
+
+    @property
+    def may_have_text_side(self) -> bool:
+        shape = self.backbone.hf_architecture
+        return self.backbone.pretrained and shape is not None and shape.family in ("clip", "siglip")
 
     @property
     def is_class_incremental(self) -> bool:

@@ -13,6 +13,7 @@ class Trait(StrEnum):
     PROTOTYPES = "prototypes"
     OLD_DATA = "old_data"  # all training images of earlier tasks
     TASK_SIZES = "task_sizes"  # those of the tasks to come too
+    CLASS_TEXTS = "class_texts"  # the embedded names of the classes so far, in `network.texts`
     HEAD = "head"  # a classifier reads the head, which must then be trained
 
     # The protocol supplies this.
@@ -22,6 +23,10 @@ class Trait(StrEnum):
     OLD_IMAGES = "old_images"  # in the plan
     CORRECTION = "correction"  # of the logits
     FROZEN_BACKBONE = "frozen_backbone"
+    FIXED_FEATURES = "fixed_features"  # comes with a frozen backbone, unless a part supplies the next
+    TUNED_FEATURES = "tuned_features"  # one module wraps the frozen backbone, and trains on in every task
+    BRANCHES = "branches"  # the network keeps that module as each earlier task left it
+    MERGED_WEIGHTS = "merged_weights"  # changes the features in `end_task`, before anything reads them
     GROWING_FEATURES = "growing_features"
     SIDE_BRANCHES = "side_branches"  # the backbone has other parameters while a task trains
     FITTED_HEAD = "fitted_head"  # set without the stages' steps
@@ -44,6 +49,7 @@ CORE_SERVICES = frozenset(
         Trait.PROTOTYPES,
         Trait.OLD_DATA,
         Trait.TASK_SIZES,
+        Trait.CLASS_TEXTS,
         Trait.HEAD,
     }
 )

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from cil_lightning import ops
 from cil_lightning.core.task import Task
 from cil_lightning.features.statistics import ClassStatistics
 
@@ -31,3 +32,8 @@ class ClassGaussians(nn.Module):
             self.means[label], self.covariances[label] = task.merge_gaussian(label, stored, (mean, covariance))
         self.means = torch.cat([self.means, means[known:]])
         self.covariances = torch.cat([self.covariances, covariances[known:]])
+
+    def roots(self, ridge: float) -> Tensor:
+        """A root of each covariance with `ridge` added to its diagonal, to draw from the Gaussians."""
+        diagonal = ridge * torch.eye(self.means.shape[1], device=self.means.device)
+        return torch.stack([ops.root(one + diagonal) for one in self.covariances])

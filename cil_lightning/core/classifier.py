@@ -6,6 +6,7 @@ from cil_lightning.config.traits import Trait
 from cil_lightning.core.part import Part
 from cil_lightning.core.task import Task
 from cil_lightning.nets.network import Network
+from cil_lightning.nets.view import PLAIN, View
 
 
 class Classifier(Part):
@@ -13,6 +14,10 @@ class Classifier(Part):
 
     uses_teacher: bool = False  # in tasks that change the features
     refits: bool = False  # it overrides `refit`
+    reads_branches: bool = False  # `score` gets the features of each of `network.branches`, and last the network's own
+
+    def grow(self, task: Task) -> None:
+        """Take note of the task's classes, before `fit` or `refit`. Some may have no images."""
 
     def fit(self, task: Task) -> None:
         """Take in the task that has just been trained."""
@@ -35,8 +40,14 @@ class Classifier(Part):
         """How many rotations of an image it reads, the upright one first."""
         return 1
 
+    def views(self, network: Network) -> list[View]:
+        """Those whose features `score` gets."""
+        if self.reads_branches:
+            return [*(View(branch=index) for index in range(len(network.branches))), PLAIN]
+        return [View(turns) for turns in range(self.turns)]
+
     def score(self, features: Tensor, network: Network) -> Tensor:
-        """The scores from turns×N×d features: those of each quarter turn that `turns` asks for."""
+        """The scores from views×N×d features: those of the quarter turns or the branches that it asks for."""
         return self(features[0], network)
 
     def peak_numbers(self, counts: list[int], width: int) -> int:

@@ -22,6 +22,10 @@ class Part(nn.Module):
     rules_out: Traits = ()
     # True if a task's new images may be of old classes too, and a task may bring no class.
     takes_known_classes: bool = False
+    # True if a class may come without images.
+    takes_named_classes: bool = False
+    # True if it can do without `Trait.CLASS_TEXTS`, but uses `network.texts` in a run that has them.
+    prefers_names: bool = False
     # True if it reads the stream only in steps, as a single pass demands.
     online: bool = False
     # True if it also works without being told where a task ends.

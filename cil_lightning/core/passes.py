@@ -14,8 +14,6 @@ from cil_lightning.data.batch import Batch
 from cil_lightning.data.images import Images
 from cil_lightning.data.loader import Loader
 from cil_lightning.nets.network import Network
-from cil_lightning.ops.colour import to_unit_range
-from cil_lightning.ops.geometry import centre_crop
 from cil_lightning.ops.global_norms import GlobalNorms
 from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.optim.optimiser import Optimiser
@@ -54,7 +52,7 @@ class Passes:
                 if augment:
                     yield Batch.of(inputs, self._augmentation(inputs.pixels))
                 else:
-                    yield Batch.of(inputs, centre_crop(to_unit_range(inputs.pixels), self._augmentation.size))
+                    yield Batch.of(inputs, self._augmentation.centre(inputs.pixels))
 
     def augmented(self, images: Images) -> Images:
         """One fixed, augmented view of each image; the same on every rank."""

@@ -19,6 +19,7 @@ class Stage:
     schedule: Schedule
     _: KW_ONLY
     name: str = ""
+    augment: bool = True  # if not, features that nothing trains are computed once, and not in each step
     groups: list[Group] = field(default_factory=list)
     network: Network | None = None  # what trains, if not the task's; a plugin must own it
     teacher: Network | None = None  # if not the task's

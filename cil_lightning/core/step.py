@@ -157,6 +157,15 @@ class Step:
             raise UserError("Two plugins replace the cross-entropy. Remove one.")
         self._main_loss = loss or _no_loss
 
+    def replace_logits(self, *logits: Tensor) -> None:
+        """The cross-entropy is that of these, one for each class, and not of the head's. Several give their sum."""
+
+        def loss(outputs: Tensor, labels: Tensor) -> Tensor:
+            masked = (one.masked_fill(self.network.head.per_class(outputs).isneginf(), -torch.inf) for one in logits)
+            return torch.stack([F.cross_entropy(one, self.batch.classes, reduction="none") for one in masked]).sum(0)
+
+        self.replace_cross_entropy(loss)
+
     @property
     def has_main_loss(self) -> bool:
         return self._main_loss is not _no_loss

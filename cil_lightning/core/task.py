@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import torch
 from torch import Tensor, nn
@@ -20,9 +20,12 @@ from cil_lightning.features.drift import Estimator, Move, unchanged
 from cil_lightning.features.extractor import FeatureExtractor
 from cil_lightning.features.prototypes import Prototypes
 from cil_lightning.features.statistics import ClassStatistics, Embedding
+from cil_lightning.features.text_embeddings import Sentences
 from cil_lightning.memory.exemplars import Memory
 from cil_lightning.memory.reservoir import Reservoir
+from cil_lightning.nets.backbones.text_tower import TextTower
 from cil_lightning.nets.network import Network
+from cil_lightning.nets.view import View
 from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.optim.schedule import Schedule
 
@@ -66,6 +69,8 @@ class Task(Passes, TaskClasses):
         self.drift: Callable[[Tensor], Tensor] = lambda features: features  # the teacher's features → the network's
         self.trainable: list[nn.Parameter] = []  # of the network and the plugins, from `plan` on
         self.features_changed = False  # known after the stages
+        self.class_names: list[str] = []  # of the classes so far, from `plan` on
+        self.new_sentences: Sentences | None = None
         self.watched: list[str] = []
         self.logged: dict[str, float] = {}
         self._images: list[Images] = []
@@ -129,6 +134,20 @@ class Task(Passes, TaskClasses):
         return self._images[:-1]
 
     @property
+    def sentences(self) -> Sentences:
+        """Those of the new classes."""
+        self._require(Trait.CLASS_TEXTS, "sentences")
+        if self.new_sentences is None:
+            raise UserError("`task.sentences` are known from `plan` on, in a run that brings classes.")
+        return self.new_sentences
+
+    @cached_property
+    def text_tower(self) -> TextTower:
+        """The model's own, loaded for this task. Ask for it in `plan`, if the steps will use it."""
+        self._require(Trait.CLASS_TEXTS, "text_tower")
+        return TextTower(self.network.settings.backbone).to(self.device)
+
+    @property
     def plan(self) -> Plan:
         if self._plan is None:
             raise UserError("`begin_task` only sets up modules; the task has no plan yet.")
@@ -188,10 +207,12 @@ class Task(Passes, TaskClasses):
         )
         return self.process_group.all_gather(shard, len(images))
 
-    def feature_shard(self, images: Images, turns: int = 0, network: Network | None = None) -> Tensor:
-        """The features of this rank's share of the images, after that many quarter turns."""
-        extractor = self.context.extractor
-        return extractor.shard(images, turns) if network is None else extractor.shard_of(network, images, turns)
+    def feature_shard(
+        self, images: Images, turns: int = 0, network: Network | None = None, branch: int | None = None
+    ) -> Tensor:
+        """The features of this rank's share of the images, after that many quarter turns or through that branch."""
+        extractor, view = self.context.extractor, View(turns, branch)
+        return extractor.shard(images, view) if network is None else extractor.shard_of(network, images, view)
 
     def statistics(
         self, images: Images | None = None, embed: Embedding | None = None, rows: Tensor | None = None

@@ -35,6 +35,10 @@ class Augmentation(nn.Module):
         images = self.policy(_augment(self, pixels))
         return self.own(images) if self.own else images
 
+    def centre(self, pixels: Tensor) -> Tensor:
+        """The same without any random change."""
+        return geometry.centre_crop(to_unit_range(pixels), self.size)
+
 
 @compilable
 def _augment(options: Augmentation, pixels: Tensor) -> Tensor:

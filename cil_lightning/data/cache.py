@@ -51,6 +51,8 @@ def decode_cached(listing: Listing, source: object, options: Dataset, folder: Pa
 
     A caller that is `refusing` unreadable pictures has them tried again, as a newer library may read them.
     """
+    if not listing.classes:  # An empty file cannot be mapped.
+        return Decoded(np.empty((0, *options.stored_shape), np.uint8), {}, np.empty(0, np.uint64), [], [], [])
     size = options.stored_size
     # An entry's name leaves out what is as the schema's default, so that a new key renames none.
     decoding = options.model_dump(include={"background", "jpeg_draft", "grey"}, exclude_defaults=True).items()

@@ -18,16 +18,17 @@ def flops_an_image(learner: Learner) -> tuple[int, int]:
     """Those of its features, and those of the headline's prediction."""
     network, headline = learner.network, learner.classifiers[learner.settings.headline]
     images = probe_images(learner.settings.dataset.stored_size)[:2].to(learner.device)
+    views = len(headline.views(network))
     fast = torch.backends.mha.get_fastpath_enabled()
     torch.backends.mha.set_fastpath_enabled(False)  # Its fused layers have no formula.
     try:
         with evaluating(learner), FlopCount() as count:
             features = network.plain_features(images)
             backbone = count.total
-            headline.score(torch.stack([features] * headline.turns), network)
+            headline.score(torch.stack([features] * views), network)
     finally:
         torch.backends.mha.set_fastpath_enabled(fast)
-    return backbone // 2, (count.total + backbone * (headline.turns - 1)) // 2
+    return backbone // 2, (count.total + backbone * (views - 1)) // 2
 
 
 class PeakMemory:

@@ -85,9 +85,13 @@ def precision_of(settings: Settings, device: torch.device) -> str:
     """The precision that the run has on that device, by Lightning's name."""
     if settings.trainer.precision != "auto":
         return settings.trainer.precision
+    return "bf16-mixed" if has_bfloat16(device) else "32-true"
+
+
+def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return "bf16-mixed" if torch.cuda.get_device_capability(device) >= (8, 0) else "32-true"
-    return "bf16-mixed" if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16") else "32-true"
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def set_up(settings: Settings, hardware: Hardware, device: torch.device) -> None:

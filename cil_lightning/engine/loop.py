@@ -39,6 +39,7 @@ from cil_lightning.learner.build import build_learner, trains_backbone
 from cil_lightning.learner.confidence import calibrate, keep_held_out
 from cil_lightning.learner.cost import cost
 from cil_lightning.learner.forgetting import forget
+from cil_lightning.learner.naming import sentences_of_new_classes
 from cil_lightning.nets.precision import full_float32
 from cil_lightning.nets.work import counting_passes
 from cil_lightning.reporting.summary import fresh_warning_lines, task_line
@@ -94,6 +95,8 @@ class TaskLoop:
         admit_code(settings)
         self.learner.augmentation.own = own_transform(settings.dataset, settings.origin.code_dirs)
         self.learner.network.autocast_to = HALF_TYPES.get(precision_of(settings, self.device))
+        self.learner.extractor.in_bfloat16 = settings.feature_precision == "bfloat16"
+        self.learner.name_classes(scenario.class_names, sentences_of_new_classes(settings, scenario))
         plugins = self.learner.plugins.values()
         if settings.backbone.pretrained and not trains_backbone(plugins, settings, scenario.task_sizes):
             self.learner.extractor.cache_folder = cache_folder(settings.cache_dir) / "features"

@@ -14,7 +14,7 @@ from cil_lightning.nets.layers import is_hooked
 from cil_lightning.nets.network import Network
 
 
-def open_feature_cache(folder: Path, network: Network, turns: int) -> FeatureCache | None:
+def open_feature_cache(folder: Path, network: Network, turns: int, in_bfloat16: bool) -> FeatureCache | None:
     """None if a plugin has a hand in the features, which are then this run's alone."""
     if network.extensions or len(network.backbones) > 1 or is_hooked(network.backbones):
         return None
@@ -26,8 +26,8 @@ def open_feature_cache(folder: Path, network: Network, turns: int) -> FeatureCac
         {name: _digest_of(one) for name, one in network.backbones.state_dict().items() if isinstance(one, Tensor)},
         settings.dataset.model_dump(mode="json", include=set(dataset_keys(KeyRole.PREPROCESSING))),
         turns,
-        # Features are float32 under any trainer.precision, but devices round differently.
-        network.mean.device.type,
+        # trainer.precision does not reach the features, but devices round differently.
+        network.mean.device.type + " bfloat16" * in_bfloat16,
         getattr(sys.modules.get("timm"), "__version__", None) if settings.backbone.kind == "timm" else None,
         # A user's code is judged by what it does.
         _digest_of(probe_features(network)) if settings.learner_targets else None,

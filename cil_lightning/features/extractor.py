@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from cil_lightning.features.probes import probe_features
 from cil_lightning.nets.layers import evaluating
 from cil_lightning.nets.network import Network
 from cil_lightning.nets.state import attributes, leaves
+from cil_lightning.nets.view import PLAIN, View
 from cil_lightning.nets.work import note_passes
 from cil_lightning.ops.colour import to_unit_range
 from cil_lightning.ops.process_group import ProcessGroup
@@ -29,26 +31,31 @@ class FeatureExtractor:
         """`plugins` may reach into the forward pass by hooks."""
         self.network, self.process_group, self.plugins = network, process_group, plugins
         self.cache_folder: Path | None = None  # where features are kept for later runs, if nothing will train them
-        self._disk_caches: dict[tuple[int, int], FeatureCache | None] = {}
+        self.in_bfloat16 = False
+        self._disk_caches: dict[tuple[int, View], FeatureCache | None] = {}
 
-    def shard(self, images: Images, turns: int = 0) -> Tensor:
+    def shard(self, images: Images, view: View = PLAIN) -> Tensor:
         """Features of this process's share of the images."""
-        return self.shards([images], turns)[0]
+        return self.shards([images], view)[0]
 
-    def shards(self, sets: Sequence[Images], turns: int = 0) -> list[Tensor]:
+    def stack(self, images: Images, views: Sequence[View]) -> Tensor:
+        """This process's share in each view, as views×N×d."""
+        return torch.stack([self.shard(images, view) for view in views])
+
+    def shards(self, sets: Sequence[Images], view: View = PLAIN) -> list[Tensor]:
         version = self._version()
         for images in sets:
             cache = images.feature_cache
             for stale in [key for key in cache if key[0] != version]:
                 del cache[stale]
-            if (version, turns) not in cache:
+            if (version, view) not in cache:
                 # On the host, or the test features of every task so far would pile up on the device.
-                cache[version, turns] = self._read(images, turns, version)
+                cache[version, view] = self._read(images, view, version)
         # Copies, or a plugin that changes them in place would change what the next one gets.
-        return [images.feature_cache[version, turns].to(self.network.mean.device, copy=True) for images in sets]
+        return [images.feature_cache[version, view].to(self.network.mean.device, copy=True) for images in sets]
 
-    def shard_of(self, network: Network, images: Images, turns: int = 0) -> Tensor:
-        return self.map(network, images, lambda pixels: network.plain_features(to_unit_range(pixels), turns))
+    def shard_of(self, network: Network, images: Images, view: View = PLAIN) -> Tensor:
+        return self.map(network, images, lambda pixels: self._embed(network, pixels, view))
 
     def map(
         self, network: Network, images: Images, embed: Callable[[Tensor], Tensor], device: torch.device | None = None
@@ -67,18 +74,24 @@ class FeatureExtractor:
                 features[start : start + size] = embed(pixels.to(device))
         return features
 
-    def _read(self, images: Images, turns: int, version: int) -> Tensor:
+    def _embed(self, network: Network, pixels: Tensor, view: View) -> Tensor:
+        with torch.autocast(network.mean.device.type, torch.bfloat16) if self.in_bfloat16 else nullcontext():
+            return network.plain_features(to_unit_range(pixels), *view)
+
+    def _read(self, images: Images, view: View, version: int) -> Tensor:
         network = self.network
-        if self.cache_folder and (version, turns) not in self._disk_caches:
+        if self.cache_folder and (version, view) not in self._disk_caches:
             self._disk_caches = {key: disk_cache for key, disk_cache in self._disk_caches.items() if key[0] == version}
-            self._disk_caches[version, turns] = open_feature_cache(self.cache_folder, network, turns)
-        if (disk_cache := self._disk_caches.get((version, turns))) is None:
-            return self.shard_of(network, images, turns).cpu()
+            self._disk_caches[version, view] = open_feature_cache(
+                self.cache_folder, network, view.turns, self.in_bfloat16
+            )
+        if (disk_cache := self._disk_caches.get((version, view))) is None:
+            return self.shard_of(network, images, view).cpu()
 
         def embed(pixels: Tensor) -> Tensor:
             keys = [key_of(one) for one in pixels.numpy()]
             if rows := [row for row, key in enumerate(keys) if disk_cache.get(key) is None]:
-                found = network.plain_features(to_unit_range(pixels[rows].to(network.mean.device)), turns)
+                found = self._embed(network, pixels[rows].to(network.mean.device), view)
                 disk_cache.add([keys[row] for row in rows], found.cpu().numpy())
             note_passes(len(keys) - len(rows))  # A run costs the same whether or not another has filled the cache.
             return torch.from_numpy(np.array([disk_cache.get(key) for key in keys]))

@@ -14,6 +14,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from cil_lightning.config.keys import under
 from cil_lightning.config.roles import RATE_FACTORS
 from cil_lightning.config.settings import Settings
+from cil_lightning.config.traits import Trait
 from cil_lightning.learner.build import build_plugins, takes_steps, trains_backbone
 from cil_lightning.nets.head import Cosine
 from cil_lightning.nets.network import Network
@@ -90,7 +91,8 @@ def _temperature(settings: Settings, counts: list[int], network: Network) -> Cha
 def _rates(settings: Settings, counts: list[int], network: Network) -> Changes:
     """New classes' rows must get as far as the old ones', and pretrained weights must stay near their start."""
     train, steps = settings.train, _steps(settings, counts, 1)
-    adams_head = train.optimizer in ("adam", "adamw") and settings.protocol.boundaries
+    has_head = not any(Trait.HEAD in one.rules_out for one in build_plugins(settings).values())
+    adams_head = has_head and train.optimizer in ("adam", "adamw") and settings.protocol.boundaries
     if adams_head and steps and (rate := min(HEADS_TRAVEL / steps, HIGHEST_HEAD_RATE)) > train.lr:
         yield "train.head_rate", rate / train.lr
     normalised = _ends_in_batch_norm(network)

@@ -12,6 +12,7 @@ from cil_lightning.core.classifier import Classifier
 from cil_lightning.core.outline import Outline
 from cil_lightning.core.plugin import Plugin, demands
 from cil_lightning.data.images import Images
+from cil_lightning.job.name_checks import with_names
 from cil_lightning.learner.build import (
     build_classifiers,
     build_plugins,
@@ -34,7 +35,7 @@ def complete(settings: Settings, scenario: Scenario, network: Network, begun: bo
         notice(line)
     if not begun:
         refuse_true_as_number(settings.plain(), options_as_read(settings))
-    settings, needs = with_implied(settings, plugins, len(scenario.class_names))
+    settings, needs = with_implied(with_names(settings, scenario), plugins, len(scenario.class_names))
     has_memory = Trait.MEMORY in needs and settings.memory.quota(len(scenario.class_names)) > 0
     dataset = settings.dataset.model_copy(update={"grey_range": scenario.grey_range})
     settings = settings.model_copy(
@@ -46,7 +47,10 @@ def complete(settings: Settings, scenario: Scenario, network: Network, begun: bo
     if not settings.learner_targets:  # A user's part may follow a correction without saying so.
         _check_drift_is_followed(plugins, classifiers)
     for name, plugin in plugins.items():
-        if Trait.FROZEN_BACKBONE in plugin.rules_out and not settings.train.epochs and len(scenario.task_sizes) > 1:
+        if Trait.HEAD in plugin.rules_out and settings.trainer.draws_curve:
+            raise UserError(f"A curve scores the head, which the plugin {name} leaves untrained. Draw none.")
+        needs_training = {Trait.FROZEN_BACKBONE, Trait.FIXED_FEATURES} & set(plugin.rules_out)
+        if needs_training and not settings.train.epochs and len(scenario.task_sizes) > 1:
             raise UserError(f"The plugin {name} changes the backbone, which train.epochs=0 would leave untrained.")
     if Trait.OLD_DATA in needs and settings.inherited:
         raise UserError(f"method={settings.method.name} needs all the old data, so its runs cannot be extended.")
@@ -130,6 +134,9 @@ def _check_traits(
     }
     supplies = {f"plugin {name}": set(plugin.supplies) for name, plugin in plugins.items()}
     supplies[f"{network.settings.head.kind} head"] = set(network.head.supplies)
+    tuned = any(Trait.TUNED_FEATURES in own for own in supplies.values())
+    for own in supplies.values():
+        own |= {Trait.FIXED_FEATURES} if Trait.FROZEN_BACKBONE in own and not tuned else set()
     reading = [name for name, one in parts.items() if Trait.RESERVOIR in one.needs]
     if reading and not reading[0].startswith("plugin"):
         raise UserError(f"The {reading[0]} needs a reservoir, but no plugin fills one. Choose a method that keeps one.")
@@ -150,6 +157,8 @@ def _check_traits(
 def _how_to_supply(need: str) -> str:
     if need == Trait.TASK_LABELS:
         return "Set scenario=task."
+    if need == Trait.FIXED_FEATURES:
+        return "Add the plugin frozen_backbone, and none that tunes the features."
     if heads := " or ".join(name for name, kind in HEADS.items() if need in kind.supplies):
         return f"Set head.kind to {heads}."
     if plugins := " or ".join(name for name, kind in PLUGINS.items() if need in kind.supplies):

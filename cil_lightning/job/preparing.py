@@ -6,7 +6,7 @@ from cil_lightning.common.errors import UserError
 from cil_lightning.config.settings import Settings
 from cil_lightning.data.images import as_integers
 from cil_lightning.engine.distributed.placement import external_placement
-from cil_lightning.engine.hardware import Hardware
+from cil_lightning.engine.hardware import Hardware, has_bfloat16
 from cil_lightning.engine.saving import first_task
 from cil_lightning.job import memory_estimate, upkeep_checks
 from cil_lightning.job.adapting import adapted
@@ -17,6 +17,7 @@ from cil_lightning.job.request import Job
 from cil_lightning.job.scenario_checks import refuse_absent_objective, refuse_unsuited_parts
 from cil_lightning.learner.build import build_classifiers, build_learner, build_network, build_plugins
 from cil_lightning.learner.forgetting import forget
+from cil_lightning.learner.naming import notices_of_words, sentences_of_new_classes
 from cil_lightning.learner.snapshots import restore
 from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.scenarios.building import build_scenario
@@ -46,6 +47,10 @@ def prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: boo
         refuse_empty_figures(settings, scenario)
     counts = scenario.training_counts
     memory_estimate.check_fit(settings, scenario.task_sizes, counts, memory_estimate.measure(network), hardware)
+    scenario.notices += notices_of_words(settings, scenario)
+    sentences_of_new_classes(settings, scenario)  # This fills the cache, once for all ranks.
+    if settings.feature_precision == "bfloat16" and not has_bfloat16(hardware.device(0)):
+        scenario.notices.append("This hardware may lack bfloat16, so feature_precision=float32 may be faster.")
     if job.first_task:
         wanted = first_task.signature(settings, scenario, hardware, hardware.device(0))
         first_task.check_source(job.first_task, wanted)

@@ -31,6 +31,7 @@ PACKAGES = (
     "numpy",
     "pillow",
     "timm",
+    "transformers",
 )
 OTHER_PARTS = {"backbone", "head", "classifiers", "memory", "split", "dataset", "train"}
 

@@ -12,6 +12,7 @@ from cil_lightning.config.settings import Settings
 from cil_lightning.job import provenance
 from cil_lightning.job.adapting import adapted
 from cil_lightning.job.checks import with_implied
+from cil_lightning.job.name_checks import with_names
 from cil_lightning.learner.build import build_network, build_plugins, with_default_options
 from cil_lightning.scenarios.building import build_scenario
 from cil_lightning.scenarios.scenario import Scenario
@@ -60,6 +61,7 @@ class JobMatcher:
         settings, scenario = self.settings, self._scenario
         if not self.parent_id:
             settings, _ = adapted(settings, scenario, build_network(settings))
+        settings = with_names(settings, scenario)
         return self._material(with_implied(settings, build_plugins(settings), len(scenario.class_names))[0])
 
     def _material(self, settings: Settings) -> dict[str, Any]:

@@ -84,8 +84,12 @@ def refuse_known_classes(
 
 def refuse_empty_delivery(settings: Settings, scenario: Scenario, refits: bool) -> None:
     """`refits` is whether the classifiers can all be fitted anew from kept features."""
-    if len(scenario.train[settings.inherited_tasks]):
+    if len(scenario.train[settings.inherited_tasks]) or scenario.only_named:
         return
+    if settings.dataset.named_classes and settings.dataset.root is None:
+        raise UserError(
+            f"The run already has, or has dropped, the classes {shortlist(settings.dataset.named_classes)}."
+        )
     if not len(scenario.withdrawn):
         raise UserError(
             "The run has already learned, set aside, dropped or forgotten every one of these images, or a near copy. "

@@ -1,6 +1,7 @@
 """Finds scores of training images that a finished run's classifiers were not fitted on, and calibrates on them."""
 
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -28,7 +29,8 @@ ROUNDING = 2e-3  # of float32 distances between unit vectors
 def keep_held_out(learner: Learner, images: Images, trained_on: Tensor) -> None:
     """Keep the held-out images: as pixels if the method keeps images anyway, and otherwise as features."""
     records, earlier = learner.records, learner.records.kept
-    if earlier and not earlier.are_pixels and records.probes is not None and not agree(records.probes, learner.probed):
+    moved = bool(learner.network.branches) or (records.probes is not None and not agree(records.probes, learner.probed))
+    if earlier and not earlier.are_pixels and moved:
         earlier = None
     if learner.settings.inherited and not earlier:  # The new classes alone would misjudge the confidence.
         records.kept = None
@@ -45,7 +47,8 @@ def keep_held_out(learner: Learner, images: Images, trained_on: Tensor) -> None:
 @torch.no_grad()
 def calibrate(learner: Learner) -> dict[str, Any] | None:
     """Every rank gets the same. Returns the headline's entry for results.json."""
-    records, kind, found = learner.records, learner.settings.confidence.calibration, {}
+    settings = learner.settings
+    records, kind, found = learner.records, settings.confidence.calibration, {}
     if kept := records.kept:
         if kind == "cross_validation":
             refitting = {name: one for name, one in learner.classifiers.items() if one.refits}
@@ -53,12 +56,14 @@ def calibrate(learner: Learner) -> dict[str, Any] | None:
         else:
             features = _features(learner, Images.of(kept.rows, kept.labels)) if kept.are_pixels else kept.rows
             found = {name: (_scores(learner, one, features), kept.labels) for name, one in learner.classifiers.items()}
+    classes = set(range(learner.network.head.classes))
+    unseen = sorted(classes - set(kept.labels.tolist())) if kept and settings.text.use else []
     records.calibrations = {
-        name: ConfidenceFit.of(scores, labels)
+        name: replace(ConfidenceFit.of(scores, labels), unseen=unseen)
         for name, (scores, labels) in found.items()
         if len(labels) >= LEAST_IMAGES and scores.isfinite().all()
     }
-    if not (kept and (own := records.calibrations.get(learner.settings.headline))):
+    if not (kept and (own := records.calibrations.get(settings.headline))):
         return None
     figures = {"images": len(own.best_scores), "accuracy": own.accuracy, "temperature": own.temperature}
     return {"calibration": kind, **figures, "stored_bytes": size_in_bytes(dict(vars(kept)))}
@@ -66,7 +71,7 @@ def calibrate(learner: Learner) -> dict[str, Any] | None:
 
 def _cross_validated(learner: Learner, classifier: Classifier, kept: Examples) -> tuple[Tensor, Tensor]:
     folds, copy = _folds(kept), deepcopy(classifier)
-    scores, labels = [torch.empty(0, int(kept.labels.max()) + 1)], [kept.labels[:0]]
+    scores, labels = [torch.empty(0, learner.network.head.classes)], [kept.labels[:0]]
     for fold in tqdm(
         range(FOLDS), "Calibrating", leave=False, delay=3, disable=True if learner.process_group.rank else None
     ):
@@ -97,10 +102,10 @@ def _originals(of_class: Examples) -> Tensor:
 
 
 def _features(learner: Learner, images: Images) -> Tensor:
-    shards = torch.stack([learner.extractor.shard(images, turn) for turn in range(learner.turns)], dim=1)
+    shards = learner.extractor.stack(images, learner.views).transpose(0, 1).contiguous()
     return learner.process_group.all_gather(shards, len(images))
 
 
 def _scores(learner: Learner, classifier: Classifier, features: Tensor) -> Tensor:
-    chunks = features.to(learner.device).transpose(0, 1).split(256, dim=1)
+    chunks = learner.read_by(classifier, features.to(learner.device).transpose(0, 1)).split(256, dim=1)
     return torch.cat([classifier.score(chunk, learner.network).cpu() for chunk in chunks])

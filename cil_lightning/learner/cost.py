@@ -11,6 +11,7 @@ from cil_lightning.nets.state import size_in_bytes, size_in_numbers
 def cost(learner: Learner) -> dict[str, Any]:
     headline = learner.classifiers[learner.settings.headline]  # The others are for comparison.
     statistics = [dict(headline.state_dict()), learner.attributes[headline].changed()]
+    statistics.append(dict(learner.network.texts.named_buffers()))
     plugins = [[dict(part["tensors"]), part["attributes"]] for part in plugin_state(learner).values()]
     exemplars, values = len(learner.memory.images), dict(learner.memory.values)
     if learner.reservoir is not None:

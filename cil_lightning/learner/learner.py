@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import torch
 from torch import Tensor, nn
@@ -24,13 +24,16 @@ from cil_lightning.data.images import Images
 from cil_lightning.features.extractor import FeatureExtractor
 from cil_lightning.features.probes import agree, probe_features
 from cil_lightning.features.prototypes import Prototypes
+from cil_lightning.features.text_embeddings import Sentences
 from cil_lightning.learner import plugin_checks
+from cil_lightning.learner.kept_features import KeptFeatures
 from cil_lightning.learner.records import Examples, Records
 from cil_lightning.memory.exemplars import Memory
 from cil_lightning.memory.reservoir import Reservoir
 from cil_lightning.memory.selection import Selection
 from cil_lightning.nets.network import Network
 from cil_lightning.nets.state import Attributes
+from cil_lightning.nets.view import PLAIN, View
 from cil_lightning.ops.process_group import ProcessGroup
 from cil_lightning.optim.optimiser import Group, capped, trained
 from cil_lightning.optim.schedule import Schedule
@@ -61,6 +64,7 @@ class Learner(nn.Module):
         parts: list[Plugin | Classifier] = [*plugins.values(), *classifiers.values()]
         supplies = [*network.head.supplies, *(trait for plugin in plugins.values() for trait in plugin.supplies)]
         supplies += [Trait.TASK_LABELS] * settings.protocol.task_labels
+        supplies += [Trait.CLASS_TEXTS] * (settings.text.use is True)
         self.traits = frozenset([*supplies, *(need for part in parts for need in part.needs)])
         self.attributes = {part: Attributes(part) for part in parts}
         # Stored optimisers number the parameters in the order of these three.
@@ -83,6 +87,9 @@ class Learner(nn.Module):
         self.trainable_parameters = 0  # in the present task's stages
         self.real_counts: list[int] = []  # of each class, in the images open to the present task
         self._modules_begun: set[str] = set()  # the plugins' own, as far as `begin_task` makes them
+        self._names: list[str] = []
+        self._sentences: Sentences | None = None
+        self._kept_features: dict[Stage, KeptFeatures | None] = {}
         self.has_forgotten = False  # images that its classifiers were fitted on
         self.probed = torch.empty(0)  # the probes' features as the last finished task left them
 
@@ -108,9 +115,13 @@ class Learner(nn.Module):
         return torch.repeat_interleave(torch.tensor(self.task_sizes)).to(self.device)
 
     @property
-    def turns(self) -> int:
-        """How many rotations of an image its classifiers read."""
-        return max(one.turns for one in self.classifiers.values())
+    def views(self) -> list[View]:
+        """All in which its classifiers read an image, the plain one first."""
+        return list(dict.fromkeys(chain([PLAIN], *(one.views(self.network) for one in self.classifiers.values()))))
+
+    def read_by(self, classifier: Classifier, features: Tensor) -> Tensor:
+        """Of the features in all `views`, those that the classifier scores."""
+        return torch.stack([features[self.views.index(view)] for view in classifier.views(self.network)])
 
     def reseed(self, *position: object) -> None:
         """Seeding by position makes a hook's draws independent of other plugins, of warm-ups and of resuming."""
@@ -153,6 +164,8 @@ class Learner(nn.Module):
         network.correction.end(network.head)
         network.head.grow(self.task.classes)
         network.correction.grow(self.task.classes)
+        if (model := self._sentences) and not network.rebuilding:
+            network.texts.open(model.embeddings.shape[2], model.projection, model.scale)
         network.editable = True
         order = sorted(self.plugins, key=lambda name: Trait.SPARE_OUTPUTS not in self.plugins[name].supplies)
         for plugin in self._in_turn("begin_task", order):
@@ -163,6 +176,10 @@ class Learner(nn.Module):
         self._modules_begun |= plugin_checks.own_modules(self.plugins).keys()
         self.to(self.device).eval()
 
+    def name_classes(self, names: list[str], sentences: Sentences | None) -> None:
+        """Of all the run's classes, each task's parts are told those so far. `sentences` are of the last ones."""
+        self._names, self._sentences = names, sentences
+
     @torch.no_grad()
     def plan(self, images: list[Images], inherited: Tensor | int = 0) -> Plan:
         """`images` are the training images of each task up to this one. `inherited` counts a parent's, by class."""
@@ -171,6 +188,7 @@ class Learner(nn.Module):
         ends = list(accumulate(counts, initial=max(0, self.images_seen - sum(counts[:-1]))))
         images = [part.with_ids(start + torch.arange(len(part))) for part, start in zip(images, ends, strict=False)]
         plan, self.new_images, self.images_seen = task.open(images), images[-1], ends[-1]
+        self._tell_names()
         if task.has_boundaries and task.revisited:
             now, so_far = images[-1].counts(task.classes), Images.joined(images).counts(task.classes)
             task.count_images(so_far - now + inherited, now)
@@ -187,6 +205,7 @@ class Learner(nn.Module):
             if not trained(self.parameters(), self.groups(stage)):
                 stage.schedule = replace(stage.schedule, epochs=0)
         stepping = [stage for stage in plan.stages if stage.schedule.epochs]
+        self._kept_features = {stage: KeptFeatures.of(task, stage) for stage in stepping}
         self.trainable_parameters = sum(one.numel() for one in self._trained_in(stepping))
         self.memory.place(self.device, with_pixels=Trait.REPLAY_DRAWS in self.traits or task.single_pass)
         return plan
@@ -206,12 +225,15 @@ class Learner(nn.Module):
 
     def losses(self, stage: Stage, inputs: Inputs) -> tuple[Step, dict[str, Tensor]]:
         plugins = self.acting(stage)
-        batch = drawn = Batch.of(inputs, self.augmentation(inputs.pixels), self.memory.stored_with(inputs.ids))
+        images = self.augmentation(inputs.pixels) if stage.augment else self.augmentation.centre(inputs.pixels)
+        batch = drawn = Batch.of(inputs, images, self.memory.stored_with(inputs.ids))
         if self.seen is not None:
             self.seen.add(drawn, self.process_group)
         for plugin in plugins.values():
             batch = plugin.transform(self.task, batch)
         step = Step(self.task, stage, batch, drawn)
+        if batch is drawn and (kept := self._kept_features.get(stage)):
+            step.features = kept[inputs.ids]
         terms: dict[str, Tensor] = {}
         for name, plugin in plugins.items():
             if not isinstance(own := plugin.loss(step), Mapping):
@@ -228,19 +250,26 @@ class Learner(nn.Module):
     def end_task(self) -> None:
         task, new = self.task, self.new_images
         self.eval().zero_grad()
-        task.features_changed = self._trains_features()
+        self._kept_features = {}
+        task.features_changed = self._trains_features() or bool(self.network.branches)
         if task.has_boundaries:
             self.network.head.drop_extra_outputs()
+        merging, drifting = (
+            [name for name in self._told_of_boundaries if trait in self.plugins[name].supplies]
+            for trait in (Trait.MERGED_WEIGHTS, Trait.DRIFT)
+        )
+        for plugin in self._in_turn("end_task", merging):
+            plugin.end_task(task)
         if Trait.PROTOTYPES in self.traits:
             self.prototypes.add(task.features(new), new.labels.to(self.device))
-        drifting = [name for name in self._told_of_boundaries if Trait.DRIFT in self.plugins[name].supplies]
         for plugin in self._in_turn("end_task", drifting):
             plugin.end_task(task)
         if Trait.PROTOTYPES in self.traits and task.revisited:  # Only now are old and new features alike.
             features, labels = task.features(new), new.labels.to(self.device)
             for label in task.revisited:
                 self.prototypes.revisit(label, features[labels == label], task.new_share(label))
-        for plugin in self._in_turn("end_task", [name for name in self._told_of_boundaries if name not in drifting]):
+        others = [name for name in self._told_of_boundaries if name not in (*merging, *drifting)]
+        for plugin in self._in_turn("end_task", others):
             plugin.end_task(task)
         plugin_checks.refuse_late_modules(self.plugins, self._modules_begun)
         self.eval()
@@ -254,6 +283,7 @@ class Learner(nn.Module):
             task.pass_once(new)
         for name, classifier in self.classifiers.items():
             self.reseed("classifier", name)
+            classifier.grow(task)
             if not ((self.revisits[-1] or self.has_forgotten) and self.refit(classifier)):
                 classifier.fit(task)
             classifier.to(self.device).eval()
@@ -288,6 +318,14 @@ class Learner(nn.Module):
     @property
     def _told_of_boundaries(self) -> list[str]:
         return list(self.plugins) if self.task.has_boundaries else []
+
+    def _tell_names(self) -> None:
+        task, texts = self.task, self.network.texts
+        task.class_names = self._names[: task.classes]
+        if self._sentences:
+            first = len(self._names) - len(self._sentences)
+            task.new_sentences = self._sentences[texts.classes - first : task.classes - first]
+            texts.extend(task.sentences.embeddings)
 
     def _remember(self, memory: Memory, images: Images) -> None:
         self.reseed("memory")

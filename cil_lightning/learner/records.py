@@ -17,7 +17,7 @@ class Examples:
 
     checksums: Tensor
     labels: Tensor
-    rows: Tensor  # N×turns×d features, or N×S×S×3 pixels
+    rows: Tensor  # N×views×d features, or N×S×S×3 pixels
 
     @classmethod
     def of(cls, images: Images, rows: Tensor) -> Self:

@@ -80,6 +80,8 @@ def restore(learner: Learner, state: Mapping[str, Any], task_sizes: list[int], t
     """Bring a new learner to a stored state, for any use. Beginning the tasks again rebuilds their modules."""
     network = learner.network
     network.rebuilding = True
+    if (embeddings := state["network"].get("texts.embeddings")) is not None:
+        network.texts.open(embeddings.shape[1], *(state["network"][f"texts.{one}"] for one in ("projection", "scale")))
     for revisited in state["revisits"][:tasks_done]:
         learner.begin_task(task_sizes, revisited)
     # Copies of the stock backbone can be rebuilt without the plugin that made them.
@@ -117,15 +119,18 @@ def _load_part(learner: Learner, part: Plugin | Classifier, stored: Mapping[str,
 def _architecture(learner: Learner) -> dict[str, str]:
     """The class of each module that plugins have given the network."""
     modules = {**learner.network.extensions, **learner.network.correction.steps}
+    modules |= {f"texts.{name}": module for name, module in learner.network.texts.named_children()}
     return {name: f"{type(module).__module__}.{type(module).__qualname__}" for name, module in modules.items()}
 
 
 def _probe_scores(learner: Learner, features: Tensor) -> dict[str, Tensor]:
     """Each classifier's scores of the stored probe features, as a root or a whitening would magnify their rounding."""
-    features = features.to(learner.device)
+    features, network = features.to(learner.device), learner.network
     with evaluating(learner), full_float32():
         return {
-            f"scores by the classifier {name}": one.score(torch.stack([features] * one.turns), learner.network).cpu()
+            f"scores by the classifier {name}": one.score(
+                torch.stack([features for _ in one.views(network)]), network
+            ).cpu()
             for name, one in learner.classifiers.items()
         }
 

@@ -13,6 +13,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from cil_lightning.common.errors import UserError, shortlist
 from cil_lightning.config.settings import Settings
 from cil_lightning.nets.backbones.build import as_features, build_backbone
+from cil_lightning.nets.class_texts import ClassTexts
 from cil_lightning.nets.correction import Correction
 from cil_lightning.nets.head import HEADS, Head
 from cil_lightning.nets.layers import Through, bare_hooks, blocks, evaluating, parameters_used, recording, stage_ends
@@ -21,6 +22,7 @@ from cil_lightning.nets.work import note_passes
 from cil_lightning.ops.colour import grey
 from cil_lightning.ops.compile_marks import compilable
 from cil_lightning.ops.geometry import centre_crop, turn
+from cil_lightning.ops.pillow_resize import pillow_resize, pillow_weights
 
 
 @compilable
@@ -34,6 +36,7 @@ class Network(nn.Module):
 
     mean: Tensor
     std: Tensor
+    enlarging: Tensor | None
 
     def __init__(self, settings: Settings, head: Head, load_weights: bool = False) -> None:
         super().__init__()
@@ -50,9 +53,13 @@ class Network(nn.Module):
         for name in ("mean", "std"):
             values = torch.tensor(getattr(settings.dataset, name)[:channels])
             self.register_buffer(name, values.view(1, -1, 1, 1), persistent=False)
+        like_pillow = settings.dataset.enlarge == "pillow" and self.view_size != self.size
+        weights = pillow_weights(self.view_size, self.size) if like_pillow else None
+        self.register_buffer("enlarging", weights, persistent=False)
         self.backbones = nn.ModuleList([build_backbone(settings, load_weights)])
         self.extensions = nn.ModuleDict()
         self.places: dict[str, str] = {}  # of each extension: the layer that it follows, "features" or "backbone"
+        self.branches = nn.ModuleList()  # frozen copies of the wrapper, through which classifiers may also read
         self.dropout = nn.Dropout(getattr(self.backbones[0], "feature_dropout", 0.0))
         try:
             self.width = self.backbone_width = self._blank_features().shape[1]
@@ -63,20 +70,26 @@ class Network(nn.Module):
             ) from None
         self.head = head.set_up(settings.head, self.width)
         self.correction = Correction()
+        self.texts = ClassTexts()
 
-    def features(self, images: Tensor, exact: bool = False, maps: dict[str, Any] | None = None) -> Tensor:
+    def features(
+        self, images: Tensor, exact: bool = False, maps: dict[str, Any] | None = None, branch: int | None = None
+    ) -> Tensor:
         """Float32 features of cropped images. `exact` rules out half precision and TF32 on the way.
 
         The outputs of the layers that the keys of `maps` name are put into it.
         """
         images = grey(images) if self.grey else images
-        if images.shape[-1] != self.size:
+        if self.enlarging is not None and images.shape[-1] == self.view_size:
+            images = pillow_resize(images, self.enlarging)
+        elif images.shape[-1] != self.size:
             images = F.interpolate(images, size=self.size, mode="bicubic")
         images = ((images - self.mean) / self.std).contiguous(memory_format=self.memory_format)
         half = self.autocast_to and torch.autocast(images.device.type, self.autocast_to, cache_enabled=False)
         as_written = exact or maps or not self.compilable
         embed: Callable[[nn.Module, Tensor], Any] = nn.Module.__call__ if as_written else _embed
-        embed = next((self.extensions[name] for name, place in self.places.items() if place == "backbone"), embed)
+        if self.wrapper is not None:
+            embed = self.wrapper if branch is None else self.branches[branch]
         with (
             full_float32() if exact else half or nullcontext(),
             recording({name: self.layer(name) for name in maps}, maps) if maps else nullcontext(),
@@ -87,9 +100,9 @@ class Network(nn.Module):
         note_passes(images.shape[0], features.requires_grad)
         return features.float()
 
-    def plain_features(self, images: Tensor, quarter_turns: int = 0) -> Tensor:
+    def plain_features(self, images: Tensor, quarter_turns: int = 0, branch: int | None = None) -> Tensor:
         """Features of stored images without augmentation, as testing and prediction compute them."""
-        return self.features(turn(centre_crop(images, self.view_size), quarter_turns), exact=True)
+        return self.features(turn(centre_crop(images, self.view_size), quarter_turns), exact=True, branch=branch)
 
     def class_logits(self, features: Tensor) -> Tensor:
         """One logit a class, before correction."""
@@ -98,6 +111,11 @@ class Network(nn.Module):
     @property
     def pretrained(self) -> bool:
         return self.settings.backbone.pretrained
+
+    @property
+    def wrapper(self) -> nn.Module | None:
+        """The module that `wrap` was given."""
+        return next((self.extensions[name] for name, place in self.places.items() if place == "backbone"), None)
 
     @property
     def is_row_wise(self) -> bool:
@@ -134,10 +152,17 @@ class Network(nn.Module):
 
     def wrap(self, name: str, module: nn.Module) -> None:
         """From now on `module(backbone, images)` takes the place of `backbone(images)`. The images are normalised."""
-        if "backbone" in self.places.values():
+        if self.wrapper is not None:
             raise UserError(f"'{name}' cannot wrap the backbone, as another plugin already does. Remove one.")
         self._own(name, module, "backbone")
         self.measure()
+
+    def add_branch(self) -> None:
+        """Keep a frozen copy of the wrapper as it is now."""
+        self._refuse_edit_out_of_time()
+        if self.wrapper is None:
+            raise UserError("A branch is a copy of the module that wraps the backbone. Call `network.wrap` first.")
+        self.branches.append(deepcopy(self.wrapper).requires_grad_(False))
 
     def set_backbones(self, backbones: Iterable[nn.Module]) -> None:
         """The head keeps its weights for the leading features."""
@@ -154,6 +179,7 @@ class Network(nn.Module):
     def remap_classes(self, groups: list[list[int]]) -> None:
         """A class for each group of the present ones. One of several starts as their mean."""
         self.head.remap_classes(groups)
+        self.texts.remap_classes(groups)
         for name in ("scale", "shift"):
             values = getattr(self.correction, name)
             setattr(self.correction, name, torch.stack([values[group].mean() for group in groups]))

@@ -34,7 +34,7 @@ class Transformer:
     def __init__(self, backbone: nn.Module, least_depth: int = 1) -> None:
         if not _is_plain(backbone):
             raise UserError(
-                "The method needs a vision transformer with a class token, such as backbone=hf, or backbone=timm "
+                "The method needs a plain vision transformer, such as backbone=hf, or backbone=timm "
                 "backbone.name=vit_base_patch16_224.augreg_in21k."
             )
         self.model = model = cast(Any, backbone)
@@ -43,7 +43,7 @@ class Transformer:
             raise UserError(f"The method changes {least_depth} blocks, but the backbone has {self.depth}.")
 
     def __call__(self, images: Tensor, additions: Any = NOTHING, prefixes: Mapping[int, Prefix] = NOTHING) -> Tensor:
-        """The class token's features."""
+        """The class token's features, or those that a model without one pools."""
         return self.encode(self.tokens(images), additions, prefixes)[:, 0]
 
     @property
@@ -52,6 +52,8 @@ class Transformer:
 
     @property
     def class_position(self) -> Tensor | float:
+        if not self.model.has_class_token:
+            raise UserError("The method needs a vision transformer with a class token, which this backbone lacks.")
         return 0.0 if self.model.no_embed_class else self.model.pos_embed[:, :1]
 
     def tokens(self, images: Tensor) -> Tensor:
@@ -61,7 +63,12 @@ class Transformer:
     def encode(
         self, tokens: Tensor, additions: Any = NOTHING, prefixes: Mapping[int, Prefix] = NOTHING, keep: int | None = 1
     ) -> Tensor:
-        """The outputs of the first `keep` tokens, or of all. The last block spares itself the others."""
+        """The outputs of the first `keep` tokens, or of all. The last block spares itself the others.
+
+        Where a model pools by attention, as SigLIP does, the pooled features stand for a class token's output.
+        """
+        if keep == 1 and not self.model.has_class_token:
+            return self.model.attn_pool(self.encode(tokens, additions, prefixes, keep=None))[:, None]
         tokens = self.model.norm_pre(tokens)
         for index, block in enumerate(self.model.blocks):
             own = {site: additions[f"{site}_{index}"] for site in SITES if f"{site}_{index}" in additions}
@@ -81,7 +88,8 @@ def _is_plain(backbone: Any) -> bool:
 
     return (
         isinstance(backbone, VisionTransformer)
-        and (backbone.global_pool, backbone.num_classes) == ("token", 0)
+        and (backbone.global_pool, backbone.has_class_token, backbone.num_classes)
+        in (("token", True, 0), ("map", False, 0))
         and backbone.pos_embed is not None
         and not hasattr(backbone, "dist_token")
         and all(type(one) is Block and type(one.attn) is Attention for one in backbone.blocks)

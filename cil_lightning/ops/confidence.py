@@ -1,7 +1,7 @@
 """Turns a classifier's scores into a confidence and an unknown score, from images that it was not fitted on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import torch
@@ -19,6 +19,7 @@ class ConfidenceFit:
     temperature: float
     best_scores: Tensor  # of each image, ascending
     accuracy: float  # on the images, in percent
+    unseen: list[int] = field(default_factory=list)  # the classes that the run has no image of
 
     @classmethod
     def of(cls, scores: Tensor, labels: Tensor) -> Self:

@@ -24,6 +24,7 @@ class Schedule:
     drops: Sequence[int]  # in the paper's epochs
     cosine: bool | Literal["quarter"]
     drop_factor: float = 0.1
+    cosine_epochs: int | None = None  # after which the cosine has fallen to 0 and rises again, if not all epochs
     warmup: float = 0  # the share of the steps over which the rate rises from zero
     epoch_steps: float | None = None  # under `train.steps`, an epoch is so many updates, and not a pass over images
     scheduler: Options | None = None  # the user's, in place of the warm-up, the drops and the cosine
@@ -60,7 +61,7 @@ class Schedule:
         if self.cosine == "quarter":  # CODA-Prompt's, which holds the full rate for two epochs.
             return warmth * self.lr * math.cos(0.495 * math.pi * max(epoch - 1, 0) / max(self.epochs - 1, 1))
         if self.cosine:
-            return warmth * self.lr * (1 + math.cos(math.pi * epoch / self.epochs)) / 2
+            return warmth * self.lr * (1 + math.cos(math.pi * epoch / (self.cosine_epochs or self.epochs))) / 2
         return warmth * self.lr * self.drop_factor ** sum(epoch >= milestone for milestone in self.milestones)
 
     def second_stage(

@@ -1,10 +1,13 @@
 """One idea a file. A method in conf/method composes them by these names."""
 
 from cil_lightning.core.plugin import Plugin
+from cil_lightning.plugins.adapters.branch_copies import BranchCopies, OrthogonalAdapters
 from cil_lightning.plugins.adapters.energy_lora import EnergyLora
 from cil_lightning.plugins.adapters.first_task_adapter import FirstTaskAdapter
 from cil_lightning.plugins.adapters.free_subspace_lora import FreeSubspaceLora
+from cil_lightning.plugins.adapters.shared_modules import SharedAdapter, SharedLora
 from cil_lightning.plugins.adapters.task_adapters import TaskAdapters
+from cil_lightning.plugins.adapters.text_lora import TextLora
 from cil_lightning.plugins.distillation.binary_distillation import BinaryDistillation
 from cil_lightning.plugins.distillation.feature_distillation import FeatureDistillation
 from cil_lightning.plugins.distillation.generative_replay import GenerativeReplay
@@ -33,6 +36,7 @@ from cil_lightning.plugins.feature_replay.feature_translation import FeatureTran
 from cil_lightning.plugins.feature_replay.gaussian_replay import GaussianReplay
 from cil_lightning.plugins.feature_replay.prototype_augmentation import PrototypeAugmentation
 from cil_lightning.plugins.feature_replay.semantic_augmentation import SemanticAugmentation
+from cil_lightning.plugins.feature_replay.separation import Separation
 from cil_lightning.plugins.freezing.frozen_backbone import FrozenBackbone
 from cil_lightning.plugins.freezing.frozen_norm import FrozenNorm
 from cil_lightning.plugins.freezing.slow_learner import SlowLearner
@@ -43,7 +47,12 @@ from cil_lightning.plugins.head.margin_ranking import MarginRanking
 from cil_lightning.plugins.head.nca import Nca
 from cil_lightning.plugins.head.new_classes_only import NewClassesOnly
 from cil_lightning.plugins.head.recent_classes import RecentClasses
+from cil_lightning.plugins.head.slow_head import SlowHead
 from cil_lightning.plugins.head.spare_outputs import SpareOutputs
+from cil_lightning.plugins.names.name_adapter import NameAdapter
+from cil_lightning.plugins.names.name_replay import NameReplay
+from cil_lightning.plugins.names.projection_fusion import ProjectionFusion
+from cil_lightning.plugins.penalties.fisher_merging import FisherMerging
 from cil_lightning.plugins.penalties.image_fisher import ImageFisherPenalty
 from cil_lightning.plugins.penalties.path import PathPenalty
 from cil_lightning.plugins.penalties.sensitivity import FisherPenalty, OutputPenalty
@@ -68,6 +77,7 @@ from cil_lightning.plugins.representation.bottleneck import Bottleneck
 from cil_lightning.plugins.representation.mixed_pairs import MixedPairs
 from cil_lightning.plugins.representation.random_turns import RandomTurns
 from cil_lightning.plugins.representation.rotations import FirstRotations, Rotations
+from cil_lightning.plugins.representation.unaugmented import Unaugmented
 from cil_lightning.plugins.representation.weight_average import WeightAverage
 from cil_lightning.plugins.stream.asymmetric_metric import AsymmetricMetric
 from cil_lightning.plugins.stream.diverse_replay import DiverseReplay
@@ -91,6 +101,7 @@ PLUGINS: dict[str, type[Plugin]] = {
     "binary_distillation": BinaryDistillation,
     "boosting": Boosting,
     "bottleneck": Bottleneck,
+    "branch_copies": BranchCopies,
     "calibration": Calibration,
     "contrast": Contrast,
     "dark_replay": DarkReplay,
@@ -104,6 +115,7 @@ PLUGINS: dict[str, type[Plugin]] = {
     "feature_translation": FeatureTranslation,
     "first_rotations": FirstRotations,
     "first_task_adapter": FirstTaskAdapter,
+    "fisher_merging": FisherMerging,
     "fisher_penalty": FisherPenalty,
     "fixed_old_rows": FixedOldRows,
     "free_subspace_lora": FreeSubspaceLora,
@@ -124,13 +136,17 @@ PLUGINS: dict[str, type[Plugin]] = {
     "margin_ranking": MarginRanking,
     "medoids": Medoids,
     "mixed_pairs": MixedPairs,
+    "name_adapter": NameAdapter,
+    "name_replay": NameReplay,
     "nca": Nca,
     "new_classes_only": NewClassesOnly,
+    "orthogonal_adapters": OrthogonalAdapters,
     "output_penalty": OutputPenalty,
     "path_penalty": PathPenalty,
     "pooled_distillation": PooledDistillation,
     "post_scaling": PostScaling,
     "projected_distillation": ProjectedDistillation,
+    "projection_fusion": ProjectionFusion,
     "prompt_pool": PromptPool,
     "prototype_augmentation": PrototypeAugmentation,
     "prototype_selection": PrototypeSelection,
@@ -146,7 +162,11 @@ PLUGINS: dict[str, type[Plugin]] = {
     "rotations": Rotations,
     "semantic_augmentation": SemanticAugmentation,
     "separated_softmax": SeparatedSoftmax,
+    "separation": Separation,
+    "shared_adapter": SharedAdapter,
+    "shared_lora": SharedLora,
     "side_branches": SideBranches,
+    "slow_head": SlowHead,
     "slow_learner": SlowLearner,
     "spare_outputs": SpareOutputs,
     "supervised_contrast": SupervisedContrast,
@@ -154,6 +174,8 @@ PLUGINS: dict[str, type[Plugin]] = {
     "task_gates": TaskGates,
     "taskwise_distillation": TaskwiseDistillation,
     "taskwise_projection": TaskwiseProjection,
+    "text_lora": TextLora,
+    "unaugmented": Unaugmented,
     "weight_aligning": WeightAligning,
     "weight_average": WeightAverage,
     "weighted_drift": WeightedDrift,

@@ -31,7 +31,8 @@ TRIAL_IMAGES = 5  # of a class, under trainer.fast_dev_run
 def build_scenario(settings: Settings, past: Past | None = None) -> Scenario:
     """`past` is what the run's parent knows of its images."""
     admit_code(settings)
-    found = load_splits(settings.dataset, cache_folder(settings.cache_dir))
+    by_name = settings.may_have_text_side and settings.is_class_incremental
+    found = load_splits(settings.dataset, cache_folder(settings.cache_dir), by_name)
     sorting, old_images = _sorted(settings, found, past or Past(entries()))
     delivery = sorting.delivery
     fingerprint, test_images = delivery.fingerprint(settings.dataset.is_vetted), delivery.count(Role.SCORED)
@@ -60,6 +61,7 @@ def build_scenario(settings: Settings, past: Past | None = None) -> Scenario:
         past=sorting.past,
         held_out=held_out if settings.confidence.calibration == "held_out" else None,
         withdrawn=sorting.withdrawn,
+        only_named=[name for name in tasks.class_names if name not in sorting.known and delivery.is_only_named(name)],
         revisited=[name for name in sorting.known if len(delivery.of(name, Role.TRAINED))],
         fingerprint=fingerprint,
         first_task_fingerprint=first_task_fingerprint,
@@ -125,7 +127,9 @@ def _assign_classes(
     sizes = class_incremental.task_sizes(len(order), split, extending=bool(settings.inherited))
     learned = [names[index] for index in order[: sum(sizes)]]
     sorting.notices += class_incremental.notices(names, learned, sizes, split)
-    if bare := [name for name in learned if not len(delivery.of(name, Role.TRAINED))]:
+    if named := [name for name in learned if delivery.is_only_named(name)]:
+        sorting.notices.append(f"These classes have no images, and are known by their names alone: {shortlist(named)}.")
+    if bare := [name for name in learned if name not in named and not len(delivery.of(name, Role.TRAINED))]:
         raise UserError(
             f"These classes have only images that the run is scored on, or has forgotten: {shortlist(bare)}."
         )

@@ -26,7 +26,8 @@ def is_meant_as_new(name: str, options: Dataset) -> bool:
 
 
 def refuse_undecodable(delivery: Delivery) -> None:
-    if paths := [ascii(delivery.paths[rows[0]]) for name, rows in delivery.rows.items() if not is_text(name)]:
+    faulty = {name: rows for name, rows in delivery.rows.items() if not is_text(name)}
+    if paths := [ascii(delivery.paths[rows[0]] if len(rows) else name) for name, rows in faulty.items()]:
         raise UserError(
             f"The class folders of these images have names that are not UTF-8: {shortlist(paths)}. Rename them."
         )

@@ -53,6 +53,10 @@ class Delivery:
         rows = self.rows.get(name, NO_ROWS)
         return rows[self.roles[rows] == role]
 
+    def is_only_named(self, name: str) -> bool:
+        """Whether its training split has the class without any image."""
+        return name in self.trainable and not (self.rows[name] < self.training_rows).any()
+
     def count(self, role: Role) -> int:
         return int((self.roles == role).sum())
 
@@ -100,4 +104,5 @@ class Delivery:
             fingerprint_of({name: self.entries["checksum"][rows[name][side[rows[name]]]] for name in names})
             for names, side in ((trained, ~scored), (sorted(tested), scored))
         )
-        return digest([*sides, *([self.domains.tolist(), self.domain_names] if self.domain_names else [])])
+        named = sorted(name for name, own in rows.items() if not len(own))
+        return digest([*sides, *named, *([self.domains.tolist(), self.domain_names] if self.domain_names else [])])

@@ -65,7 +65,7 @@ class OldImages:
                     layout = discover_with_domains(options)
                     part = layout.train if training else layout.test or layout.train
                 else:
-                    part = discover(options).train if training else discover_for_scoring(options)[0]
+                    part = discover(options, by_name=True).train if training else discover_for_scoring(options)[0]
                 is_test = part.word in SCORING
                 data = decode_part(part, "test" if is_test else "train", options, self._cache, refusing=False)
                 self._decoded[key] = data, is_test

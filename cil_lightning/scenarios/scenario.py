@@ -47,6 +47,7 @@ class Scenario(Tasks):
     past: Past
     held_out: Images | None  # training images that serve only to calibrate the confidence
     withdrawn: np.ndarray  # checksums of the images that were learned under another label
+    only_named: list[str]  # the new classes that have no training images
     revisited: list[str]  # the parent's classes that have training images
     # Of the pixels and class names, so moving or re-saving the files changes neither.
     fingerprint: str

@@ -81,8 +81,14 @@ class Sorting:
             sides.skip_known(delivery, self.ledger[self.ledger["role"] == Role.SCORED])
         self._skip_idle_test_images()
         if not delivery.has_test_split:
-            new = [name for name in delivery.rows if name not in self.known]
+            by_name = self._known_by_name()
+            new = [name for name in delivery.rows if name not in self.known or name in by_name]
             sides.hold_out(delivery, new, settings.dataset.test_fraction, "test", self.free)
+
+    def _known_by_name(self) -> set[str]:
+        """The earlier classes whose first images these are."""
+        labels = set(self.ledger["label"].tolist())
+        return {name for label, name in enumerate(self.known) if self.settings.text.use is True and label not in labels}
 
     def _recognise(self) -> None:
         self.relabelled, notices = sides.recognise(self.delivery, self.ledger)

@@ -22,6 +22,8 @@ def split_lines(
         for count, most in zip(used, on_offer, strict=True)
     )
     options, layout = settings.dataset, found.layout
+    if not (len(found.train.names) or found.test):
+        return ["Data: only the names of classes"]
     skipped, each = list(layout.skipped), "each new class" if settings.inherited else "each class"
     source = layout.test.source if layout.test else f"{layout.train.source}, as {options.test_fraction:.0%} of {each}"
     if settings.split.validation:

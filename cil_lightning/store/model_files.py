@@ -72,7 +72,8 @@ def portable(settings: Settings) -> Settings:
     backbone = settings.backbone
     names = {key: without_folders(getattr(backbone, key)) for key in ("name", "weights")}
     names["name"] = names["name"] if backbone.kind == "hf" else backbone.name  # A user's callable may read it.
-    unplaced: Content = {"root": None, "url": None, "classes": None, "new_classes": [], "domains": None}
+    unplaced: Content = {"root": None, "url": None, "classes": None, "domains": None}
+    unplaced |= {"new_classes": [], "named_classes": []}
     unordered: Content = {"order": None, "lists": None}
     return settings.model_copy(
         update={
@@ -80,6 +81,7 @@ def portable(settings: Settings) -> Settings:
             "dataset": settings.dataset.without_code().model_copy(update=unplaced),
             "split": SplitSettings(**settings.split.model_dump(exclude=set(settings.split.options)) | unordered),
             "memory": settings.memory.model_copy(update={"selection": "random"}),
+            "text": settings.text.model_copy(update={"classes": None}),
             "logger": Logger(kind="csv"),
             "origin": Origin(),
             **{"cache_dir": None, "metrics": {}, "callbacks": {}, "loggers": {}, "inherited": []},

@@ -117,7 +117,7 @@ def class_scores(predictor: Predictor, images: Images, cache: Path) -> Tensor:
     extractor, settings = FeatureExtractor(predictor.network, ProcessGroup()), predictor.network.settings
     if settings.backbone.pretrained and settings.confidence.calibration == "cross_validation":  # It never trains.
         extractor.cache_folder = cache / "features"
-    features = torch.stack([extractor.shard(images, turn) for turn in range(predictor.classifier.turns)])
+    features = extractor.stack(images, predictor.classifier.views(predictor.network))
     # Where the task is given, it is that of an image's class. An image of an unknown class counts in no accuracy.
     tasks = predictor.class_tasks[images.labels.clamp_max(len(predictor.class_names) - 1).to(features.device), None]
     chunks = zip(features.split(256, dim=1), tasks.split(256), strict=True)

@@ -36,6 +36,8 @@ def listing(run: RunFolder) -> str:
 
 
 def _step(step: Inherited) -> str:
+    if step.task_sizes and step.dataset.named_classes and step.dataset.root is None:
+        return f"Added {shortlist(step.class_names)} by name alone."
     if step.task_sizes:
         return f"Learned {shortlist(step.class_names) or 'more images'} from {step.dataset.root or step.dataset.name}."
     changes = [f"dropped {old}" if new is None else f"renamed {old} to {new}" for old, new in step.renamed.items()]

@@ -14,7 +14,7 @@ from more_itertools import chunked
 from PIL import Image
 from torch import Tensor, nn
 
-from cil_lightning.common.errors import UserError, notice, suggest
+from cil_lightning.common.errors import UserError, notice, shortlist, suggest
 from cil_lightning.config.files import recommended_methods
 from cil_lightning.config.settings import TARGET, Settings
 from cil_lightning.data.pictures.arrays import pictures_of
@@ -75,6 +75,9 @@ class Predictor(nn.Module):
         self.register_buffer("class_tasks", learner.class_tasks + 1, persistent=False)
         calibration = learner.records.calibrations.get(classifier)
         self.calibrated, self.temperature = calibration is not None, calibration.temperature if calibration else 1.0
+        if calibration and calibration.unseen:
+            unseen = shortlist(self.class_names[label] for label in calibration.unseen)
+            self.warnings.append(f"Warning: the confidence and --reject were calibrated without an image of {unseen}.")
         self.register_buffer("knots", calibration.knots if calibration else torch.empty(0))
         self.unknown_label = "unknown"
         while self.unknown_label in self.class_names:
@@ -91,7 +94,8 @@ class Predictor(nn.Module):
         return unknown_scores(self.scores(images), self.knots)
 
     def scores(self, images: Tensor) -> Tensor:
-        features = torch.stack([self.network.plain_features(images, turn) for turn in range(self.classifier.turns)])
+        views = self.classifier.views(self.network)
+        features = torch.stack([self.network.plain_features(images, *view) for view in views])
         return self.scores_of_features(features, self._given_task())
 
     def scores_of_features(self, features: Tensor, tasks: Tensor | int | None = None) -> Tensor:

@@ -1,4 +1,4 @@
-# A ViT, DINOv2 or CLIP vision model, by its name on the Hugging Face Hub or by its folder.
+# A ViT, DINOv2, CLIP or SigLIP model, by its name on the Hugging Face Hub or by its folder.
 kind: hf
 name: facebook/dinov2-small
 pretrained: true

@@ -1,6 +1,7 @@
 # @package _global_
 # CIFAR-10 (Krizhevsky, 2009).
 defaults:
+  - shared/cifar_templates
   - override /backbone: resnet18
 
 dataset:

@@ -1,6 +1,7 @@
 # @package _global_
 # CIFAR-100 (Krizhevsky, 2009), as FCS splits and augments it.
 defaults:
+  - shared/cifar_templates
   - override /backbone: resnet18
 
 dataset:

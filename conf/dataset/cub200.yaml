@@ -12,3 +12,5 @@ dataset:
   crop_fraction: 0.875
   augment: {resized_crop: true, flip: true}
 split: {base: 20, increment: 20}
+text:
+  templates: ['a photo of a {}, a type of bird.']

@@ -16,3 +16,6 @@ memory: {size: 100}
 train: {epochs: 12}
 preset:
   downloads: false  # A method does not bring its pretrained backbone to a try.
+text:
+  templates: ['a photo of the number: "{}".']
+  classes: {'0': '0', '1': '1', '2': '2', '3': '3', '4': '4', '5': '5', '6': '6', '7': '7', '8': '8', '9': '9'}

@@ -2,6 +2,7 @@
 # The 100 classes of ILSVRC-2012 in "A Tale of Two CILs", from your own copy: class folders as for imagenet_subset,
 # or the unpacked batches of ImageNet64x64.
 defaults:
+  - shared/imagenet_templates
   - override /backbone: resnet18_slim
 
 dataset:

@@ -1,6 +1,7 @@
 # @package _global_
 # All of ILSVRC-2012, from your own copy: <root>/train/<wnid>/ and <root>/val/<wnid>/.
 defaults:
+  - shared/imagenet_templates
   - override /backbone: resnet18
 
 dataset:

@@ -1,6 +1,7 @@
 # @package _global_
 # ImageNet-A (Hendrycks et al., CVPR 2021). The papers' split is that of LAMDA-PILOT's ina.zip.
 defaults:
+  - shared/imagenet_templates
   - override /backbone: hf
 
 dataset:

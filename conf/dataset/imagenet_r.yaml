@@ -1,6 +1,7 @@
 # @package _global_
 # ImageNet-R (Hendrycks et al., ICCV 2021). The papers' split is that of LAMDA-PILOT's imagenet-r.zip.
 defaults:
+  - shared/imagenet_templates
   - override /backbone: hf
 
 dataset:

@@ -1,6 +1,7 @@
 # @package _global_
 # Tiny ImageNet (Stanford CS231n). Its labelled val folder is the test set.
 defaults:
+  - shared/imagenet_templates
   - override /backbone: resnet18
 
 dataset:

@@ -14,6 +14,7 @@ dataset:
 preset:
   by_method:
     slca: {dataset.augment.brightness: 0.24705882}
+    cofima: {dataset.augment.brightness: 0.24705882}
     inflora: {split.order: null}
     coda_prompt: {split.order: null}
     # InfLoRA's repository has no settings for these two, but takes their prompts from CODA-Prompt's, which has.
@@ -31,8 +32,8 @@ preset:
     std: ${oc.select:preset.std.${method.name},[1,1,1]}
     crop_fraction: ${oc.select:preset.crop_fraction.${method.name},0.875}
     resize: crop
-  mean: {slca: [0.5071, 0.4867, 0.4408]}
-  std: {slca: [0.2675, 0.2565, 0.2761]}
+  mean: {slca: &mean [0.5071, 0.4867, 0.4408], cofima: *mean}
+  std: {slca: &std [0.2675, 0.2565, 0.2761], cofima: *std}
   crop_fraction: {ranpac: 1, l2p: 1, dualprompt: 1, coda_prompt: 1, inflora: 1}
   source: arXiv 2605.27482, Table 1
   differences:
@@ -81,3 +82,31 @@ preset:
       differences:
         - The figure is a mean of several runs, and the authors' settings name only the class order 1993.
         - *area
+    ssiat:
+      last: 91.35
+      average: 94.35
+      source: HAIV-Lab/SSIAT 3f1f00d, results
+      differences:
+        - Its authors' settings are for five tasks, and for the class orders 1993, 1996 and 1997.
+        - The source takes the drift between two shuffled passes, whose features are no pairs.
+        - *area
+    tuna:
+      last: 91.79
+      average: 94.88
+      differences:
+        - &twenty Its authors' settings are for twenty tasks.
+        - *area
+    mos:
+      last: 90.53
+      average: 94.09
+      differences:
+        - *twenty
+        - The source pulls adapters at each block of every pass, in testing too, and this run once after a step.
+        - *area
+    cofima:
+      last: 92.77
+      average: 94.89
+      source: tungts1101/spectral_merging, RESULTS.md, second-hand
+      differences:
+        - Its authors' released log ends at 91.98.
+        - The source also merges the head before aligning it, which starts the new rows near zero.

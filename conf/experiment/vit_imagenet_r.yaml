@@ -13,7 +13,22 @@ preset:
     ranpac: {train.paper_epochs: 10, train.batch_size: 16, train.lr: 0.05, train.weight_decay: 0.005}
     ease: {train.batch_size: 16, train.lr: 0.05, train.weight_decay: 0.005}
     slca: {train.paper_epochs: 50, train.drops: [40]}
+    cofima: {train.paper_epochs: 50, train.drops: [40]}
     e2lora: {train.drops: []}
+    tuna:
+      train.paper_epochs: 10
+      train.batch_size: 32
+      train.lr: 0.02
+      method.plugins.alignment.draws: 160
+      method.plugins.alignment.shrink: 0.1
+      +method.plugins.orthogonal_adapters: {weight: 0.001}
+    mos:
+      train.paper_epochs: 10
+      train.batch_size: 16
+      train.lr: 0.05
+      train.weight_decay: 0.005
+      method.plugins.alignment.draws: 80
+      +method.plugins.alignment.weight_decay: 0.005
     inflora: {split.order: null, train.paper_epochs: 50, method.plugins.free_subspace_lora.share: 0.98}
     coda_prompt: {split.order: null, train.paper_epochs: 50}
     # InfLoRA's repository has no settings for these two, but takes their prompts from CODA-Prompt's, which has.
@@ -31,8 +46,8 @@ preset:
     std: ${oc.select:preset.std.${method.name},[1,1,1]}
     crop_fraction: 0.875
     resize: crop
-  mean: {slca: [0.485, 0.456, 0.406]}
-  std: {slca: [0.229, 0.224, 0.225]}
+  mean: {slca: &mean [0.485, 0.456, 0.406], cofima: *mean}
+  std: {slca: &std [0.229, 0.224, 0.225], cofima: *std}
   source: arXiv 2605.27482, Table 1
   published:
     simplecil: {last: 54.55, average: 61.26, source: arXiv 2303.07338v1}
@@ -85,3 +100,34 @@ preset:
         - The figure is a mean of several runs, and the authors' settings name only the class order 1993.
         - *square
         - *area
+    ssiat:
+      last: 79.38
+      average: 83.63
+      source: HAIV-Lab/SSIAT 3f1f00d, results
+      differences:
+        - Its authors' code runs the class orders 1993, 1996 and 1997, of which this preset has the first.
+        - The source takes the drift between two shuffled passes, whose features are no pairs.
+        - *square
+        - *area
+    tuna:
+      last: 79.44
+      average: 84.8
+      differences:
+        - The source shrinks the newest classes' means most, through a negative task size, and this run the oldest.
+        - The source's orthogonality loss also moves the earlier tasks' adapters.
+        - *square
+        - *area
+    mos:
+      last: 78.1
+      average: 83.61
+      differences:
+        - The source pulls adapters at each block of every pass, in testing too, and this run once after a step.
+        - *square
+        - *area
+    cofima:
+      last: 78.25
+      average: 81.48
+      source: tungts1101/spectral_merging, RESULTS.md, second-hand
+      differences:
+        - The source also merges the head before aligning it, which starts the new rows near zero.
+        - *square

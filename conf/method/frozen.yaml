@@ -8,7 +8,7 @@ about:
   paper: None; docs/frozen.md gives the rule
   stores: centres of each class's features
   note: It is the default method on your own images.
-  recommended_for: [known_classes, no_training, cross_validation]
+  recommended_for: [known_classes, no_training, cross_validation, named_classes]
   evidence:
     short_table: {verdict: above, see: docs/results.md#pretrained-transformers}
 

@@ -6,9 +6,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+from benchmarks.record import RECORDED
+from benchmarks.reproduce.tables import TOLERANCE
 from docs.generate.markup import codes, entries, facts, from_reference, link, page, table, text
 from docs.generate.method_files import Method
-from docs.generate.protocols_page import published_figures
+from docs.generate.protocols_page import published_figures, recorded_runs
 from docs.generate.tables_page import verdicts
 
 LEGEND = """
@@ -36,7 +38,7 @@ code |
 | | rule only | The two classifiers were compared on the same CIFAR-100 features, with no training |
 | Short table | above, below | Where it ends beside fine-tuning, on a short protocol of ours. This shows that a method \
 works, and does not rank it. |
-| Published figure | 3 of 4 reproduced | Of its figures that were run, in [the published tables](protocols.md) |
+| Published figure | 3 of 4 reproduced | Of its figures that were run, in [the published protocols](protocols.md) |
 | | not reproduced | A [preset](../methods.md#presets) holds a published figure, but its full \
 protocol has not been run |
 | | not reproduced, no preset | No preset holds a figure to compare with |
@@ -55,6 +57,7 @@ NONE = "–"
 def methods_page(methods: list[Method], conf: Path, test_data: Path) -> str:
     comparisons, presets = _comparisons(test_data), _presets_with_figures(conf)
     judged = Counter((row.method, verdict) for row, verdict in verdicts())
+    judged.update(_verdicts_of_single_runs(conf))
     evidence = {one.name: _evidence(one, comparisons, presets, judged) for one in methods}
     rows = [
         [entries([one.name]), one.about.family, text(one.about.stores), *evidence[one.name].values()] for one in methods
@@ -114,6 +117,12 @@ def _evidence(
         "Short table": declared("short_table"),
         "Published figure": published,
     }
+
+
+def _verdicts_of_single_runs(conf: Path) -> list[tuple[str, str]]:
+    published, runs = published_figures(conf), recorded_runs(RECORDED)
+    gaps = [(key[1], runs[key]["last_accuracy"] - published[key]["last"]) for key in runs if key in published]
+    return [(method, "reproduced" if abs(gap) <= TOLERANCE else "missed") for method, gap in gaps]
 
 
 def _entry(method: Method, evidence: dict[str, str], reference: str, presets: list[str]) -> list[str]:

@@ -24,7 +24,7 @@ def fitted(*tasks, **options):
     for classes in tasks:
         features = torch.tensor(np.concatenate(classes), dtype=torch.float32)
         images = SimpleNamespace(labels=torch.arange(old, old + len(classes)).repeat_interleave(sizes(classes)))
-        task = SimpleNamespace(new_images=images, old_classes=old, classes=old + len(classes), device="cpu")
+        task = SimpleNamespace(traits=(), new_images=images, old_classes=old, classes=old + len(classes), device="cpu")
         task.features, task.move = lambda images, features=features: features, lambda embed: None
         classifier.fit(task)
         old = task.classes
@@ -80,7 +80,7 @@ def test_deleting_a_classs_rows_leaves_no_trace_of_it():
     kept = classifier.labels != 1
     classifier.centres, classifier.counts = classifier.centres[kept], classifier.counts[kept]
     classifier.labels = classifier.labels[kept].unique(return_inverse=True)[1]
-    classifier.solve()
+    classifier.solve(3)
     torch.testing.assert_close(classifier.state_dict(), fitted([classes[0], *classes[2:]], per_class=6).state_dict())
 
 

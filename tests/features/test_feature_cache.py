@@ -12,7 +12,7 @@ from cil_lightning.features.probes import probe_images
 from cil_lightning.nets.backbones import small
 from cil_lightning.nets.network import Network
 from tests.processes import finish, start
-from tests.support import assert_same_run, picture, results
+from tests.support import assert_same_run, picture, results, stored_state
 
 pytestmark = pytest.mark.slow
 
@@ -54,6 +54,16 @@ def test_other_weights_preprocessing_and_pixels_are_computed(run, computed):
     torch.save(small.lenet(8, True, False).state_dict(), "weights.pt")
     run(*FROZEN)
     assert computed() == IMAGES
+
+
+def test_features_in_bfloat16_are_close_to_the_exact_ones_and_kept_apart(run, computed):
+    def kept(*overrides):
+        return stored_state(run(*FROZEN, *overrides))["classifiers"]["nearest_mean"]["means"], computed()
+
+    (exact, _), (half, count) = kept(), kept("feature_precision=bfloat16")
+    assert count == IMAGES and 1e-5 < (half - exact).abs().max() < 2e-2
+    again, count = kept()
+    assert count == 0 and torch.equal(again, exact)
 
 
 def test_features_that_a_run_trains_or_changes_are_not_kept(run, scripted):

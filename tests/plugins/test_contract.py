@@ -4,7 +4,7 @@ import pytest
 
 from cil_lightning.optim.optimiser import Optimiser
 from tests import contract
-from tests.support import BACKBONES, DISTINCT_METHODS, Runner, make_dataset, probe, results
+from tests.support import BACKBONES, BY_NAME, DISTINCT_METHODS, Runner, make_dataset, probe, results
 from tests.tiers import BY_MECHANISM, COVERING_METHODS, slow, thorough, tiered
 
 LEARNING = ("train.epochs=12",)
@@ -17,6 +17,7 @@ ONE_BLOCK = {
     "coda_prompt": ["method.plugins.attended_prompts.blocks=1"],
 }
 TO_LEARN = {method: (*READING, *ONE_BLOCK.get(method, ())) for method in BACKBONES}
+TO_LEARN["rapf"] = ("train.lr=0.03",)  # Its matrix starts at random, and has hundreds of steps in its paper.
 # They span the optimisers, heads and losses of a first task, which takes seconds on ResNet-18.
 FIRST_TASKS = (
     "adagauss",
@@ -40,7 +41,8 @@ CHANGED_NETWORKS = [
     "memo",
     "adagauss",
     "frozen",
-    *sorted(set(BACKBONES) - {"aper", "slca"}),
+    *sorted(set(BACKBONES) - {"aper", "slca", "cofima"}),
+    *BY_NAME,
 ]
 
 

@@ -2,6 +2,7 @@
 
 Every reference was given tiny.py's transformer, with its width in place of 768, and its starts for the head and for new
 modules; these images, without augmentation; and the settings below. An entry's `changes` say what else was changed.
+Those that read class names were given tiny.py's CLIP instead, in OpenAI's code.
 """
 
 import json
@@ -15,6 +16,7 @@ import cil_lightning
 from cil_lightning.plugins.adapters.pruned_lora import PrunedLora
 from cil_lightning.plugins.adapters.rank_budget import kept_ranks
 from cil_lightning.plugins.prompts.dual_prompts import Prefixed
+from tests.nets.text_models import TEXTS
 from tests.plugins import tiny
 from tests.support import Runner, make_dataset, picture, results
 
@@ -29,6 +31,7 @@ COMMON = (
 )
 START = "+method.plugins.start._target_=tests.plugins.tiny.StartAnew"
 ADAPTER = ("first_task_adapter.rank=3", "first_task_adapter.dropout=0")
+SHARED = ("shared_adapter.rank=3", "shared_adapter.dropout=0")
 ALIGNED = ("alignment.draws=256", "alignment.epochs=3")
 # The rate, what our scores are multiplied by, and the plugins' settings.
 RUNS = {
@@ -41,7 +44,23 @@ RUNS = {
     "coda_prompt": (0.05, 1, ("attended_prompts.size=6", "attended_prompts.blocks=2")),
     "inflora": (0.05, 1, ("free_subspace_lora.rank=2", "free_subspace_lora.share=0.85")),
     "e2lora": (1, 1, (*ALIGNED, "slow_learner.lr_factor=1")),
+    "ssiat": (0.5, 20, (*SHARED, *ALIGNED)),
+    "tuna": (0.5, 1, (*SHARED, "alignment.draws=320", "alignment.epochs=8")),
+    "mos": (10, 1, (*SHARED, "alignment.draws=320", "alignment.epochs=3", "alignment.lr=0.05")),
+    "cofima": (0.5, 1, (*ALIGNED, "fisher_merging.cap=0.01")),
 }
+# What our scores are multiplied by, and the settings.
+BY_NAME = {
+    "zero_shot": (1, ""),
+    "rapf": (1, "train.lr=0.05 train.paper_epochs=4 train.drops=[2] method.plugins.name_replay.distance=0.07"),
+    "proof": (1, "train.lr=0.01 method.plugins.projection_fusion.dropout=0 memory.per_class=4 memory.size=null"),
+    "mg_clip": (
+        20,
+        "train.lr=0.01 method.plugins.shared_lora.rank=2 method.plugins.text_lora.rank=2 "
+        "classifiers.names_and_images.lr=0.05",
+    ),
+}
+IMAGES = torch.from_numpy(np.stack([picture(label, 1000) for label in range(6)])).permute(0, 3, 1, 2) / 255
 
 
 @pytest.mark.parametrize("method", RUNS)
@@ -50,18 +69,33 @@ def test_a_run_ends_where_the_references_did(method, tmp_path, monkeypatch):
     classes, backbone = (4, "narrow_transformer") if method == "e2lora" else (6, "transformer")
     overrides = [*COMMON, START, f"+backbone._target_=tests.plugins.tiny.{backbone}", f"train.lr={rate}"]
     overrides += [*(f"method.plugins.{option}" for option in options), "train.epochs=4", "train.drops=[]"]
-    if method in ("slca", "e2lora", "ranpac"):
+    if method == "tuna":
+        overrides.append("+method.plugins.orthogonal_adapters.weight=0.5")
+    if method == "ranpac" or "alignment" in "".join(options):
         monkeypatch.setattr(torch, "randn", lambda *shape: 3 * tiny.numbers("noise", shape))
     if method == "ranpac":
         overrides.append("classifiers.random_ridge.width=6")
         monkeypatch.setattr(torch, "randperm", lambda count, **_: torch.arange(count))
     run = Runner(make_dataset(tmp_path / "data", [4] * classes, [1] * classes), tmp_path)
     predictor = cil_lightning.load(run(f"method={method}", *overrides), trust_code=True)
-    images = torch.from_numpy(np.stack([picture(label, 1000) for label in range(6)])).permute(0, 3, 1, 2) / 255
-    features = predictor.network.plain_features(images)
-    scores = predictor.classifier(features, predictor.network) / sharpness
+    features, scores = predictor.network.plain_features(IMAGES), predictor.scores(IMAGES) / sharpness
     for ours, name in ((features, "features"), (scores, "scores")):
         torch.testing.assert_close(ours, torch.tensor(REFERENCE[method][name]), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("method", BY_NAME)
+def test_a_run_on_a_tiny_clip_ends_where_the_references_did(method, tmp_path, monkeypatch):
+    sharpness, options = BY_NAME[method]
+    tiny.clip("model")
+    overrides = ["backbone=hf", "backbone.name=model", f"text.classes={TEXTS}", *COMMON[:3], "train.epochs=4"]
+    overrides += ["+method.plugins.start._target_=tests.plugins.tiny.StartNames", *options.split()]
+    overrides += ["text.templates=['a photo of a {}.','a small {}']"] * (method == "proof")
+    if method == "rapf":
+        monkeypatch.setattr(torch, "randn", lambda *shape, **_: 3 * tiny.numbers("noise", shape[1:]).expand(shape))
+    run = Runner(make_dataset(tmp_path / "data", [4] * 6, [1] * 6), tmp_path)
+    scores = cil_lightning.load(run(f"method={method}", *overrides), trust_code=True).scores(IMAGES) / sharpness
+    scores = scores.log_softmax(1) if method == "zero_shot" else scores
+    torch.testing.assert_close(scores, torch.tensor(REFERENCE[method]["scores"]), rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize(("options", "fresh"), [("{reset_norm:true}", True), ("{}", False)])

@@ -8,6 +8,7 @@ from timm.models.vision_transformer import VisionTransformer
 from torch import nn
 
 from cil_lightning import Plugin, Selection
+from tests.nets.text_models import text_model
 
 VIT = {"img_size": 8, "patch_size": 4, "embed_dim": 8, "depth": 2, "num_heads": 2}
 
@@ -87,6 +88,33 @@ class StartAnew(Plugin):
 
     def end_task(self, task):
         self.earlier = [one.clone() for one in task.network.extensions.parameters()]
+
+
+def clip(folder):
+    """It has the proportions that OpenAI's code assumes."""
+    tower = {"hidden_size": 64, "intermediate_size": 256, "num_hidden_layers": 2, "num_attention_heads": 1}
+    model, tokenizer = text_model("clip", folder, tower=tower)
+    for parameter in filled(model).parameters():
+        parameter.data *= 0.4 if parameter.ndim > 1 else 1
+    model.logit_scale.data.fill_(2.5)
+    model.save_pretrained(folder)
+    return model, tokenizer
+
+
+class StartNames(Plugin):
+    """Gives their shared start to LoRA's first factors, and to the new parts of a comparison with the names."""
+
+    def __init__(self):
+        super().__init__()
+        self.started = []
+
+    def plan(self, task, plan):
+        for one in (one for one in task.trainable if one.ndim > 2 and one.any() and not task.index):
+            one.copy_(numbers("down", one.shape[-3:]))
+        for name, one in task.network.texts.named_parameters():
+            if one.ndim and "norm" not in name and name not in self.started:
+                one.copy_(numbers(name, one.shape))
+                self.started.append(name)
 
 
 DRAWS = 50

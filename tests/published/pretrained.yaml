@@ -116,6 +116,9 @@ aligned: &aligned
   train.weight_decay: 5.0e-4
   alignment.draws: 256
   alignment.lr: 0.01
+  alignment.shrink: 0.1
+  alignment.weight_decay: 5.0e-4
+  alignment.follow: true  # ours, and unread without a drift correction
 # GengDavid/SLCA 169d4e6: exps/slca/slca_cifar.json, models/slca.py, models/base.py and convs/vits.py
 slca: &slca
   <<: *aligned
@@ -160,7 +163,72 @@ ease: &ease
   train.weight_decay: 0.0005
   train.cosine: true
 
+# IemProg/CoFiMA dc96bf1: exps/cofima/cofima_cifar.json, models/cofima.py, models/base.py and convs/vits.py
+cofima: &cofima
+  <<: *slca
+  plugins: [alignment, fisher_merging, fixed_old_rows, new_classes_only, slow_learner]
+  fisher_merging.share: 0.4
+  fisher_merging.cap: 0.0001
+
+trained_on: &trained_on
+  <<: [*aligned, *frozen]
+  frozen_backbone.train_head: true
+  shared_adapter.dropout: 0.1
+  alignment.carry_on: true
+  train.cosine: true
+cosine_head: &cosine_head {head.kind: cosine, head.scale: 20}
+# HAIV-Lab/SSIAT 3f1f00d: exps_jsons/adapter_cifar224.json, adapter_imagenetr.json, models/SSITA_adapter.py and base.py
+ssiat: &ssiat
+  <<: [*cosine_head, *trained_on]
+  plugins: [alignment, frozen_backbone, new_classes_only, shared_adapter, weighted_drift]
+  shared_adapter.rank: 64
+  weighted_drift.sigma: 4.0
+  weighted_drift.floor: 1.0e-5
+  alignment.epochs: 5
+  alignment.ridge: 1.0e-3
+  first.epochs: 20
+  train.epochs: 10
+  train.batch_size: 48
+# LAMDA-CL/ICCV2025-TUNA 77d4f10: exps/tuna_cifar.json and models/tuna.py, whose cosine for the alignment has T_max=5
+copies: &copies
+  <<: *trained_on
+  shared_adapter.rank: 16
+  alignment.epochs: 30
+  alignment.lr: 0.005
+  alignment.ridge: 1.0e-4
+  alignment.shrink: 0
+tuna: &tuna
+  <<: [*cosine_head, *copies]
+  plugins: [alignment, branch_copies, frozen_backbone, new_classes_only, shared_adapter]
+  headline: least_entropy
+  alignment.draws: 80  # five batches
+  alignment.cosine_epochs: 5
+  train.epochs: 15
+  train.batch_size: 16
+# LAMDA-CL/LAMDA-PILOT 5240714: exps/mos.json and models/mos.py
+mos: &mos
+  <<: *copies
+  plugins: [alignment, branch_copies, frozen_backbone, new_classes_only, separation, shared_adapter, slow_head]
+  headline: refined_branch
+  classifier.refinements: 3  # MAX_ITER counts the first guess too
+  branch_copies.pull: 0.1
+  separation.weight: 0.1
+  separation.temperature: 0.8
+  slow_head.lr_factor: 0.1
+  alignment.draws: 240  # five batches
+  train.epochs: 20
+  train.batch_size: 48
+  train.lr: 0.03
+
 cases:
+  experiment=vit_cifar100 method=ssiat: {<<: [*cifar100, *ssiat]}
+  experiment=vit_cifar100 method=tuna: {<<: [*cifar100, *tuna]}
+  experiment=vit_cifar100 method=mos: {<<: [*cifar100, *mos]}
+  experiment=vit_cifar100 method=cofima:  # utils/data.py
+    <<: [*cifar100, *cofima]
+    augment.brightness: 0.24705882
+    data.mean: [0.5071, 0.4867, 0.4408]
+    data.std: [0.2675, 0.2565, 0.2761]
   experiment=vit_cifar100 method=simplecil: {<<: [*cifar100, *simplecil]}
   experiment=vit_cifar100 method=aper: {<<: [*cifar100, *aper]}
   experiment=vit_cifar100 method=ranpac:
@@ -214,3 +282,27 @@ cases:
     train.batch_size: 16
     train.lr: 0.05
     train.weight_decay: 0.005
+  experiment=vit_imagenet_r method=ssiat: {<<: [*imagenet_r, *ssiat]}
+  experiment=vit_imagenet_r method=tuna:  # exps/tuna_imgr.json
+    <<: [*imagenet_r, *tuna]
+    plugins: [alignment, branch_copies, frozen_backbone, new_classes_only, orthogonal_adapters, shared_adapter]
+    orthogonal_adapters.weight: 0.001
+    alignment.draws: 160
+    alignment.shrink: 0.1
+    train.epochs: 10
+    train.batch_size: 32
+    train.lr: 0.02
+  experiment=vit_imagenet_r method=mos:  # exps/mos_inr.json
+    <<: [*imagenet_r, *mos]
+    alignment.draws: 80
+    alignment.weight_decay: 0.005
+    train.epochs: 10
+    train.batch_size: 16
+    train.lr: 0.05
+    train.weight_decay: 0.005
+  experiment=vit_imagenet_r method=cofima:  # exps/cofima/cofima_imgnetr.json and utils/data.py
+    <<: [*imagenet_r, *cofima]
+    train.epochs: 50
+    train.drops: [40]
+    data.mean: [0.485, 0.456, 0.406]
+    data.std: [0.229, 0.224, 0.225]

@@ -75,6 +75,8 @@ def protocol(settings):
             "split": split(settings),
             "protocol": scenario(settings),
             "data": dataset.model_dump(include={"name", "mean", "std", "crop_fraction", "resize", "grey"}),
+            "enlarge": dataset.enlarge != "torch" and dataset.enlarge,
+            "templates": settings.may_have_text_side and settings.text.templates,
             "size": dataset.network_size,
             "augment": dataset.augment.model_dump(),
         }
@@ -86,6 +88,7 @@ def switched_on(values):
 
 
 @pytest.mark.parametrize("command", CASES)
+@pytest.mark.usefixtures("empty_hub")
 def test_a_command_has_its_sources_settings(command):
     assert switched_on(protocol(settings_of(*command.split()))) == switched_on(CASES[command])
 

@@ -43,12 +43,17 @@ def _open_folder(backbone: Section, overridden: list[str]) -> Section:
     named, weights = (_folder(backbone[key]) for key in ("name", "weights"))
     if backbone["kind"] not in ("timm", "hf") or not (named or weights):
         return {}
-    from cil_lightning.nets.backbones.hub import read_json, weights_of
+    from cil_lightning.nets.backbones.hub import model_config, read_json, weights_of
     from cil_lightning.nets.backbones.timm_models import saved_model
 
     folder = named or (None if "backbone.name" in overridden else weights)
-    config = read_json(folder, "config.json", None) if folder else {}
-    if not folder or not config:
+    if not folder:
+        return {}
+    # A folder may hold a model both as timm's and as open_clip's.
+    config = (
+        model_config(folder, None) if backbone["kind"] == "hf" and named else read_json(folder, "config.json", None)
+    )
+    if not config:
         return {}
     if "architecture" not in config:
         backbone |= {"kind": "hf", "name": folder}

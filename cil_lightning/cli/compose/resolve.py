@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from cil_lightning.cli.compose.backbone import fit_backbone
+from cil_lightning.cli.compose.class_words import read_class_words
 from cil_lightning.cli.compose.protocol import choose_split, follow_protocol
 from cil_lightning.cli.compose.trainer_keys import drop_refused
 from cil_lightning.common.errors import UserError, shortlist, suggest
@@ -41,6 +42,7 @@ def resolve(
     _name_own_parts(values, overridden)
     _add_headline(values, overridden)
     _take_one_task(values, preset)
+    read_class_words(values.get("text"))
     if "method" in overridden or not (composed.get("resume") or composed.get("extend")):  # A stored run has its own.
         _take_methods_backbone(values, preset, overridden)
     fit_backbone(values["backbone"], values["dataset"], overridden)

@@ -16,7 +16,10 @@ from cil_lightning.store.trust import distrusted
 
 # What an extension takes from its parent, whatever the new data set's own defaults are.
 KEPT = dataset_keys(KeyRole.PREPROCESSING, KeyRole.DECODING)
-GIVEN_WHOLE = ("loggers.", "callbacks.", "metrics.", "memory.selection.", "train.optimizer.", "train.scheduler.")
+GIVEN_WHOLE = (
+    *("loggers.", "callbacks.", "metrics.", "memory.selection.", "train.optimizer.", "train.scheduler."),
+    "text.classes.",
+)
 BUDGETS = ("memory.size", "memory.per_class")
 # The multipliers that a parent chose itself to suit each of these keys.
 OUTDATES = {"train.lr": RATE_FACTORS, "train.optimizer": ("train.head_rate",)}
@@ -36,7 +39,8 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
     history = inheritance(parent, stored)
     if stored.split.validation or asked.split.validation:
         raise UserError("extend= does not combine with split.validation: old and new figures would not compare.")
-    if not {"dataset", "dataset.root", "experiment"} & set(overridden):
+    has_images = bool({"dataset", "dataset.root", "experiment"} & set(overridden))
+    if not (has_images or asked.dataset.named_classes):
         raise UserError("extend= needs the new classes, such as dataset=custom dataset.root=<folder>.")
     reason = f"An extension keeps the method, network and preprocessing of {parent.path}"
     values = _merge(stored, asked, FREE_TO_EXTEND, reason)
@@ -53,7 +57,8 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
         outdated = {factor for key in overridden for factor in OUTDATES.get(key, ())}
         for key in outdated.difference(overridden, stored.origin.overridden):
             values["train"][key.removeprefix("train.")] = 1
-    values["dataset"] |= {"layout_version": asked.dataset.layout_version, "new_classes": asked.dataset.new_classes}
+    values["dataset"] |= asked.dataset.model_dump(include={"layout_version", "new_classes", "named_classes"})
+    values["dataset"] |= {} if has_images else {"root": None}
     values["split"] = dict.fromkeys(("base", "increment", "order", "max_tasks", "shots"))
     values["split"] |= {key: value for key, value in asked.split if f"split.{key}" in overridden}
     values["split"]["validation"] = 0

@@ -48,9 +48,14 @@ class Scan:
     outputs: list[Path] = field(default_factory=list)  # our own
 
 
-def discover(options: Dataset) -> Layout:
+def discover(options: Dataset, by_name: bool = False) -> Layout:
+    """With `by_name`, a class's folder may be empty, and a delivery may be only `dataset.named_classes`."""
+    if by_name and options.named_classes and options.root is None and not (options.options or is_bundled(options)):
+        return Layout(FoundSplit.of("train", "dataset.named_classes", [], None), None, [], Manifests())
     found = _scan(options)
     train, test = _preferred(found.parts, TRAINING), _preferred(found.parts, SCORING)
+    if by_name and train is None:
+        train = next((part for part in found.parts if part.word in TRAINING and part.empty_classes), None)
     spare = [part for part in found.parts if part is not test and part.word in SCORING]
     _refuse_unusable(train, test)
     if options.domain_column and train and train.listing and not train.listing.domains:
@@ -67,10 +72,10 @@ def discover(options: Dataset) -> Layout:
         raise UserError(
             f"{options.root} holds no {lacking}{chosen}. {_unread_advice(found.unread) or _expected(options)}"
         )
-    if train.empty_classes:
-        inside = [file for file in found.unread if any(map(file.is_relative_to, train.empty_classes))]
+    if lacking_images := [folder for folder in train.empty_classes if not (by_name and _is_empty(folder))]:
+        inside = [file for file in found.unread if any(map(file.is_relative_to, lacking_images))]
         cure = _unread_advice(inside) or "Add images, or remove the folders."
-        raise UserError(f"These classes have no images: {shortlist(train.empty_classes)}. {cure}")
+        raise UserError(f"These classes have no images: {shortlist(lacking_images)}. {cure}")
     if test is None and (empty := [part.source for part in spare if part.listing]):
         raise UserError(f"{shortlist(empty)} in {options.root} holds no test images. Add some, or remove it.")
     if test and options.layout_version > 1 and (both := sorted(set(train.files) & set(test.files))):
@@ -105,6 +110,11 @@ def discover_for_scoring(options: Dataset) -> tuple[FoundSplit, list[str]]:
         raise UserError(f"{options.root} holds no labelled images to score. {advice}")
     skipped = [part.source for part in found.parts if part is not chosen] + _passed_over(found)
     return chosen, skipped + [f"what fits no class or split: {shortlist(unplaced)}"] * bool(unplaced)
+
+
+def _is_empty(folder: Path) -> bool:
+    """Anything in it may have been meant as its images."""
+    return all(is_junk(path.name) for path in folder.iterdir())
 
 
 def _refuse_unusable(*parts: FoundSplit | None) -> None:

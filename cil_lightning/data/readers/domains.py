@@ -23,9 +23,9 @@ OWN_KEYS = ("name", "root", "format", *(key for key in OF_THE_FILES if not key.s
 Domain = tuple[str, Layout]
 
 
-def discover_with_domains(options: Dataset) -> Layout:
+def discover_with_domains(options: Dataset, by_name: bool = False) -> Layout:
     if options.domains is None:
-        return discover(options)
+        return discover(options, by_name)
     if options.domain_column or options.options:
         raise UserError("dataset.domains does not combine with dataset.domain_column or a _target_. Drop one.")
     domains = (

@@ -23,6 +23,7 @@ from cil_lightning.engine.module import IncrementalModule, Tally
 from cil_lightning.learner import snapshots
 from cil_lightning.learner.build import plugin_factories
 from cil_lightning.learner.learner import Learner
+from cil_lightning.learner.naming import words_of_new_classes
 from cil_lightning.optim.schedule import Schedule
 from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.store.checkpoint_io import load_checkpoint, save_checkpoint
@@ -61,6 +62,8 @@ def signature(settings: Settings, scenario: Scenario, hardware: Hardware, device
             if settings.protocol.single_pass
             else {}
         ),
+        **({"text": words} if (words := _words(settings, scenario)) else {}),
+        **({} if settings.feature_precision == "float32" else {"feature_precision": settings.feature_precision}),
         **({"carry_state": True} if settings.train.carry_state else {}),
         **({"callbacks": values["callbacks"]} if settings.callbacks else {}),
         "trainer": values["trainer"]
@@ -72,6 +75,12 @@ def signature(settings: Settings, scenario: Scenario, hardware: Hardware, device
         },
     }
     return with_roles(flatten(parts), IN_A_FIRST_TASK)
+
+
+def _words(settings: Settings, scenario: Scenario) -> dict[str, Any]:
+    """The network holds their embeddings, whichever part needs them."""
+    words = words_of_new_classes(settings, scenario)
+    return {"templates": settings.text.templates, "classes": digest(words)} if words else {}
 
 
 def check_source(source: RunFolder, wanted: Signature) -> None:

@@ -13,7 +13,7 @@ from cil_lightning.metrics.continual import percent
 
 
 def scores_of(learner: Learner, classifier: Classifier, features: Tensor, labels: Tensor) -> Iterator[Tensor]:
-    """Those of turns×N×d features, a chunk of images at a time."""
+    """Those of views×N×d features, a chunk of images at a time."""
     for chunk, own in zip(features.split(256, dim=1), labels.split(256), strict=True) if len(labels) else ():
         scores = classifier.score(chunk, learner.network)
         if scores.shape != (len(own), learner.task.classes):
@@ -26,7 +26,7 @@ def scores_of(learner: Learner, classifier: Classifier, features: Tensor, labels
 
 def accuracy_on(learner: Learner, classifier: Classifier, images: Images, among: Tensor | None = None) -> float | None:
     """Over all ranks. `among` has a bool for each class that may be the answer."""
-    features = torch.stack([learner.extractor.shard(images, turn) for turn in range(classifier.turns)])
+    features = learner.extractor.stack(images, classifier.views(learner.network))
     labels = images.labels[learner.process_group.shard()].to(learner.device)
     chunks = scores_of(learner, classifier, features, labels)
     answers = [(one if among is None else one.masked_fill(~among, -torch.inf)).argmax(1) for one in chunks]

@@ -29,8 +29,9 @@ def score_task(
     with_own_metrics: bool = False,
 ) -> None:
     """`upcoming` are the next task's test images, if they can be scored already."""
-    features, counts = torch.stack([scored.features(turn) for turn in range(learner.turns)]), {}
+    in_all_views, counts = torch.stack([scored.features(view) for view in learner.views]), {}
     for name, classifier in learner.classifiers.items():
+        features = learner.read_by(classifier, in_all_views)
         counts[name] = _count(learner, scored, classifier, features)._replace(
             future=accuracy_on(learner, classifier, upcoming) if upcoming else None,
             own=_own_metrics(learner, scored, classifier, features) if with_own_metrics else {},

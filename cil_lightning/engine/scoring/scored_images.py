@@ -9,6 +9,7 @@ from torch import Tensor
 from cil_lightning.data.images import Images, as_integers, as_unsigned
 from cil_lightning.learner.learner import Learner
 from cil_lightning.learner.records import Examples
+from cil_lightning.nets.view import PLAIN, View
 from cil_lightning.scenarios.ledger import Ledger, independence, places_in
 from cil_lightning.store.results import Coverage
 
@@ -35,10 +36,10 @@ class ScoredImages:
         parts = whole.split([len(images) for images in self._groups])
         return self._share_of([*parts, self._column(self._kept[0], "task")])
 
-    def features(self, turns: int = 0) -> Tensor:
+    def features(self, view: View = PLAIN) -> Tensor:
         """The features of this process's share."""
-        found, rows = self._learner.extractor.shards(self._groups, turns), self._kept[1]
-        return torch.cat([*found, self._share_of([rows[:, turns]])] if len(rows) else found)
+        found, rows = self._learner.extractor.shards(self._groups, view), self._kept[1]
+        return torch.cat([*found, self._share_of([rows[:, self._learner.views.index(view)]])] if len(rows) else found)
 
     def coverage(self) -> Coverage:
         entries = self._entries
@@ -54,10 +55,10 @@ class ScoredImages:
     def keep_features(self) -> None:
         """Keep the test images' features for later deliveries, which may no longer have the pixels."""
         learner, (chosen, rows) = self._learner, self._kept
-        shards = [learner.extractor.shards(self._groups, turns) for turns in range(learner.turns)]
+        shards = [learner.extractor.shards(self._groups, view) for view in learner.views]
         kept = None
-        for images, *turns in zip(self._groups, *shards, strict=True):
-            kept = Examples.of(images, learner.process_group.all_gather(torch.stack(turns, dim=1), len(images))).after(
+        for images, *views in zip(self._groups, *shards, strict=True):
+            kept = Examples.of(images, learner.process_group.all_gather(torch.stack(views, dim=1), len(images))).after(
                 kept
             )
         if len(rows):

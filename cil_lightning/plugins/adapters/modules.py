@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -31,6 +32,27 @@ class Adapter(nn.Module):
 
     def forward(self, stream: Tensor) -> Tensor:
         return self.scale * self.up(self.dropout(F.relu(self.down(stream))))
+
+
+class KeyValueLora(nn.Module):
+    """B·A·x / rank in the keys, and with another pair in the values (LoRA, Hu et al., ICLR 2022)."""
+
+    def __init__(self, width: int, rank: int) -> None:
+        super().__init__()
+        self.down, self.up = map(nn.Parameter, key_value_start(width, rank))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return key_value_term(self.down, self.up, tokens)
+
+
+def key_value_start(width: int, rank: int) -> tuple[Tensor, Tensor]:
+    bound = (6 / (width + rank)) ** 0.5
+    return torch.empty(2, rank, width).uniform_(-bound, bound), torch.zeros(2, width, rank)
+
+
+def key_value_term(down: Tensor, up: Tensor, tokens: Tensor) -> Tensor:
+    keys, values = (F.linear(F.linear(tokens, down[which]), up[which]) for which in (0, 1))
+    return torch.cat([torch.zeros_like(keys), keys, values], dim=2) / down.shape[1]
 
 
 def adapters(depth: int, width: int, rank: int, dropout: float) -> nn.ModuleDict:

@@ -15,7 +15,7 @@ class DriftCorrection(Plugin):
 
     needs = (Trait.PROTOTYPES,)
     supplies: Traits = (Trait.DRIFT, Trait.DRIFT_CORRECTION)
-    rules_out: Traits = (Trait.DRIFT, Trait.GROWING_FEATURES, Trait.FROZEN_BACKBONE)
+    rules_out: Traits = (Trait.DRIFT, Trait.GROWING_FEATURES, Trait.FIXED_FEATURES)
     shapes_first_task = False
     takes_known_classes = True
 

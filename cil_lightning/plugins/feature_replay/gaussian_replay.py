@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from pydantic import PositiveInt
 from torch import Tensor
 
-from cil_lightning import ClassGaussians, Plan, Plugin, Step, Task, Trait, ops
+from cil_lightning import ClassGaussians, Plan, Plugin, Step, Task, Trait
 
 
 class GaussianReplay(Plugin):
@@ -29,8 +29,7 @@ class GaussianReplay(Plugin):
 
     def plan(self, task: Task, plan: Plan) -> None:
         if task.old_classes:
-            ridge = 1e-5 * torch.eye(task.network.width, device=task.device)
-            self.roots = torch.stack([ops.root(one + ridge) for one in self.gaussians.covariances])
+            self.roots = self.gaussians.roots(1e-5)
             count, size = min(self.rows, 2 * len(task.present_classes)), task.network.view_size
             images = torch.zeros(count, 3, size, size, device=task.device)
             self.before = [images, images.new_zeros(count, dtype=torch.long), images.new_zeros(count)]

@@ -11,7 +11,7 @@ class FrozenBackbone(Plugin):
 
     supplies = (Trait.FROZEN_BACKBONE,)
     uses_teacher = False
-    takes_known_classes = True
+    takes_known_classes = takes_named_classes = True
     online = True
 
     def __init__(self, from_start: bool = False, train_head: bool | None = None) -> None:

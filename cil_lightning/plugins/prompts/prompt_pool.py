@@ -52,7 +52,7 @@ class PromptPool(Plugin):
         self.size, self.length, self.chosen, self.pull = size, length, chosen, pull
 
     def check(self, outline: Outline) -> None:
-        Transformer(outline.network.backbones[0])
+        _ = Transformer(outline.network.backbones[0]).class_position
         if self.chosen > self.size:
             raise UserError(f"prompt_pool cannot choose {self.chosen} of {self.size} prompts.")
 

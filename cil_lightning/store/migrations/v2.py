@@ -22,20 +22,22 @@ BENCHMARKS = (
 )
 # The keys that format 3 added, with the values under which a run behaves as it did without them.
 DATASET_KEYS = {"background": "white", "jpeg_draft": False, "tables": None, "near_copies": True, "new_classes": []}
-DATASET_KEYS |= {"domain_column": None, "domains": None}
+DATASET_KEYS |= {"domain_column": None, "domains": None, "named_classes": []}
 # Unlike the other keys of a data set, checkpoints record these.
-IMAGE_KEYS = {"augment.reflect": False, "grey": False}
+IMAGE_KEYS = {"augment.reflect": False, "grey": False, "enlarge": "torch"}
 BACKBONE_KEYS = {"backbone.projection_shortcuts": False, "backbone.revision": None, "backbone.weights_prefix": None}
 BACKBONE_KEYS |= {"backbone.widths": None, "backbone.glorot": False}
 SPLIT_KEYS = {"split.kind": "classes", "split.tasks": None, "split.separate_outputs": False, "split.fixed_shots": False}
 SPLIT_KEYS |= {"split.lists": None, "split.imbalance": None, "split.tail": "ordered"}
 PROTOCOL = {"protocol": {"task_labels": False, "single_pass": False, "boundaries": True, "anytime_tests": 20}}
+FEATURES: Content = {"text": {"use": False, "templates": None, "classes": None}, "feature_precision": "float32"}
 SCHEDULER_KEYS = {"train.scheduler": None, "train.scheduler_interval": "epoch"}
 TRAIN_KEYS: Content = {"train.head_rate": 1.0, "train.backbone_rate": 1.0, "train.first.cosine": None}
 TRAIN_KEYS |= {"train.steps": None, "train.carry_state": False, **SCHEDULER_KEYS}
-FIRST_TASK_KEYS: Content = {"train.backbone_rate": 1.0, "train.epoch_steps": None, **SCHEDULER_KEYS}
+FIRST_TASK_KEYS: Content = {"train.backbone_rate": 1.0, "train.epoch_steps": None, "train.cosine_epochs": None}
+FIRST_TASK_KEYS |= SCHEDULER_KEYS
 OTHER_KEYS = {"speed.capture_distributed": False, "origin.adapt": False, "origin.published.differences": []}
-OTHER_KEYS |= {"keep_tasks": False, "metrics": {}, **PROTOCOL}
+OTHER_KEYS |= {"keep_tasks": False, "metrics": {}, **PROTOCOL, **FEATURES}
 # results.json of format 2 lacks the last eleven, and that of format 1 three more.
 NULLABLE_CURVES = (
     *("top5_accuracy", "mean_class_accuracy", "old_accuracy", "new_accuracy", "harmonic_accuracy"),
@@ -178,7 +180,7 @@ def _complete_signature(stored: Content, signature: Content) -> None:
 
 def _complete_parent(settings: Content) -> None:
     _complete_settings(settings)
-    fill(settings, PROTOCOL if "split" in settings else {})
+    fill(settings, PROTOCOL | FEATURES if "split" in settings else {})
     for name, options in (value_at(settings, "method.plugins") or {}).items():
         recorded = options.get("(code)")
         options["(code)"] = _code(name, options, None if recorded == "unrecorded" else recorded)

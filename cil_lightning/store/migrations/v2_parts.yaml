@@ -4,7 +4,7 @@
 plugins:
   adapter_drift: {hidden: 2048, epochs: 100, lr: 0.01, drops: [30, 60, 90], anti_collapse: 1, draws: 10000}
   adversarial_drift: {images: 100, batch_size: 100, length: 25, moves: 3, attempts: 1, matrix_epochs: 0}
-  alignment: {epochs: 5, draws: 256, lr: 0.01, ridge: 0.0001, temperature: 0.1, carry_on: false}
+  alignment: {epochs: 5, draws: 256, lr: 0.01, ridge: 0.0001, temperature: 0.1, carry_on: false, shrink: 0.1, weight_decay: 0.0005, cosine_epochs: null, follow: false}
   anti_collapse: {weight: 1}
   asymmetric_replay: {from_start: false}
   attended_prompts: {size: 100, length: 4, blocks: 5}
@@ -72,7 +72,7 @@ classifiers:
   gaussian: {rank: 32, rotations: auto, class_weight: 0.5, ridge: auto, prior_images: 100, lenders: 5, root: true, follow: true}
   head: {}
   head_uncorrected: {}
-  kernel_ridge: {per_class: 80, total: 12000, shrinkage: 4, concentration: 2, ridge: 0.3, prior_centres: 40}
+  kernel_ridge: {per_class: 80, total: 12000, shrinkage: 4, concentration: 2, ridge: 0.3, prior_centres: 40, name_images: 1, name_weight: 0.5}
   mahalanobis: {diagonal: 3, off_diagonal: 0, mirror: false}
   nearest_mean: {from_memory: false, unit_features: true}
   random_ridge: {width: 10000, ridge: auto}

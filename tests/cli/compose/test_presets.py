@@ -18,9 +18,8 @@ def test_a_preset_imposes_its_schedule_on_any_method(method):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_two_methods_get_the_same_data_tasks_and_memory_from_a_preset(preset):
-    offline = ["backbone=lenet"] if preset == "vit_short" else []
-    one, other = (settings_of(f"experiment={preset}", f"method={name}", *offline) for name in ("replay", "eeil"))
+def test_two_methods_get_the_same_data_tasks_and_memory_from_a_preset(preset, empty_hub):
+    one, other = (settings_of(f"experiment={preset}", f"method={name}") for name in ("replay", "eeil"))
     assert (one.dataset, one.split, one.memory) == (other.dataset, other.split, other.memory)
     assert one.method.plugins != other.method.plugins
 

@@ -1,0 +1,1 @@
+"""Learning to compare a frozen model's embeddings of images with those of the classes' names."""
