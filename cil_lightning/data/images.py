@@ -1,12 +1,15 @@
 """A labelled selection of images that copies no pixels until they are asked for."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+
+BYTES_AT_ONCE = 2**20
 
 
 class ChangedPixels:
@@ -109,6 +112,10 @@ class Images:
         for array, rows, places in self.by_array():
             pixels[places] = array[rows]
         return torch.from_numpy(pixels)
+
+    def batches_at_once(self, batch_size: int) -> int:
+        """How many to read together. Reading one small batch at a time would take as long as its pass."""
+        return max(1, BYTES_AT_ONCE // (batch_size * math.prod(self.shape[1:])))
 
     def counts(self, classes: int) -> Tensor:
         return self.labels.bincount(minlength=classes)

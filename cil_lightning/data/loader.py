@@ -11,8 +11,6 @@ from cil_lightning.data.batch import Inputs
 from cil_lightning.data.images import Images
 from cil_lightning.ops.process_group import ProcessGroup
 
-BYTES_AT_ONCE = 2**20  # Reading one small batch at a time would take as long as its step.
-
 
 class Loader:
     """The order of an epoch is global, so the same images meet in a step on any number of devices.
@@ -71,7 +69,7 @@ class Loader:
 
     def _from_host(self, rows: Tensor) -> Iterator[Tensor]:
         if self.device.type != "cuda":
-            for batches in rows.split(max(1, BYTES_AT_ONCE // (rows.shape[1] * math.prod(self.images.shape[1:])))):
+            for batches in rows.split(self.images.batches_at_once(rows.shape[1])):
                 yield from self.images[batches.flatten()].pixels().to(self.device).unflatten(0, batches.shape)
             return
         with ThreadPoolExecutor(1) as reader:

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -64,14 +65,16 @@ class FeatureExtractor:
         device, mine = device or network.mean.device, images[self.process_group.shard()]
         size = inference_batch_size(network.size, network.mean.device)
         features = torch.empty(len(mine), network.width, device=device)
-        starts = range(0, len(mine), size)
+        span = size * mine.batches_at_once(size)
+        starts = range(0, len(mine), span)
         with evaluating(network), ThreadPoolExecutor(1) as reader:
-            upcoming = reader.submit(mine[:size].pixels)
+            upcoming = reader.submit(mine[:span].pixels)
             for start in tqdm(
                 starts, "Features", leave=False, delay=3, disable=True if self.process_group.rank else None
             ):
-                pixels, upcoming = upcoming.result(), reader.submit(mine[start + size : start + 2 * size].pixels)
-                features[start : start + size] = embed(pixels.to(device))
+                pixels, upcoming = upcoming.result(), reader.submit(mine[start + span : start + 2 * span].pixels)
+                for first, batch in zip(count(start, size), pixels.to(device).split(size)):
+                    features[first : first + size] = embed(batch)
         return features
 
     def _embed(self, network: Network, pixels: Tensor, view: View) -> Tensor:
