@@ -87,4 +87,5 @@ class Scenario(Tasks):
 
     def counts_before(self, task: int, classes: int) -> Tensor:
         """How many distinct images each of the first classes was trained on before that task."""
-        return torch.tensor(class_counts(self.ledger[self.ledger["task"] < task], Role.TRAINED, classes))
+        earlier = having(self.ledger, Role.TRAINED) & (self.ledger["task"] < task)
+        return torch.tensor(np.bincount(self.ledger["label"][earlier], minlength=classes))
