@@ -22,8 +22,6 @@ def split_lines(
         for count, most in zip(used, on_offer, strict=True)
     )
     options, layout = settings.dataset, found.layout
-    if not (len(found.train.names) or found.test):
-        return ["Data: only the names of classes"]
     skipped, each = list(layout.skipped), "each new class" if settings.inherited else "each class"
     source = layout.test.source if layout.test else f"{layout.train.source}, as {options.test_fraction:.0%} of {each}"
     if settings.split.validation:
@@ -36,9 +34,10 @@ def split_lines(
         f"Data: {options.options.get(TARGET) or options.root or options.name}",
         f"  Trained on {trained} images from {layout.train.source}",
         f"  Scored on {scored} images from {source}",
-        *(f"  Skipped {line}" for line in skipped),
-        *(f"  {note}" for note in layout.manifests.notes),
     ]
+    if not (len(found.train.names) or found.test):
+        lines = ["Data: only the names of classes"]
+    lines += [*(f"  Skipped {line}" for line in skipped), *(f"  {note}" for note in layout.manifests.notes)]
     if isinstance(found.grey_range, tuple):
         lines.append("  Deep grey images are scaled from black at {:g} to white at {:g}".format(*found.grey_range))
     if scenario.held_out is not None:

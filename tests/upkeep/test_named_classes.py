@@ -56,6 +56,13 @@ def test_an_empty_folder_is_such_a_class_in_a_first_run_and_in_a_delivery(parent
     assert not cil_lightning.load("dropped").warnings
 
 
+def test_a_delivery_of_names_alone_says_what_it_skips(parent, capsys):
+    (deliver("later", {3: ()}) / "notes.docx").write_text("Pictures follow.")
+    extend(parent, "later")
+    printed = "".join(capsys.readouterr())
+    assert "only the names of classes" in printed and "Skipped other files (1 .docx)" in printed
+
+
 @pytest.mark.parametrize("later", [{0: range(30, 35), 3: ()}, {0: range(30, 35), 3: range(9), 4: ()}, {3: (), 4: [1]}])
 def test_any_mixture_of_names_and_images_in_a_delivery_gives_one_runs_result(later):
     test = {label: [50] for label in range(3)}
