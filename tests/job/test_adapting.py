@@ -84,6 +84,16 @@ def test_an_extension_keeps_the_values_unless_it_is_given_a_rate(run, tmp_path):
     assert "acts only as a run starts" in refusal(head_rate, "adapt=false", "seed=1")
 
 
+def test_the_users_multipliers_outlast_a_new_rate_in_any_later_extension(run, tmp_path):
+    parent = run("method=finetune", "split.max_tasks=1", "train.head_rate=3", "train.backbone_rate=0.5")
+    for first, overrides in ((6, []), (7, ["train.lr=0.01"])):
+        data = make_dataset(tmp_path / f"new{first}", [4], [1], first=first)
+        command(f"extend={parent}", f"dataset.root={data}", *overrides, f"output_dir={first}")
+        parent = str(first)
+    train = RunFolder(parent).read_settings().train
+    assert (train.lr, train.head_rate, train.backbone_rate) == (0.01, 3, 0.5)
+
+
 def test_the_rates_of_the_head_and_the_backbone(run):
     def rates(*overrides, tasks):
         learner = run.learner(*overrides, "train.head_rate=3", "train.backbone_rate=0.1", tasks=tasks)

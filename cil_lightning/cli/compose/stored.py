@@ -65,7 +65,9 @@ def extended_settings(parent: RunFolder, asked: Settings, trusted: bool) -> Sett
     if "logger" not in overridden:
         values["logger"] = asked.plain()["logger"]
     code_dirs = [*asked.origin.code_dirs, *stored.origin.code_dirs]
-    values["origin"] = {"choices": stored.origin.choices, "overridden": overridden, "code_dirs": code_dirs}
+    # A multiplier that the user gave stays theirs in every later extension.
+    given = [*overridden, *(key for key in RATE_FACTORS if key in stored.origin.overridden and key not in overridden)]
+    values["origin"] = {"choices": stored.origin.choices, "overridden": given, "code_dirs": code_dirs}
     values["origin"]["adapt"] = stored.origin.adapt
     values["origin"]["choices"] |= {"dataset": values["dataset"]["name"]}
 
