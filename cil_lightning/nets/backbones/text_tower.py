@@ -9,7 +9,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from cil_lightning.common.errors import UserError
+from cil_lightning.common.errors import UserError, import_extra
 from cil_lightning.config.settings import Backbone
 from cil_lightning.nets.backbones.hub import both_towers, is_open_clips, model_config
 from cil_lightning.nets.backbones.open_clip_files import transformers_weights
@@ -27,10 +27,7 @@ class TextTower:
     def __init__(self, backbone: Backbone) -> None:
         self.name, self.revision = str(backbone.name), backbone.revision
         config = _checked_config(backbone)
-        try:
-            import transformers
-        except ImportError:
-            raise UserError("A method that reads class names needs more: pip install 'cil-lightning[text]'.") from None
+        transformers = import_extra("transformers", "text")
         transformers.logging.disable_progress_bar()
         transformers.logging.set_verbosity_error()  # It warns of SigLIP's own defaults. What matters is checked below.
         source: dict[str, Any] = {"revision": self.revision, "trust_remote_code": False}
