@@ -6,12 +6,13 @@ mean over batches of the squared gradient of the cross-entropy among all classes
 
 from typing import Annotated
 
-import torch
 import torch.nn.functional as F
 from pydantic import Field, PositiveFloat
 from torch import Tensor
 
-from cil_lightning import Batch, Plan, Plugin, Task, Trait
+from cil_lightning import Plan, Plugin, Task, Trait
+
+from .batch_gradients import summed_powers
 
 
 class FisherMerging(Plugin):
@@ -40,18 +41,8 @@ class FisherMerging(Plugin):
         self.fisher, self.before = fisher, []
 
     def _fisher(self, task: Task) -> list[Tensor]:
-        network, batches = task.network.train(), 0
-        totals = {one: torch.zeros_like(one) for one in network.backbones.parameters()}
-        trained = [one for one in totals if one.requires_grad]
+        def loss(logits: Tensor, classes: Tensor) -> Tensor:
+            return F.cross_entropy(task.within_tasks(logits, classes), classes, reduction="none")
 
-        def loss(batch: Batch) -> Tensor:
-            logits = network.class_logits(network.features(batch.images, exact=True))
-            return F.cross_entropy(task.within_tasks(logits, batch.classes), batch.classes, reduction="none")
-
-        with network.keeping_running_statistics():
-            for batch in task.batches(task.new_images, augment=True, shuffle=True):
-                batches += 1
-                for parameter, gradient in zip(trained, task.gradients(loss, batch, trained), strict=True):
-                    totals[parameter] += gradient.square()
-        network.eval()
-        return [(total / batches).clamp_max(self.cap) for total in totals.values()]
+        totals, batches = summed_powers(task, list(task.network.backbones.parameters()), loss, 2)
+        return [(total / batches).clamp_max(self.cap) for total in totals]

@@ -3,7 +3,6 @@
 With F the mean over batches of some measure of the gradient, Ω ← keep·Ω + (1 − keep)·F, from 0.
 """
 
-from itertools import islice
 from typing import Annotated
 
 import torch
@@ -11,8 +10,9 @@ import torch.nn.functional as F
 from pydantic import Field, NonNegativeFloat
 from torch import Tensor
 
-from cil_lightning import Batch, Task
+from cil_lightning import Task
 
+from .batch_gradients import summed_powers
 from .penalty import WeightPenalty
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -26,32 +26,19 @@ class Sensitivity(WeightPenalty):
         super().__init__(weight)
         self.keep, self.least_sum = keep, least_sum
 
-    def objective(self, logits: Tensor) -> Tensor:
+    def objective(self, logits: Tensor, classes: Tensor) -> Tensor:
         """One value a row."""
         raise NotImplementedError
 
     def end_task(self, task: Task) -> None:
         super().end_task(task)
-        network, images = task.network.train(), task.new_images
-        totals = {one: torch.zeros_like(one) for one in self.penalised(task)}
-        trained = [one for one in totals if one.requires_grad]
-
-        def objective(batch: Batch) -> Tensor:
-            return self.objective(network.class_logits(network.features(batch.images, exact=True)))
-
         # The gradient of a last, smaller batch would be noisier, and so larger.
-        count = max(1, len(images) // task.schedule.batch_size)
-        with network.keeping_running_statistics():
-            for batch in islice(task.batches(images, augment=True, shuffle=True), count):
-                for parameter, gradient in zip(trained, task.gradients(objective, batch, trained), strict=True):
-                    totals[parameter] += gradient.abs() ** self.power
-        network.eval()
+        count = max(1, len(task.new_images) // task.schedule.batch_size)
+        totals, _ = summed_powers(task, self.penalised(task), self.objective, self.power, count)
         earlier = self.importance or [torch.zeros_like(one) for one in totals]
-        total = float(sum(one.sum() for one in totals.values()))
+        total = float(sum(one.sum() for one in totals))
         divisor = total / self.least_sum if 0 < total < count * self.least_sum else count
-        self.importance = [
-            old.lerp(new / divisor, 1 - self.keep) for old, new in zip(earlier, totals.values(), strict=True)
-        ]
+        self.importance = [old.lerp(new / divisor, 1 - self.keep) for old, new in zip(earlier, totals, strict=True)]
 
 
 class FisherPenalty(Sensitivity):
@@ -65,7 +52,7 @@ class FisherPenalty(Sensitivity):
     def __init__(self, weight: NonNegativeFloat = 2500, keep: Share = 0.5, least_sum: NonNegativeFloat = 0) -> None:
         super().__init__(weight, keep, least_sum)
 
-    def objective(self, logits: Tensor) -> Tensor:
+    def objective(self, logits: Tensor, classes: Tensor) -> Tensor:
         return F.cross_entropy(logits, logits.argmax(1), reduction="none")
 
 
@@ -77,5 +64,5 @@ class OutputPenalty(Sensitivity):
     def __init__(self, weight: NonNegativeFloat = 0.5, keep: Share = 0.5) -> None:
         super().__init__(weight, keep)
 
-    def objective(self, logits: Tensor) -> Tensor:
+    def objective(self, logits: Tensor, classes: Tensor) -> Tensor:
         return logits.norm(dim=1)
