@@ -19,7 +19,7 @@ from cil_lightning.scenarios.assigned_tasks import assigned_tasks
 from cil_lightning.scenarios.delivery import Delivery, fingerprint_of
 from cil_lightning.scenarios.fingerprinted import with_fingerprinted_tasks
 from cil_lightning.scenarios.former_names import classes_after
-from cil_lightning.scenarios.ledger import Ledger, Past, Role, entries, having
+from cil_lightning.scenarios.ledger import Ledger, Past, Role, class_counts, entries, having
 from cil_lightning.scenarios.old_images import OldImages
 from cil_lightning.scenarios.scenario import Scenario, Tasks
 from cil_lightning.scenarios.sorting import Sorting
@@ -133,7 +133,9 @@ def _assign_classes(
         raise UserError(
             f"These classes have only images that the run is scored on, or has forgotten: {shortlist(bare)}."
         )
-    if untested := [name for name in learned if not len(delivery.of(name, Role.SCORED))]:
+    counts = class_counts(sorting.ledger, Role.SCORED, len(sorting.known))
+    lacking = [name for name, count in zip(sorting.known, counts, strict=True) if not count] + learned
+    if untested := [name for name in lacking if not len(delivery.of(name, Role.SCORED))]:
         if untested == learned and not settings.inherited:
             raise UserError(
                 "No class has an image to test on that is no copy of a training image. Add other test images; or "

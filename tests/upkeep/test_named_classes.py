@@ -56,6 +56,12 @@ def test_an_empty_folder_is_such_a_class_in_a_first_run_and_in_a_delivery(parent
     assert not cil_lightning.load("dropped").warnings
 
 
+def test_each_extension_names_the_classes_that_are_still_not_scored(parent, capsys):
+    extend(extend(parent, deliver("named", {3: (), 4: ()})), deliver("later", {4: range(20)}))
+    lines = [line for line in "".join(capsys.readouterr()).splitlines() if "are not scored" in line]
+    assert [line.rpartition(": ")[2] for line in lines] == ["class3, class4.", "class3."]
+
+
 def test_a_delivery_of_names_alone_says_what_it_skips(parent, capsys):
     (deliver("later", {3: ()}) / "notes.docx").write_text("Pictures follow.")
     extend(parent, "later")
