@@ -37,13 +37,15 @@ class FeatureExtractor:
 
     def shard(self, images: Images, view: View = PLAIN) -> Tensor:
         """Features of this process's share of the images."""
-        return self.shards([images], view)[0]
+        # A copy, or a plugin that changes it in place would change what the next one gets.
+        return self.shards([images], view)[0].clone()
 
     def stack(self, images: Images, views: Sequence[View]) -> Tensor:
         """This process's share in each view, as views×N×d."""
-        return torch.stack([self.shard(images, view) for view in views])
+        return torch.stack([self.shards([images], view)[0] for view in views])
 
     def shards(self, sets: Sequence[Images], view: View = PLAIN) -> list[Tensor]:
+        """They may be the kept tensors themselves, which must not be changed."""
         version = self._version()
         for images in sets:
             cache = images.feature_cache
@@ -52,8 +54,7 @@ class FeatureExtractor:
             if (version, view) not in cache:
                 # On the host, or the test features of every task so far would pile up on the device.
                 cache[version, view] = self._read(images, view, version)
-        # Copies, or a plugin that changes them in place would change what the next one gets.
-        return [images.feature_cache[version, view].to(self.network.mean.device, copy=True) for images in sets]
+        return [images.feature_cache[version, view].to(self.network.mean.device) for images in sets]
 
     def shard_of(self, network: Network, images: Images, view: View = PLAIN) -> Tensor:
         return self.map(network, images, lambda pixels: self._embed(network, pixels, view))

@@ -119,7 +119,7 @@ class Learner(nn.Module):
         """All in which its classifiers read an image, the plain one first."""
         return list(dict.fromkeys(chain([PLAIN], *(one.views(self.network) for one in self.classifiers.values()))))
 
-    def read_by(self, classifier: Classifier, features: Tensor) -> Tensor:
+    def read_by(self, classifier: Classifier, features: Tensor | list[Tensor]) -> Tensor:
         """Of the features in all `views`, those that the classifier scores."""
         return torch.stack([features[self.views.index(view)] for view in classifier.views(self.network)])
 

@@ -29,7 +29,7 @@ def score_task(
     with_own_metrics: bool = False,
 ) -> None:
     """`upcoming` are the next task's test images, if they can be scored already."""
-    in_all_views, counts = torch.stack([scored.features(view) for view in learner.views]), {}
+    in_all_views, counts = [scored.features(view) for view in learner.views], {}
     for name, classifier in learner.classifiers.items():
         features = learner.read_by(classifier, in_all_views)
         counts[name] = _count(learner, scored, classifier, features)._replace(
