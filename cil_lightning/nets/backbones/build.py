@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from cil_lightning.common.errors import UserError
 from cil_lightning.config.factories import find, instantiate, parameters
 from cil_lightning.config.settings import TARGET, Backbone, Settings
 from cil_lightning.nets.backbones import resnets, small
+from cil_lightning.nets.backbones.channels_last import to_channels_last
 from cil_lightning.nets.backbones.hub import hub_backbone
 from cil_lightning.nets.backbones.timm_models import timm_backbone
 from cil_lightning.nets.backbones.weights import WeightsFile, file_digest
@@ -49,7 +49,7 @@ def build_backbone(settings: Settings, load_weights: bool) -> nn.Module:
     else:
         ours = {"file": file, "grey": settings.dataset.grey}
         options = {name: value for name, value in (offered | ours).items() if name in parameters(kind)}
-        backbone = kind(**options).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        backbone = to_channels_last(kind(**options))
         file = None if "file" in options else file
     if file:
         file.load_into(backbone)
