@@ -134,14 +134,14 @@ train:
   first_epochs: null    # of the first task; default: epochs if that is set, or else its own paper_epochs
   steps: null           # a task's length in updates, in place of epochs
   batch_size: 128       # over all devices
-  optimizer: adam       # adam, adamw, sgd, or {_target_: module.Class}
+  optimizer: adam       # adam, adamw, muon, sgd, or {_target_: module.Class}
   carry_state: false    # each stage's optimiser goes on from the state of the one before, across tasks too
   lr: 0.001             # the learning rate, before any drop
   head_rate: 1          # after the first task, the head learns at this multiple of the rate
   backbone_rate: 1      # the backbone's own weights learn at this share of the rate, at most
   momentum: 0.9         # of sgd
-  eps: 1.0e-7           # of adam and adamw
-  weight_decay: 2.0e-4  # an L2 penalty, or with adamw a decoupled decay
+  eps: 1.0e-7           # of adam, adamw and muon
+  weight_decay: 2.0e-4  # an L2 penalty, or with adamw or muon a decoupled decay
   decay_biases: false   # decay biases and the weights of normalisation layers too
   paper_epochs: 70      # a task's length in the method's paper, in which drops are counted
   drops: [49, 63]       # the rate falls after these of paper_epochs, scaled to epochs

@@ -28,7 +28,7 @@ from cil_lightning.config.validation import explain
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Options = dict[str, Any]
 Checksums = Annotated[str, Field(pattern=r"^([0-9a-f]{16})*$")]
-OptimizerName = Literal["adam", "adamw", "sgd"]
+OptimizerName = Literal["adam", "adamw", "muon", "sgd"]
 GreyRange = tuple[float, float] | Literal["auto", "full"]
 LAYOUT_VERSION = 3
 TARGET = "_target_"

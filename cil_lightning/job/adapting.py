@@ -92,7 +92,7 @@ def _rates(settings: Settings, counts: list[int], network: Network) -> Changes:
     """New classes' rows must get as far as the old ones', and pretrained weights must stay near their start."""
     train, steps = settings.train, _steps(settings, counts, 1)
     has_head = not any(Trait.HEAD in one.rules_out for one in build_plugins(settings).values())
-    adams_head = has_head and train.optimizer in ("adam", "adamw") and settings.protocol.boundaries
+    adams_head = has_head and train.optimizer in ("adam", "adamw", "muon") and settings.protocol.boundaries
     if adams_head and steps and (rate := min(HEADS_TRAVEL / steps, HIGHEST_HEAD_RATE)) > train.lr:
         yield "train.head_rate", rate / train.lr
     normalised = _ends_in_batch_norm(network)

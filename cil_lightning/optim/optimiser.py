@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from cil_lightning.common.errors import UserError
+from cil_lightning.optim.muon import Muon
 from cil_lightning.optim.own_parts import own_optimizer
 from cil_lightning.optim.schedule import Schedule
 
@@ -78,7 +79,7 @@ class Optimiser:
             for parameter in self.parameters if schedule.momentum else ():
                 self.torch.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
         else:
-            kind = torch.optim.AdamW if schedule.optimizer == "adamw" else torch.optim.Adam
+            kind = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW, "muon": Muon}[schedule.optimizer]
             self.torch = kind(entries, eps=schedule.eps, fused=True, capturable=self.parameters[0].is_cuda)
 
     def set_rates(self, epoch: int, within: float = 1) -> None:

@@ -26,7 +26,7 @@ FEW_STEPS = 100
 LATEST_IMAGES = 200
 FEWEST_SHOWN = 3  # The largest class may have so many times the images of one that is expected to be learned.
 # Rates from which a network without normalisation after its last layer tends to die.
-HIGH_RATES = {"sgd": 0.03, "adam": 0.003, "adamw": 0.003}
+HIGH_RATES = {"sgd": 0.03, "adam": 0.003, "adamw": 0.003, "muon": 0.003}
 UNTRAINED_CAUSE = (
     "Likely causes: too few images, features that do not suit them, or labels that do not follow them. "
     "Add images, try a larger dataset.image_size or another backbone, and check dataset.root."
