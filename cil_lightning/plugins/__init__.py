@@ -77,6 +77,7 @@ from cil_lightning.plugins.representation.bottleneck import Bottleneck
 from cil_lightning.plugins.representation.mixed_pairs import MixedPairs
 from cil_lightning.plugins.representation.random_turns import RandomTurns
 from cil_lightning.plugins.representation.rotations import FirstRotations, Rotations
+from cil_lightning.plugins.representation.stage_head import StageHead
 from cil_lightning.plugins.representation.unaugmented import Unaugmented
 from cil_lightning.plugins.representation.weight_average import WeightAverage
 from cil_lightning.plugins.stream.asymmetric_metric import AsymmetricMetric
@@ -169,6 +170,7 @@ PLUGINS: dict[str, type[Plugin]] = {
     "slow_head": SlowHead,
     "slow_learner": SlowLearner,
     "spare_outputs": SpareOutputs,
+    "stage_head": StageHead,
     "supervised_contrast": SupervisedContrast,
     "task_adapters": TaskAdapters,
     "task_gates": TaskGates,

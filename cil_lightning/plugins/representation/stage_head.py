@@ -1,0 +1,63 @@
+"""Deep supervision, as in MOSE (Yan et al., CVPR 2024): an earlier layer's mean over its map gets a cosine head too.
+
+Its cross-entropy times `weight` is added to the head's, under the same labels and masks. It is not used to predict.
+List it after any plugin that teaches rotations.
+"""
+
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeFloat, PositiveFloat
+from torch import Tensor, nn
+
+from cil_lightning import Network, Outline, Plugin, Step, Task, Trait, UserError
+
+
+class StageHead(Plugin):
+    """`layer` is by default the end of the backbone's last stage but one."""
+
+    supplies = (Trait.MAIN_LOSS,)
+    rules_out = (Trait.MAIN_LOSS, Trait.EXTRA_OUTPUTS, Trait.SPARE_OUTPUTS, Trait.GROWING_FEATURES)
+    uses_teacher = False
+    takes_known_classes = True
+    online = task_free = True
+    class_tensors = ("rows",)
+
+    def __init__(self, weight: NonNegativeFloat = 0.5, scale: PositiveFloat = 16, layer: str = "") -> None:
+        super().__init__()
+        self.weight, self.scale, self.layer = weight, scale, layer
+        self.rows = nn.Parameter(torch.empty(0))  # C×views×channels
+
+    def check(self, outline: Outline) -> None:
+        self._channels(outline.network)
+
+    def begin_task(self, task: Task) -> None:
+        self.layer, channels = self._layer(task.network), self._channels(task.network)
+        task.watch(self.layer)
+        new = torch.empty(task.classes - len(self.rows), task.network.head.views, channels)
+        new = new.uniform_(-(channels**-0.5), channels**-0.5).to(task.device)
+        self.rows = nn.Parameter(torch.cat([self.rows.detach(), new]))
+
+    def loss(self, step: Step) -> dict[str, Tensor]:
+        means = step.maps[self.layer].float().mean((2, 3))
+        own = self.scale * F.linear(F.normalize(means), F.normalize(self.rows.flatten(0, 1)))
+
+        def both(outputs: Tensor, labels: Tensor) -> Tensor:
+            earlier = F.cross_entropy(own.masked_fill(outputs.isneginf(), -torch.inf), labels, reduction="none")
+            return F.cross_entropy(outputs, labels, reduction="none") + self.weight * earlier
+
+        step.replace_cross_entropy(both)
+        return {}
+
+    def _layer(self, network: Network) -> str:
+        return self.layer or "".join(network.stages[-2:-1])
+
+    def _channels(self, network: Network) -> int:
+        maps = dict.fromkeys(filter(None, [layer := self._layer(network)]))
+        with network.evaluating(), torch.no_grad():
+            network.features(torch.zeros(2, 3, network.size, network.size, device=network.mean.device), maps=maps)
+        if not isinstance(found := maps.get(layer), Tensor) or found.ndim != 4:
+            raise UserError(
+                "stage_head needs a layer that puts out N×C×H×W maps. Choose a convolutional backbone, name one in "
+                "method.plugins.stage_head.layer, or set method.without=[stage_head]."
+            )
+        return found.shape[1]
