@@ -74,8 +74,9 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*", metavar="key=value")
     options = parser.parse_args()
     with short_errors():
-        if not (folder := RunFolder(options.folder / "run")).has_finished():
-            harness.train(folder.path, *RUN, "confidence.calibration=cross_validation", *options.overrides)
+        folder = harness.finish(
+            options.folder / "run", *RUN, "confidence.calibration=cross_validation", *options.overrides
+        )
         rows = compare(folder)
     print(tabulate([[name, *row] for name, row in rows.items()], ["Images a class", *RULES], floatfmt=".2f"))
     plot(rows, options.folder / "by_name.png")

@@ -74,6 +74,15 @@ def train(folder: Path, *overrides: str) -> RunFolder:
     return RunFolder(folder)
 
 
+def finish(place: Path, *overrides: str) -> RunFolder:
+    """Starts the run, goes on with it if it was stopped, or keeps it if it has finished."""
+    if not (folder := RunFolder(place)).holds_run():
+        train(place, *overrides)
+    elif not folder.has_finished():
+        command(f"resume={place}")
+    return folder
+
+
 def command(*arguments: str) -> None:
     """In this process, and without what it prints of its results."""
     with (

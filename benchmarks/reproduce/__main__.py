@@ -41,21 +41,16 @@ def chosen_rows(patterns: list[str]) -> list[Row]:
 
 def finished_run(row: Row, seed: int, place: Path, overrides: list[str]) -> RunFolder | None:
     """None if it diverges, which some published settings do on some seeds."""
-    folder = RunFolder(place / row.preset / row.method / f"seed{seed}")
-    if not folder.has_finished():
-        start = [f"experiment={row.preset}", f"method={row.method}", f"seed={seed}", PRECISION]
-        printed = io.StringIO()
-        try:
-            with contextlib.redirect_stderr(printed):
-                if folder.holds_run():
-                    harness.command(f"resume={folder.path}")
-                else:
-                    harness.train(folder.path, *start, *overrides)
-        except SystemExit as stop:
-            if isinstance(stop.__context__, Diverged):
-                return None
-            tqdm.write(printed.getvalue(), sys.stderr, end="")
-            raise
+    start = [f"experiment={row.preset}", f"method={row.method}", f"seed={seed}", PRECISION]
+    printed = io.StringIO()
+    try:
+        with contextlib.redirect_stderr(printed):
+            folder = harness.finish(place / row.preset / row.method / f"seed{seed}", *start, *overrides)
+    except SystemExit as stop:
+        if isinstance(stop.__context__, Diverged):
+            return None
+        tqdm.write(printed.getvalue(), sys.stderr, end="")
+        raise
     refuse_departures(folder)
     return folder
 
