@@ -40,12 +40,12 @@ def record(folder: RunFolder) -> dict[str, Any]:
     }
 
 
-def refuse_departures(folder: RunFolder) -> list[str]:
-    """Returns the overrides that make the run, if it is one of today's preset."""
+def refuse_departures(folder: RunFolder, *changes: str) -> list[str]:
+    """Returns the overrides that make the run, if it is one of today's preset with those changes."""
     settings, classes = folder.read_settings(), len(folder.read_results()["class_names"])
     if not (preset := settings.origin.choices.get("experiment")):
         raise UserError(f"{folder.path} was run without experiment=.")
-    overrides = [f"experiment={preset}", f"method={settings.method.name}", f"seed={settings.seed}"]
+    overrides = [f"experiment={preset}", f"method={settings.method.name}", f"seed={settings.seed}", *changes]
     overrides += ["feature_precision=bfloat16"] * (settings.feature_precision == "bfloat16")
     if changed := differences(_protocol(settings, classes), _protocol(harness.settings_of(*overrides), classes)):
         raise UserError(f"{folder.path} is not a run of today's {preset}: {'; '.join(changed)}.")

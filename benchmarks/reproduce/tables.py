@@ -31,6 +31,14 @@ TOLERANCE = 1  # points
 HEADERS = ["Figure", "Seeds", "Ours", "Published", "Verdict"]
 
 
+def standard_error(values: list[float]) -> float:
+    return statistics.stdev(values) / math.sqrt(len(values)) if len(values) > 1 else 0
+
+
+def mean_and_error(values: list[float]) -> str:
+    return f"{statistics.fmean(values):.2f}" + f" ± {standard_error(values):.2f}" * (len(values) > 1)
+
+
 @dataclass(frozen=True)
 class Cell:
     """One published figure, and each seed's if they have been run."""
@@ -42,18 +50,13 @@ class Cell:
     diverged: int = 0  # seeds, which have no value
 
     @property
-    def error(self) -> float | None:
-        return statistics.stdev(self.values) / math.sqrt(len(self.values)) if len(self.values) > 1 else None
-
-    @property
     def ours(self) -> str:
-        error = "" if self.error is None else f" ± {self.error:.2f}"
         lost = f", without {self.diverged} that diverged" * bool(self.diverged)
-        return f"{statistics.fmean(self.values):.2f}{error}{lost}" if self.values else "–"
+        return mean_and_error(self.values) + lost if self.values else "–"
 
     @property
     def agrees(self) -> bool:
-        allowed = max(TOLERANCE, 2 * math.hypot(self.error or 0, self.published_error))
+        allowed = max(TOLERANCE, 2 * math.hypot(standard_error(self.values), self.published_error))
         return not self.diverged and abs(statistics.fmean(self.values) - self.published) <= allowed
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from benchmarks.reproduce.tables import TABLES
 from docs.generate.markup import page, table, text
 from docs.generate.method_files import load
+from docs.generate.online_page import online_blocks
 from docs.generate.tables_page import table_blocks
 
 UNPUBLISHED_SOURCE = "a run of the authors' code"
@@ -59,6 +60,8 @@ def protocols_page(conf: Path, recorded: Path) -> str:
         "## Single runs in full",
         SINGLE_RUNS,
         _without_empty_columns([*names, "Last", "Average", *theirs, "Hardware"], beside) if beside else "None.",
+        "## Our online method",
+        *online_blocks(),
         "## Not run",
         NOT_RUN,
         table([*names, *theirs], waiting),

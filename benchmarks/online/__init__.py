@@ -1,0 +1,1 @@
+"""Our online method beside its rivals, and without each of its parts."""
