@@ -25,6 +25,11 @@ def _cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(f'[",;{UNPRINTABLE}]', text) else text
 
 
+def counted(count: int, noun: str) -> str:
+    """As in 1 image, or 2,000 images."""
+    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
+
+
 def sizes_text(task_sizes: list[int]) -> str:
     """As in 50 + 5×10."""
     first, *later = task_sizes

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from cil_lightning.common.text import sizes_text
+from cil_lightning.common.text import counted, sizes_text
 from cil_lightning.metrics.continual import mean
 from cil_lightning.metrics.published import FIGURES
 from cil_lightning.reporting.columns import column_of
@@ -186,11 +186,10 @@ def _title(run: StoredRun) -> str:
     measured = run.measured
     parts = [measured.dataset, measured.scenario or f"{sizes_text(measured.task_sizes)} classes"]
     if shots := run.settings.get("split.shots"):
-        parts.append(
-            f"{shots} images of each {'' if run.settings.get('split.first_shots') == shots else 'later '}class"
-        )
+        later = "later " * (run.settings.get("split.first_shots") != shots)
+        parts.append(f"{counted(shots, 'image')} of each {later}class")
     if (first_shots := run.settings.get("split.first_shots")) and first_shots != shots:
-        parts.append(f"{first_shots} images of each first class")
+        parts.append(f"{counted(first_shots, 'image')} of each first class")
     return ", ".join(parts + _caveats(run))
 
 

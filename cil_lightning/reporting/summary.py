@@ -8,7 +8,7 @@ from pydantic import ByteSize
 from tabulate import tabulate
 
 from cil_lightning.common.errors import shortlist
-from cil_lightning.common.text import visible
+from cil_lightning.common.text import counted, visible
 from cil_lightning.config.settings import Published, Settings
 from cil_lightning.metrics.published import FIGURES
 from cil_lightning.metrics.table import METRICS
@@ -44,7 +44,7 @@ def task_line(results: Results) -> str:
 
 def accuracy_text(accuracy: float | None, images: int, interval: list[float] | None) -> str:
     bounds = " (95% interval: {:.1f} to {:.1f})".format(*interval) if interval else ""
-    return f"Accuracy {two_decimals(accuracy)}% on {images:,} images{bounds}"
+    return f"Accuracy {two_decimals(accuracy)}% on {counted(images, 'image')}{bounds}"
 
 
 def fresh_warning_lines(results: Results) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from cil_lightning.common.text import sizes_text
+from cil_lightning.common.text import counted, sizes_text
 from cil_lightning.config.settings import TARGET, Settings
 from cil_lightning.scenarios.scenario import Scenario
 from cil_lightning.scenarios.splits import OFFERED, split_factory
@@ -41,7 +41,7 @@ def _title(scenario: Scenario, settings: Settings) -> str | None:
     listed = [one for one in listed if TARGET in split.options or not one.startswith(OFFERED)]
     tasks = len(scenario.task_sizes)
     kind = split.options.get(TARGET, split.kind) + f" ({', '.join(listed)})" * bool(listed)
-    return ", ".join([f"{len(scenario.class_names)} classes in {tasks} task{'s' * (tasks > 1)}", kind, *words])
+    return ", ".join([f"{len(scenario.class_names)} classes in {counted(tasks, 'task')}", kind, *words])
 
 
 def metrics_of(scenario: Scenario, settings: Settings) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cil_lightning.common.seeds import derive_seed
+from cil_lightning.common.text import counted
 from cil_lightning.scenarios.delivery import Delivery
 from cil_lightning.scenarios.ledger import Ledger, Role, having, places_in
 
@@ -19,11 +20,11 @@ def recognise(delivery: Delivery, ledger: Ledger) -> tuple[np.ndarray, list[str]
     moved = (before["label"] != new["label"][rows]) & (before["role"] != Role.FORGOTTEN)
     delivery.roles[rows] = np.where(moved, before["role"], Role.UNUSED)
     skipped = np.bincount(before["role"][~moved], minlength=len(Role))
-    notices = _counted(
-        (skipped[Role.TRAINED], "Skipped {:,} images that the run has already learned."),
-        (skipped[Role.SCORED] + skipped[Role.HELD_OUT], "Skipped {:,} images that earlier tasks have set aside."),
-        (skipped[Role.FORGOTTEN], "Skipped {:,} images that the run was told to forget."),
-        (int(moved.sum()), "{:,} known images come with another label, which replaces the old one."),
+    notices = _notices(
+        (skipped[Role.TRAINED], "Skipped {} that the run has already learned."),
+        (skipped[Role.SCORED] + skipped[Role.HELD_OUT], "Skipped {} that earlier tasks have set aside."),
+        (skipped[Role.FORGOTTEN], "Skipped {} that the run was told to forget."),
+        (int(moved.sum()), "Another label replaces the old one of {}."),
     )
     return np.isin(np.arange(len(new)), rows[moved]), notices
 
@@ -50,9 +51,12 @@ def separate_copies(delivery: Delivery, ledger: Ledger) -> tuple[np.ndarray, lis
     delivery.roles[aside] = Role.UNUSED
     seen = shares_group(new, ledger, Role.TRAINED, Role.HELD_OUT) | shares_group(new, new, Role.TRAINED)
     delivery.roles[flattering := seen & (new["role"] == Role.SCORED)] = Role.UNUSED
-    return leaked, _counted(
-        (aside.sum(), "Not trained on: {:,} copies or near copies of images that earlier tasks have set aside."),
-        (flattering.sum() + leaked.sum(), "Not scored: {:,} test images that are training images, or near copies."),
+    return leaked, _notices(
+        (aside.sum(), "Not trained on: {}, of which earlier tasks have set aside a copy or near copy."),
+        (
+            flattering.sum() + leaked.sum(),
+            "Not scored: {} of the test split, with a copy or near copy among the training images.",
+        ),
     )
 
 
@@ -90,5 +94,5 @@ def keep_shots(delivery: Delivery, names: Iterable[str], count: int, seed: int |
         delivery.entries["share"][delivery.rows[name]] = 0  # The draw cannot be repeated without the others.
 
 
-def _counted(*messages: tuple[int, str]) -> list[str]:
-    return [text.format(count) for count, text in messages if count]
+def _notices(*messages: tuple[int, str]) -> list[str]:
+    return [text.format(counted(count, "image")) for count, text in messages if count]

@@ -11,6 +11,7 @@ import torch
 from matplotlib.figure import Figure
 
 from cil_lightning.common.errors import shortlist
+from cil_lightning.common.text import counted
 from cil_lightning.reporting.figures.confusion import confusions
 from cil_lightning.reporting.figures.style import print_style, save, shortened, wrapped
 from cil_lightning.reporting.grids import Grid, csv_file
@@ -48,13 +49,14 @@ def summary_lines(found: Figures, scored: Scored) -> list[str]:
             "" if unknown["auroc"] is None else f" The unknown score tells them at an AUROC of {unknown['auroc']:.3f}."
         )
         lines.append(
-            f"Not in those figures: {unknown['images']:,} images of classes that the run does not know "
+            f"Not in those figures: {counted(unknown['images'], 'image')} of classes that the run does not know "
             f"({shortlist(unknown['classes'])}).{auroc}"
         )
     if found["trained_on"] is None:
         lines.append("No record of the run's training images is at hand, so the figures hold only if these are others.")
     elif found["trained_on"]:
-        lines.append(f"Not in those figures: {found['trained_on']:,} learned or forgotten images, or near copies.")
+        known = counted(found["trained_on"], "learned or forgotten image")
+        lines.append(f"Not in those figures: {known}, or near copies.")
     return lines + found["warnings"]
 
 

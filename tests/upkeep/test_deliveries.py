@@ -113,7 +113,7 @@ def test_old_tasks_stay_scored_when_test_images_are_added_and_a_dropped_class_is
     last = extend(later, deliver("more", {0: [101, 30], 5: range(5)}, {5: [100], 1: [300, 301, 302]}))
     assert results(last)["test_counts"] == [8, 2, 1]
     printed = capsys.readouterr().err
-    assert "Skipped 1 images that earlier tasks have set aside" in printed
+    assert "Skipped 1 image that earlier tasks have set aside" in printed
     assert "Not scored: 3 new test images of classes with no new training images: class1" in printed
 
 

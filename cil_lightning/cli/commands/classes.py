@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cil_lightning.cli.commands.options import add_code_options
 from cil_lightning.common.errors import UserError, is_text, short_errors, shortlist, suggest
-from cil_lightning.common.text import visible
+from cil_lightning.common.text import counted, visible
 from cil_lightning.data.listing import clean_name
 from cil_lightning.data.pictures.files import pictures_to_predict
 from cil_lightning.reporting.summary import headline_lines
@@ -65,8 +65,8 @@ def _edit(options: argparse.Namespace, command: str) -> list[str]:
     edit.write(out, command, options.force)
     if files:
         lines += [
-            f"Forgot {len(files):,} pictures. The run had {forgetting.found.sum():,} of them or their near copies. "
-            f"Deleted {forgetting.clear_caches():,} files of the cache.",
+            f"Forgot {counted(len(files), 'picture')}. The run had {forgetting.found.sum():,} of them or their near "
+            f"copies. Deleted {counted(forgetting.clear_caches(), 'file')} of the cache.",
             "The result is that of a run that never had them."
             if edit.exact
             else "What was stored of them is gone, but the weights and statistics keep their influence.",

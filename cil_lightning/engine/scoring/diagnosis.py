@@ -7,6 +7,7 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from cil_lightning.common.errors import shortlist
+from cil_lightning.common.text import counted
 from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
 from cil_lightning.data.images import Images
@@ -147,7 +148,7 @@ def _cause_in_training(module: IncrementalModule, diverged: bool) -> str:
         return f"Likely cause: the rate is too high. {lower_rate}, or set trainer.gradient_clip_val."
     if 0 < steps < FEW_STEPS:
         keys = "train.batch_size" + f" or {rate_key}" * (schedule.lr >= high)
-        return f"Likely cause: only {steps} step{'s' * (steps > 1)} of training. Raise {epochs_key}, or lower {keys}."
+        return f"Likely cause: only {counted(steps, 'step')} of training. Raise {epochs_key}, or lower {keys}."
     return (
         f"Likely causes: too little training, or labels that do not follow the images. Raise {epochs_key}, "
         f"try another {rate_key}, and check dataset.root."
