@@ -21,5 +21,5 @@ def plot(stored: Path, file: Path) -> None:
             axes.margins(0.1)
             axes.set(xlabel=title, xlim=(0, None), ylim=(0, None))
         panels[0].set_ylabel("Last accuracy (%)")
-        panels[-1].legend(loc="lower right")
+        panels[-1].legend(loc="lower right", frameon=True)  # Or its markers would pass for points.
         figure.savefig(file)
