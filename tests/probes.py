@@ -67,6 +67,8 @@ class Spoil(Plugin):
             last.bias.fill_(-1e6)
         if self.kind == "huge":
             last.weight.mul_(1e6)
+        if self.kind == "shy":
+            task.network.head.bias[0] = -1e3
         if self.kind == "mute" and task.old_classes:
             task.network.head.weight[task.old_classes :] = 0
         if self.kind in ("rigid", "mute") and task.old_classes:

@@ -91,6 +91,13 @@ def test_in_a_single_pass_new_classes_may_lag_if_they_are_told_apart(tmp_path, k
     assert kinds(run(*stream, "method=replay", probe("Spoil", kind=kind))) == warned
 
 
+@pytest.mark.parametrize(("scenario", "warned"), [("online", []), ("class", [(1, "new_classes_not_predicted")])])
+def test_so_may_one_class_of_the_first_task(tmp_path, scenario, warned):
+    run = Runner(make_dataset(tmp_path / "stream", train=[100] * 4, test=[20] * 4), tmp_path)
+    stream = (f"scenario={scenario}", "train.epochs=1", "train.batch_size=4", "split.base=4", "dataset.augment.pad=0")
+    assert kinds(run(*stream, "method=replay", probe("Spoil", kind="shy"))) == warned
+
+
 def test_forgetting_all_but_the_latest_pair_of_returning_classes_is_not_chance():
     confusion, learner = torch.zeros(9, 9), mock.Mock(revisits=[[3, 4]], old_classes=9, classes=9)
     scores = {"accuracy_matrix": [[None]]}

@@ -68,8 +68,8 @@ class Diagnosis(Callback):
             sign = None if _has_learned_its_own(learner, scores, confusion) or _follows(learner, stream) else sign
         if sign:
             yield "chance_accuracy", f"{sign} {_cause_in_training(module, diverged=bool(dead or exploded))}"
-        elif learner.task.single_pass and old_classes and _tells_new_classes_apart(learner, scores):
-            return  # In a single pass the newest classes lag, until they have been replayed against the old ones.
+        elif learner.task.single_pass and _tells_new_classes_apart(learner, scores):
+            return  # In a single pass the newest classes lag, until later steps have replayed them.
         elif unpredicted := collapse.unpredicted_classes(confusion, old_classes, results["class_names"], expected):
             sign, names = unpredicted
             sound = old_classes and not (dead or exploded)
