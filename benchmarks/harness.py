@@ -1,5 +1,6 @@
 """Made-up data of CIFAR's shape, and the product's own command run on it."""
 
+import argparse
 import contextlib
 import io
 import multiprocessing
@@ -72,6 +73,17 @@ def settings_of(*overrides: str) -> Settings:
 def train(folder: Path, *overrides: str) -> RunFolder:
     command(*overrides, f"output_dir={folder}", "trainer.enable_progress_bar=false")
     return RunFolder(folder)
+
+
+def study_arguments(description: str | None, filters: str, into: Path) -> tuple[list[str], list[str], Path, bool]:
+    """The command line of many runs: its filters, its overrides, the runs' folder, and whether to store figures."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*", metavar=f"{filters} or key=value")
+    parser.add_argument("--into", type=Path, default=into, help="the runs' folder")
+    parser.add_argument("--store", action="store_true", help="keep the figures for `make docs`")
+    options = parser.parse_intermixed_args()
+    patterns, overrides = ([word for word in options.words if ("=" in word) == is_key] for is_key in (False, True))
+    return patterns, overrides, options.into, options.store
 
 
 def finish(place: Path, *overrides: str) -> RunFolder:

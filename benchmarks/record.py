@@ -17,7 +17,7 @@ from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
 from cil_lightning.job.checks import with_implied
 from cil_lightning.learner.build import build_plugins, options_as_read
-from cil_lightning.store.run_folder import RunFolder
+from cil_lightning.store.run_folder import Results, RunFolder
 
 RECORDED = Path(__file__).with_name("recorded")
 # How the run was carried out, and what it settled only on meeting its data or its model.
@@ -35,7 +35,7 @@ def record(folder: RunFolder) -> dict[str, Any]:
         **{key: round(scores[key], 2) for key in ("last_accuracy", "average_accuracy")},
         "forgetting": round(scores["forgetting"][-1], 2),
         "accuracy": [round(one, 2) for one in scores["accuracy"]],
-        "warnings": sorted({one["kind"] for one in results["warnings"] if one["task"]}),
+        "warnings": warning_kinds(results),
         **machine_of(folder),
     }
 
@@ -50,6 +50,11 @@ def refuse_departures(folder: RunFolder, *changes: str) -> list[str]:
     if changed := differences(_protocol(settings, classes), _protocol(harness.settings_of(*overrides), classes)):
         raise UserError(f"{folder.path} is not a run of today's {preset}: {'; '.join(changed)}.")
     return overrides
+
+
+def warning_kinds(*runs: Results) -> list[str]:
+    """Of the warnings about a task, and not about the data."""
+    return sorted({one["kind"] for results in runs for one in results["warnings"] if one["task"]})
 
 
 def machine_of(folder: RunFolder) -> dict[str, str]:

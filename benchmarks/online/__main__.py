@@ -5,7 +5,6 @@ python -m benchmarks.online [NAME ...] [key=value ...]
 NAME may have wildcards, as in 'small*'. The same command goes on where it was stopped.
 """
 
-import argparse
 import json
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,7 +12,7 @@ from pathlib import Path
 from benchmarks import harness
 from benchmarks.online.plot import plot
 from benchmarks.online.variants import ABLATION, IN_FULL, PRESET, STORED, Figures, Variant
-from benchmarks.record import machine_of, refuse_departures
+from benchmarks.record import machine_of, refuse_departures, warning_kinds
 from cil_lightning.common.errors import UserError, short_errors
 
 VARIANTS = (*ABLATION, *IN_FULL)
@@ -37,7 +36,7 @@ def measure(variant: Variant, seed: int, place: Path, overrides: list[str]) -> F
         "classifiers": last,
         "training_flops": sum(results["training_flops"]),
         "inference_flops": results["inference_flops"][-1],
-        "warnings": sorted({one["kind"] for one in results["warnings"] if one["task"]}),
+        "warnings": warning_kinds(results),
         **machine_of(folder),
     }
 
@@ -55,14 +54,9 @@ def study(patterns: list[str], overrides: list[str], place: Path, stored: Path) 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("words", nargs="*", metavar="NAME or key=value")
-    parser.add_argument("--into", type=Path, default=Path("outputs/online"), help="the runs' folder")
-    parser.add_argument("--store", action="store_true", help="keep the figures for `make docs`")
-    options = parser.parse_intermixed_args()
-    patterns, overrides = ([word for word in options.words if ("=" in word) == is_key] for is_key in (False, True))
+    patterns, overrides, place, keep = harness.study_arguments(__doc__, "NAME", Path("outputs/online"))
     with short_errors():
-        study(patterns, overrides, options.into, STORED if options.store else options.into / "figures")
+        study(patterns, overrides, place, STORED if keep else place / "figures")
 
 
 if __name__ == "__main__":

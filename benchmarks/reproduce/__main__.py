@@ -5,7 +5,6 @@ python -m benchmarks.reproduce [TABLE[:METHOD] ...] [key=value ...]
 TABLE and METHOD may have wildcards, as in 'split_*:lwf'. The same command goes on where it was stopped.
 """
 
-import argparse
 import contextlib
 import io
 import sys
@@ -18,7 +17,7 @@ from tabulate import tabulate
 from tqdm import tqdm
 
 from benchmarks import harness
-from benchmarks.record import machine_of, refuse_departures
+from benchmarks.record import machine_of, refuse_departures, warning_kinds
 from benchmarks.reproduce.tables import HEADERS, TABLES, Row, rows, store
 from cil_lightning.common.errors import Diverged, UserError, short_errors
 from cil_lightning.metrics.published import FIGURES
@@ -65,7 +64,7 @@ def measure(row: Row, place: Path, overrides: list[str]) -> dict[str, Any]:
     return {
         **{name: [round(FIGURES[name].ours(one) or 0, 2) for one in scores] for name in row.figures},
         **({"diverged": diverged} if (diverged := len(row.seeds) - len(folders)) else {}),
-        "warnings": sorted({one["kind"] for results in runs for one in results["warnings"] if one["task"]}),
+        "warnings": warning_kinds(*runs),
         **machine_of(folders[-1]),
     }
 
@@ -86,14 +85,9 @@ def reproduce(patterns: list[str], overrides: list[str], place: Path, keep: bool
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("words", nargs="*", metavar="TABLE[:METHOD] or key=value")
-    parser.add_argument("--into", type=Path, default=Path("outputs/reproduce"), help="the runs' folder")
-    parser.add_argument("--store", action="store_true", help="keep the figures for `make docs`")
-    options = parser.parse_intermixed_args()
-    patterns, overrides = ([word for word in options.words if ("=" in word) == is_key] for is_key in (False, True))
+    patterns, overrides, place, keep = harness.study_arguments(__doc__, "TABLE[:METHOD]", Path("outputs/reproduce"))
     with short_errors():
-        reproduce(patterns, overrides, options.into, options.store)
+        reproduce(patterns, overrides, place, keep)
 
 
 if __name__ == "__main__":
