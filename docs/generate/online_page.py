@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from benchmarks.online.variants import ABLATION, IN_FULL, Variant, mean_of
 from benchmarks.reproduce.tables import mean_and_error
 from docs.generate.markup import table, text
+from docs.generate.tables_page import machines
 
 INTRODUCTION = "These are the runs of [`benchmarks.online`](../reproducing.md#our-online-method). "
 HEADERS = ["Seeds", "Last accuracy", "Training TFLOPs", "MFLOPs a prediction"]
@@ -12,9 +13,8 @@ HEADERS = ["Seeds", "Last accuracy", "Training TFLOPs", "MFLOPs a prediction"]
 
 def online_blocks() -> list[str]:
     runs = [run for variant in (*IN_FULL, *ABLATION) for run in variant.stored()]
-    machines = sorted({f"{one['hardware']}, {one['precision']}, torch {one['torch']}" for one in runs})
     return [
-        INTRODUCTION + text(f"They ran on {'; '.join(machines)}."),
+        INTRODUCTION + text(f"They ran on {machines(*runs)}."),
         _table("On the test set", IN_FULL),
         _table("At a small scale, on held-out images", ABLATION),
     ]

@@ -8,7 +8,7 @@ from benchmarks.reproduce.tables import TABLES
 from docs.generate.markup import page, table, text
 from docs.generate.method_files import load
 from docs.generate.online_page import online_blocks
-from docs.generate.tables_page import table_blocks
+from docs.generate.tables_page import machines, table_blocks
 
 UNPUBLISHED_SOURCE = "a run of the authors' code"
 INTRODUCTION = """
@@ -46,7 +46,7 @@ def protocols_page(conf: Path, recorded: Path) -> str:
             *_names(key),
             *(_figure(run[name]) for name in ("last_accuracy", "average_accuracy")),
             *_published(published.get(key, {})),
-            text(f"{run['hardware']}, {run['precision']}, torch {run['torch']}"),
+            text(machines(run)),
         ]
         for key, run in runs.items()
     ]

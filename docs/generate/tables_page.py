@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from itertools import groupby
+from typing import Any
 
 from benchmarks.reproduce.tables import HEADERS, Row, rows, stored
 from docs.generate.markup import table, text
@@ -29,13 +30,16 @@ def readme(present: str) -> str:
     return IN_THE_README.sub(tally(), present)
 
 
+def machines(*runs: dict[str, Any]) -> str:
+    return "; ".join(sorted({f"{one['hardware']}, {one['precision']}, torch {one['torch']}" for one in runs}))
+
+
 def table_blocks(sources: dict[str, str]) -> list[str]:
     blocks = [INTRODUCTION, tally()]
     for preset, members in groupby(rows(), lambda row: row.preset):
         measured = stored(preset)
-        machines = sorted({f"{one['hardware']}, {one['precision']}, torch {one['torch']}" for one in measured.values()})
         lines = [line for row in members for line in row.lines(measured.get(row.method, {}))]
-        ours = f" Ours ran on {'; '.join(machines)}." * bool(machines)
+        ours = f" Ours ran on {machines(*measured.values())}." * bool(measured)
         blocks += [
             f"### `{preset}`",
             text(f"The source is {sources[preset]}.{ours}"),
