@@ -28,10 +28,10 @@ class StageHead(Plugin):
         self.rows = nn.Parameter(torch.empty(0))  # C×views×channels
 
     def check(self, outline: Outline) -> None:
-        self._channels(outline.network)
+        self._layer_and_channels(outline.network)
 
     def begin_task(self, task: Task) -> None:
-        self.layer, channels = self._layer(task.network), self._channels(task.network)
+        self.layer, channels = self._layer_and_channels(task.network)
         task.watch(self.layer)
         new = torch.empty(task.classes - len(self.rows), task.network.head.views, channels)
         new = new.uniform_(-(channels**-0.5), channels**-0.5).to(task.device)
@@ -48,16 +48,14 @@ class StageHead(Plugin):
         step.replace_cross_entropy(both)
         return {}
 
-    def _layer(self, network: Network) -> str:
-        return self.layer or "".join(network.stages[-2:-1])
-
-    def _channels(self, network: Network) -> int:
-        maps = dict.fromkeys(filter(None, [layer := self._layer(network)]))
+    def _layer_and_channels(self, network: Network) -> tuple[str, int]:
+        maps = dict.fromkeys([self.layer] if self.layer else network.stages[-2:-1])
         with network.evaluating(), torch.no_grad():
             network.features(torch.zeros(2, 3, network.size, network.size, device=network.mean.device), maps=maps)
-        if not isinstance(found := maps.get(layer), Tensor) or found.ndim != 4:
+        layer, found = maps.popitem() if maps else ("", None)
+        if not isinstance(found, Tensor) or found.ndim != 4:
             raise UserError(
                 "stage_head needs a layer that puts out N×C×H×W maps. Choose a convolutional backbone, name one in "
                 "method.plugins.stage_head.layer, or set method.without=[stage_head]."
             )
-        return found.shape[1]
+        return layer, found.shape[1]
