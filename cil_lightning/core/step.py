@@ -34,6 +34,7 @@ class Step:
         self._maps, self._teacher_maps = (_Maps(dict.fromkeys(task.watched)) for _ in range(2))
         self._emphasis: Tensor | float | None = None
         self._allowed: Tensor | None = None
+        self._shift: Tensor | None = None
         self._main_loss: MainLoss | None = None
         # The first plugin to ask for a value may do so under `no_grad`, and all the others get the same one.
         self._as_begun = partial(torch.set_grad_enabled, torch.is_grad_enabled())
@@ -151,8 +152,23 @@ class Step:
             raise UserError(f"`mask_classes` takes a bool for each of the {self.task.classes} classes.")
         self._allowed = allowed if self._allowed is None else self._allowed & allowed
 
+    def shift_logits(self, shift: Tensor) -> None:
+        """Add a number to each class's outputs, in the cross-entropy alone."""
+        if shift.shape != (self.task.classes,):
+            raise UserError(f"`shift_logits` takes a number for each of the {self.task.classes} classes.")
+        self._shift = shift if self._shift is None else self._shift + shift
+
+    def adjusted(self, outputs: Tensor) -> Tensor:
+        """Values in the shape of the head's outputs, as shifted and masked so far."""
+        if self._shift is not None:
+            outputs = outputs + self.network.head.per_output(self._shift, 0)
+        for allowed in self._masks():
+            # A row of weight 0 may have any label, and zero times infinity would spoil the sum.
+            outputs = outputs.masked_fill(~(allowed | (self.batch.weights == 0)[:, None]), -torch.inf)
+        return outputs
+
     def replace_cross_entropy(self, loss: MainLoss | None) -> None:
-        """`loss(outputs, labels)` gives one value a row instead, still masked and weighed. None leaves it out."""
+        """`loss(outputs, labels)` gives one value a row instead, still adjusted and weighed. None leaves it out."""
         if self._main_loss is not None:
             raise UserError("Two plugins replace the cross-entropy. Remove one.")
         self._main_loss = loss or _no_loss
@@ -161,8 +177,9 @@ class Step:
         """The cross-entropy is that of these, one for each class, and not of the head's. Several give their sum."""
 
         def loss(outputs: Tensor, labels: Tensor) -> Tensor:
-            masked = (one.masked_fill(self.network.head.per_class(outputs).isneginf(), -torch.inf) for one in logits)
-            return torch.stack([F.cross_entropy(one, self.batch.classes, reduction="none") for one in masked]).sum(0)
+            head = self.network.head
+            found = (head.per_class(self.adjusted(head.per_output(one, 0))) for one in logits)
+            return torch.stack([F.cross_entropy(one, self.batch.classes, reduction="none") for one in found]).sum(0)
 
         self.replace_cross_entropy(loss)
 
@@ -181,11 +198,8 @@ class Step:
         return [group.sum(one) / group.world_size for one in found] if group.is_distributed else list(found)
 
     def cross_entropies(self) -> Tensor:
-        """Each row's, as masked and weighed."""
-        outputs, labels = self.outputs, self.batch.labels
-        for allowed in self._masks():
-            # A row of weight 0 may have any label, and zero times infinity would spoil the sum.
-            outputs = outputs.masked_fill(~(allowed | (self.batch.weights == 0)[:, None]), -torch.inf)
+        """Each row's, as adjusted and weighed."""
+        outputs, labels = self.adjusted(self.outputs), self.batch.labels
         values = (
             F.cross_entropy(outputs, labels, reduction="none")
             if self._main_loss is None

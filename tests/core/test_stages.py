@@ -195,6 +195,7 @@ def test_passes_after_a_task_give_two_ranks_what_they_give_one(run, tmp_path):
         ({"loss": lambda _, step: step.replace_cross_entropy(F.cross_entropy) or {}}, "one value a row"),
         ({"loss": lambda _, step: step.replace_cross_entropy(None) or {}}, "none gave another term"),
         ({"loss": lambda _, step: step.mask_classes(torch.ones(2) > 0)}, "each of the 3 classes"),
+        ({"loss": lambda _, step: step.shift_logits(torch.ones(2))}, "a number for each of the 3 classes"),
         ({"loss": lambda _, step: step.maps["second"]}, "task.watch('second')"),
         ({"loss": lambda _, step: step.teacher_logits}, "in the first task"),
         ({"plan": lambda _, task, plan: task.task_sizes}, "Trait.TASK_SIZES"),
