@@ -34,5 +34,5 @@ def test_it_stores_and_plots_a_runs_figures_and_refuses_a_departure(tmp_path):
             command.study([], [*data, "train.lr=0.1"], tmp_path / "other", tmp_path / "figures")
     results = json.loads((tmp_path / "runs/rotated_replay/seed1/results.json").read_text())
     (stored,) = tiny.stored(tmp_path / "figures")
-    assert stored["last_accuracy"] == pytest.approx(results["classifiers"]["shared_gaussian"]["last_accuracy"])
+    assert stored["last_accuracy"] == pytest.approx(results["classifiers"]["turned_head"]["last_accuracy"])
     assert stored["training_flops"] > max(results["training_flops"]) and (tmp_path / "runs/online.png").exists()

@@ -8,11 +8,8 @@ from typing import Any
 
 PRESET = "online_cifar100_t10"
 STORED = Path(__file__).with_name("figures")
-# A sixteenth of the work, on held-out training images. The memory keeps about its share of the stream.
-SMALL = (
-    *("dataset.image_size=16", "dataset.augment.pad=2", "memory.size=1400"),
-    *("split.base=5", "split.increment=5", "split.max_tasks=6", "split.validation=0.2"),
-)
+# A quarter of the pixels, on held-out training images. A shorter stream would rank the settings otherwise.
+SMALL = ("dataset.image_size=16", "dataset.augment.pad=1", "split.validation=0.1")
 Figures = dict[str, Any]
 
 
@@ -44,7 +41,7 @@ def _without(plugin: str) -> Variant:
 ABLATION = (
     Variant("small", "The whole method", SMALL),
     Variant("small_adamw", "AdamW in place of Muon", (*SMALL, "train.optimizer=adamw")),
-    *map(_without, ("stage_head", "random_turns", "weight_average", "recent_classes", "repeated_views")),
+    *map(_without, ("stage_head", "random_turns", "weight_average", "logit_adjustment", "repeated_views")),
 )
 IN_FULL = (
     Variant("er_ace", "ER-ACE", method="er_ace"),

@@ -7,7 +7,7 @@ from cil_lightning.classifiers.class_names import ClassNames
 from cil_lightning.classifiers.class_ridge import ClassRidge
 from cil_lightning.classifiers.fecam import Fecam
 from cil_lightning.classifiers.gaussian import Gaussian
-from cil_lightning.classifiers.head import CorrectedHead, UncorrectedHead
+from cil_lightning.classifiers.head import CorrectedHead, TurnedHead, UncorrectedHead
 from cil_lightning.classifiers.kernel_ridge import KernelRidge
 from cil_lightning.classifiers.mahalanobis import Mahalanobis
 from cil_lightning.classifiers.names_and_images import NamesAndImages
@@ -35,4 +35,5 @@ CLASSIFIERS: dict[str, type[Classifier]] = {
     "refined_branch": RefinedBranch,
     "shared_gaussian": SharedGaussian,
     "subspace_means": SubspaceMeans,
+    "turned_head": TurnedHead,
 }

@@ -1,8 +1,9 @@
 """The network's own head as a decision rule."""
 
+import torch
 from torch import Tensor
 
-from cil_lightning import Classifier, Network, Trait
+from cil_lightning import Classifier, Network, Task, Trait
 
 
 class CorrectedHead(Classifier):
@@ -25,3 +26,25 @@ class UncorrectedHead(Classifier):
 
     def forward(self, features: Tensor, network: Network) -> Tensor:
         return network.class_logits(features)
+
+
+class TurnedHead(CorrectedHead):
+    """Where a plugin teaches rotations as classes, the mean of each quarter turn's own logits."""
+
+    class_tensors = ()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.learned_turns = 1
+
+    @property
+    def turns(self) -> int:
+        return self.learned_turns
+
+    def fit(self, task: Task) -> None:
+        self.learned_turns = 4 if Trait.ROTATIONS in task.traits else 1
+
+    def score(self, features: Tensor, network: Network) -> Tensor:
+        head = network.head
+        own = [head.per_class(head(features[turn])[:, turn:]) for turn in range(self.turns)]
+        return network.correction(torch.stack(own).mean(0))

@@ -43,10 +43,10 @@ from cil_lightning.plugins.freezing.slow_learner import SlowLearner
 from cil_lightning.plugins.head.fixed_old_rows import FixedOldRows
 from cil_lightning.plugins.head.head_warmup import HeadWarmup
 from cil_lightning.plugins.head.imprinting import Imprinting
+from cil_lightning.plugins.head.logit_adjustment import LogitAdjustment
 from cil_lightning.plugins.head.margin_ranking import MarginRanking
 from cil_lightning.plugins.head.nca import Nca
 from cil_lightning.plugins.head.new_classes_only import NewClassesOnly
-from cil_lightning.plugins.head.recent_classes import RecentClasses
 from cil_lightning.plugins.head.slow_head import SlowHead
 from cil_lightning.plugins.head.spare_outputs import SpareOutputs
 from cil_lightning.plugins.names.name_adapter import NameAdapter
@@ -134,6 +134,7 @@ PLUGINS: dict[str, type[Plugin]] = {
     "learned_drift": LearnedDrift,
     "least_squares_drift": LeastSquaresDrift,
     "less_forget": LessForget,
+    "logit_adjustment": LogitAdjustment,
     "margin_ranking": MarginRanking,
     "medoids": Medoids,
     "mixed_pairs": MixedPairs,
@@ -153,7 +154,6 @@ PLUGINS: dict[str, type[Plugin]] = {
     "prototype_selection": PrototypeSelection,
     "pseudo_replay": PseudoReplay,
     "random_turns": RandomTurns,
-    "recent_classes": RecentClasses,
     "repeated_views": RepeatedViews,
     "replay": Replay,
     "resampling": Resampling,

@@ -14,5 +14,6 @@ memory: {size: 5000}
 train: {batch_size: 10, drops: [], first: {batch_size: null, drops: null}}
 preset:
   by_method:
+    rotated_replay: {dataset.augment.pad: 2}
     # Mai's code gives SCR plain images, of which the method makes its own second view.
     scr: {dataset.augment.pad: 0, dataset.augment.flip: false, dataset.mean: [0, 0, 0], dataset.std: [1, 1, 1]}

@@ -16,7 +16,7 @@ def online_blocks() -> list[str]:
     return [
         INTRODUCTION + text(f"They ran on {machines(*runs)}."),
         _table("On the test set", IN_FULL),
-        _table("At a small scale, on held-out images", ABLATION),
+        _table("At 16 pixels, on held-out images", ABLATION),
     ]
 
 

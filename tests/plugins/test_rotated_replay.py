@@ -4,38 +4,77 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from cil_lightning.data.batch import Batch
-from tests.support import inputs_of, refusal
+from cil_lightning import Batch, Step
+from tests.support import inputs_of, refusal, results
 
 METHOD = ("method=rotated_replay", "backbone=resnet18_online", "backbone.widths=[4,6,8]", "adapt=false")
 UNAUGMENTED = ("dataset.augment.pad=0", "dataset.augment.flip=false", "dataset.augment.brightness=0")
+LOGITS = torch.arange(18.0).sin().view(6, 3)
 
 
 def offer(learner, images):
     learner.task.reservoir.offer(Batch.of(inputs_of(images), images.pixels(), {}))
 
 
-def test_a_step_turns_each_row_and_trains_both_heads_with_new_images_among_the_recent_classes(run):
+def test_a_step_turns_each_row_and_trains_both_heads_on_logits_adjusted_for_its_classes(run):
     old = run.learner(*METHOD).task.new_images
     learner = run.learner(*METHOD, *UNAUGMENTED, "method.plugins.reservoir_replay.images=6", tasks=2)
     new = learner.task.new_images[::5]
     offer(learner, old)
     step, terms = learner.losses(learner.task.plan, inputs_of(new))
 
-    batch, recent, expected = step.batch, new.labels.unique().tolist(), []
-    assert batch.classes.tolist()[:-6] == new.labels.tolist() * 2 and batch.classes[-6:].max() < min(recent)
+    batch, classes, expected = step.batch, step.batch.classes.tolist(), []
+    assert classes[:-6] == new.labels.tolist() * 3 and max(classes[-6:]) < new.labels.min()
+    shift = torch.tensor([classes.count(one // 4) for one in range(4 * learner.classes)]).log()
     (early,) = step.maps.values()
     heads = [(step.features, learner.network.head.weight), (early.mean((2, 3)), learner.plugins["stage_head"].rows)]
     assert early.shape[1] == 6 and len((batch.labels % 4).unique()) > 1
     for row, label in enumerate(batch.labels.tolist()):
-        is_new = row < 2 * len(new)
-        if is_new:
+        if row < 3 * len(new):
             assert batch.images[row].equal(step.drawn.images[row % len(new)].rot90(label % 4, (1, 2)))
-        rivals = [one for one in range(4 * learner.classes) if one // 4 in recent or not is_new]
         logits = [16 * F.cosine_similarity(rows.flatten(0, -2), values[row, None]) for values, rows in heads]
-        last, earlier = (one[rivals].logsumexp(0) - one[label] for one in logits)
+        last, earlier = (-(one + shift).log_softmax(0)[label] for one in logits)
         expected.append(last + earlier / 2)
     torch.testing.assert_close(terms, {"cross_entropy": torch.stack(expected).mean()})
+
+
+def adjusted_losses(run, *overrides):
+    """Those of two steps with fixed logits. Each also has a row that only pads it."""
+    learner = run.learner("method=finetune", *overrides)
+    for labels in ([0, 0, 0, 1, 2, 0], [1, 2, 2, 2, 2, 0]):
+        inputs = inputs_of(learner.task.new_images[:6])
+        inputs = inputs._replace(labels=torch.tensor(labels), weights=torch.tensor([1.0] * 5 + [0]))
+        step = Step(learner.task, learner.task.plan, Batch.of(inputs, inputs.pixels))
+        step.outputs = LOGITS
+        learner.plugins["logit_adjustment"].loss(step)
+        yield float(step.cross_entropy())
+
+
+def test_the_adjusted_loss_is_that_of_its_authors_code(run):
+    # K1nght/online_CL_logit_adjusted_softmax 5629441, models/er_las.py, with its default settings
+    found = adjusted_losses(run, "+method.plugins.logit_adjustment={}")
+    assert list(found) == pytest.approx([1.065534, 0.512125], abs=1e-5)
+
+
+def test_at_a_lower_rate_earlier_steps_count_too(run):
+    _, second = adjusted_losses(run, "+method.plugins.logit_adjustment={rate:0.25}")
+    shift = (0.75 * torch.tensor([3, 1, 1]) + torch.tensor([0, 1, 4])).log()
+    assert second == pytest.approx(float(F.cross_entropy(LOGITS[:5] + shift, torch.tensor([1, 2, 2, 2, 2]))))
+
+
+def test_the_turned_head_averages_each_turns_own_outputs(run):
+    learner = run.learner(*METHOD)
+    classifier, network = learner.classifiers["turned_head"], learner.network
+    classifier.fit(learner.task)
+    features = torch.randn(classifier.turns, 5, 8, generator=torch.Generator().manual_seed(0))
+    for label, found in enumerate(classifier.score(features, network).T):
+        cosines = [F.cosine_similarity(features[turn], network.head.weight[4 * label + turn]) for turn in range(4)]
+        torch.testing.assert_close(found, 16 * sum(cosines) / 4)
+
+
+def test_without_learned_turns_it_is_the_head(run):
+    scores = results(run(*METHOD, "method.without=[random_turns]"))["classifiers"]
+    assert scores["turned_head"]["accuracy_matrix"] == scores["head"]["accuracy_matrix"]
 
 
 def test_the_stage_head_keeps_its_old_rows_as_it_grows(run):
@@ -62,7 +101,7 @@ def test_the_average_is_a_plain_mean_at_first_and_then_moves_at_its_rate(run):
 
 
 def test_the_classifier_adds_each_turns_log_likelihood_under_a_shared_covariance(run):
-    learner = run.learner(*METHOD)
+    learner = run.learner(*METHOD, "+classifiers.shared_gaussian={}")
     task, classifier = learner.task, learner.classifiers["shared_gaussian"]
     offer(learner, task.new_images)
     images = task.exemplars

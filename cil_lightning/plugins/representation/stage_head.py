@@ -1,6 +1,6 @@
 """Deep supervision, as in MOSE (Yan et al., CVPR 2024): an earlier layer's mean over its map gets a cosine head too.
 
-Its cross-entropy times `weight` is added to the head's, under the same labels and masks. It is not used to predict.
+Its cross-entropy times `weight` is added to the head's, under the same labels, shifts and masks. It never predicts.
 List it after any plugin that teaches rotations.
 """
 
@@ -42,7 +42,7 @@ class StageHead(Plugin):
         own = self.scale * F.linear(F.normalize(means), F.normalize(self.rows.flatten(0, 1)))
 
         def both(outputs: Tensor, labels: Tensor) -> Tensor:
-            earlier = F.cross_entropy(own.masked_fill(outputs.isneginf(), -torch.inf), labels, reduction="none")
+            earlier = F.cross_entropy(step.adjusted(own), labels, reduction="none")
             return F.cross_entropy(outputs, labels, reduction="none") + self.weight * earlier
 
         step.replace_cross_entropy(both)
