@@ -27,7 +27,7 @@ train:
   batch_size: 10
   optimizer: muon
   carry_state: true
-  lr: 0.002
+  lr: 0.0035
   eps: 1.0e-8
   weight_decay: 0.01
   paper_epochs: 1
