@@ -13,7 +13,6 @@ from cil_lightning.classifiers.mahalanobis import Mahalanobis
 from cil_lightning.classifiers.names_and_images import NamesAndImages
 from cil_lightning.classifiers.nearest_mean import NearestMean
 from cil_lightning.classifiers.random_ridge import RandomRidge
-from cil_lightning.classifiers.shared_gaussian import SharedGaussian
 from cil_lightning.classifiers.subspace_means import SubspaceMeans
 from cil_lightning.core.classifier import Classifier
 
@@ -33,7 +32,6 @@ CLASSIFIERS: dict[str, type[Classifier]] = {
     "nearest_mean": NearestMean,
     "random_ridge": RandomRidge,
     "refined_branch": RefinedBranch,
-    "shared_gaussian": SharedGaussian,
     "subspace_means": SubspaceMeans,
     "turned_head": TurnedHead,
 }

@@ -98,20 +98,3 @@ def test_the_average_is_a_plain_mean_at_first_and_then_moves_at_its_rate(run):
     assert bias.tolist() == [7] * 4
     bias.data.fill_(0.75 * 3 + 0.25 * 7)
     torch.testing.assert_close(averaged, backbone(images))
-
-
-def test_the_classifier_adds_each_turns_log_likelihood_under_a_shared_covariance(run):
-    learner = run.learner(*METHOD, "+classifiers.shared_gaussian={}")
-    task, classifier = learner.task, learner.classifiers["shared_gaussian"]
-    offer(learner, task.new_images)
-    images = task.exemplars
-    with torch.no_grad():
-        classifier.fit(task)
-    features, expected = torch.stack([task.feature_shard(images, turn) for turn in range(4)]), 0
-    for rows in F.normalize(features.double(), dim=2):
-        means = torch.stack([rows[images.labels == label].mean(0) for label in range(task.classes)])
-        shared = (offsets := rows - means[images.labels]).T @ offsets / (len(rows) - len(means))
-        shared += max(0.2 * shared.diagonal().mean(), 1e-4 / 8) * torch.eye(8)
-        expected += torch.distributions.MultivariateNormal(means, shared).log_prob(rows[:, None])
-    scores = classifier.score(features, learner.network).log_softmax(1)
-    assert scores.flatten().tolist() == pytest.approx(expected.log_softmax(1).flatten().tolist(), rel=1e-3, abs=0.05)
