@@ -44,6 +44,10 @@ def made_up(counts: list[int]) -> tuple[np.ndarray, np.ndarray]:
     return patterns[labels] + random.integers(0, 128, (len(labels), 32, 32, 3), np.uint8), labels
 
 
+def class_name(label: int) -> str:
+    return f"c{label:03}"
+
+
 def write_parquet(folder: Path, train_counts: list[int], test_counts: list[int]) -> list[str]:
     """Returns the overrides that select the data."""
     folder.mkdir(parents=True)
@@ -52,7 +56,7 @@ def write_parquet(folder: Path, train_counts: list[int], test_counts: list[int])
         files = [io.BytesIO() for _ in labels]
         for image, file in zip(pixels, files, strict=True):
             Image.fromarray(image).save(file, "BMP")
-        table = pa.table({"img": [file.getvalue() for file in files], "label": [f"{label:03}" for label in labels]})
+        table = pa.table({"img": [file.getvalue() for file in files], "label": list(map(class_name, labels))})
         pq.write_table(table, folder / f"{split}.parquet", row_group_size=1000)
     return [
         "dataset=cifar100",

@@ -13,7 +13,7 @@ import torch
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from tests.nets.text_models import text_model
+from benchmarks.text_model import text_model
 from tests.processes import finish, start, start_fresh
 from tests.support import ROOT, command, inputs_of, make_dataset, results, settings_of
 from tests.tiers import slow, thorough

@@ -24,14 +24,13 @@ from cil_lightning.common.gpus import usable_gpus
 from cil_lightning.config.files import CONF
 
 METHODS = sorted(file.stem for file in (CONF / "method").glob("*.yaml") if "defaults:" not in file.read_text("utf-8"))
-STEPLESS = ("frozen", "simplecil")
 # Their plugins keep tensors in plain attributes, and their steps draw no random numbers.
 CHANGING_DEVICE = ("ewc", "foster", "lucir", "reweighting")
 
 
 def checks_of(methods: list[str]) -> list[tuple]:
     return [
-        *((one_card.without_steps if one in STEPLESS else one_card.captured_against_eager, one) for one in methods),
+        *((one_card.check_of(method), method) for method in methods),
         (one_card.long_runs_default,),
         (one_card.half_precision,),
         (one_card.fed_from_the_host,),
@@ -67,6 +66,8 @@ def main() -> None:
     options, started, rows = parser.parse_args(), time.monotonic(), []
     if fault := usable_gpus()[1]:
         sys.exit(f"Error: {fault}")
+    rehearsal = "" if on_gpu() else " A rehearsal: recorded operations stand in for CUDA graphs."
+    notice(f"Checking on {harness.machine()}.{rehearsal}")
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "log")
         for check, *arguments in checks_of(options.methods):
@@ -78,7 +79,6 @@ def main() -> None:
             rows += guarded(f"Step of {case}", one_card.benchmark, Path(scratch, case), case)
         if failed := sum(row.result == FAILED for row in rows):
             notice(log.read_text(encoding="utf-8") if log.exists() else "")
-    rehearsal = "" if on_gpu() else " A rehearsal: recorded operations stand in for CUDA graphs."
     print(f"\n{harness.machine()}; {(time.monotonic() - started) / 60:.1f} minutes.{rehearsal}\n")
     print(tabulate(rows, ["Check", "Result", "Detail"], "github", disable_numparse=True))
     if failed:

@@ -1,5 +1,6 @@
 """The checks that one card can make alone."""
 
+from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
@@ -20,19 +21,12 @@ from benchmarks.gpu_check.judging import (
     small_run,
     stopped_in_task_two,
 )
+from benchmarks.gpu_check.setups import setup_of, with_text_side
 from cil_lightning.engine import loop
 from cil_lightning.engine.step import compiling
-from cil_lightning.nets.backbones.resnets import resnet8
 from cil_lightning.store.run_folder import RunFolder
 
-# For methods that need a transformer or smaller sizes. Without timm, their rows fail with that advice.
-TRANSFORMER = ["backbone=timm", "backbone.name=test_vit", "backbone.pretrained=false", "dataset.image_size=32"]
-BACKBONES = dict.fromkeys(
-    ("aper", "coda_prompt", "dualprompt", "e2lora", "ease", "inflora", "l2p", "slca"), TRANSFORMER
-)
-BACKBONES["ranpac"] = [*TRANSFORMER, "classifiers.random_ridge.width=500"]
-BACKBONES["acil"] = ["classifiers.analytic.width=500"]
-BACKBONES["apr"] = ["backbone=resnet8", "method.plugins.adversarial_drift={images:64,attempts:1,matrix_epochs:1}"]
+STEPLESS = ("frozen", "simplecil", "zero_shot")
 PLAIN = "dataset.augment={pad:0,flip:false,brightness:0}"
 # Runs on different kernels must draw no random numbers. A low rate keeps their paths close.
 STEADY = [
@@ -47,8 +41,12 @@ LARGEST_PROBABILITY_GAP = 1e-4
 MEMORY_TASKS, MEMORY_CLASS_SIZE = 20, 500
 
 
+def check_of(method: str) -> Callable[[Path, str], list[Row]]:
+    return without_steps if method in STEPLESS else captured_against_eager
+
+
 def captured_against_eager(folder: Path, method: str) -> list[Row]:
-    chosen = [*small_run(folder), f"method={method}", *BACKBONES.get(method, [])]
+    chosen = [*small_run(folder), *setup_of(method, folder)]
     eager = harness.train(folder / "eager", *chosen, "speed.capture=false")
     with capturing() as outcomes:
         captured = harness.train(folder / "captured", *chosen)
@@ -93,10 +91,7 @@ def fed_from_the_host(folder: Path) -> list[Row]:
 
 def without_steps(folder: Path, method: str) -> list[Row]:
     """On features read by the CPU, by the card, and from the card's cache."""
-    data = small_run(folder)
-    torch.manual_seed(0)
-    torch.save(resnet8(True).state_dict(), weights := folder / "weights.pt")
-    chosen = [*data, f"method={method}", "backbone=resnet8", f"backbone.weights={weights}"]
+    chosen = [*small_run(folder), f"method={method}", *with_text_side(folder)]
     cpu = harness.train(folder / "cpu", *chosen, "trainer.accelerator=cpu", f"cache_dir={folder / 'cpu cache'}")
     card, kept = (harness.train(folder / name, *chosen) for name in ("card", "kept"))
     distance = max(_probability_gap(cpu, other) for other in (card, kept))

@@ -21,7 +21,8 @@ from cil_lightning.engine.step.capture import CudaGraphs
 from cil_lightning.job.memory_estimate import BackboneSize
 from cil_lightning.nets.precision import full_float32
 from tests.pretend_gpu import CARD, pretend_gpu
-from tests.support import probe, refusal, results
+from tests.support import DISTINCT_METHODS, probe, refusal, results
+from tests.tiers import thorough
 
 pytestmark = pytest.mark.slow
 
@@ -99,6 +100,14 @@ def test_the_gpu_checks_pass_in_rehearsal_and_fail_on_a_graph_that_skips_steps(t
     assert rows[0].detail == "5 of 5 stages captured; gap 0.0e+00"
     monkeypatch.setattr(RecordedGraphs, "record", lambda graphs, run: lambda: None)
     assert [row.result for row in one_card.captured_against_eager(tmp_path / "bad", "wa")] == ["FAILED"]
+
+
+@pytest.mark.parametrize(
+    "method", [one if one in ("mos", "rapf", "xdg", "zero_shot") else thorough(one) for one in DISTINCT_METHODS]
+)
+def test_each_method_passes_its_gpu_check_in_rehearsal(tmp_path, method):
+    (row,) = one_card.check_of(method)(tmp_path, method)
+    assert row.result == "passed", row
 
 
 class Stream:

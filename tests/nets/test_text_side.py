@@ -13,11 +13,12 @@ import torch.nn.functional as F
 from PIL import Image
 
 import cil_lightning
+from benchmarks.text_model import ANIMALS, text_model
 from cil_lightning import Trait
 from cil_lightning.cli.commands import classes
 from tests.contract import check_exports
 from tests.nets.saved_models import backbone_of
-from tests.nets.text_models import ANIMALS, TEXTS, text_inputs, text_model
+from tests.nets.text_models import TEXTS, text_inputs
 from tests.plugins.tiny import numbers
 from tests.support import command, make_dataset, picture, refusal, results
 

@@ -1,4 +1,4 @@
-"""Tiny CLIP and SigLIP models with their tokenizers, made by transformers itself."""
+"""A tiny CLIP that knows the made-up pictures."""
 
 import os
 from pathlib import Path
@@ -7,37 +7,10 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-ANIMALS = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen"]
-WORDS = ["<unk>", "<pad>", "a", "photo", "of", "small", ".", *ANIMALS, "<end>"]
+from benchmarks.text_model import ANIMALS, text_model
+
 # For the classes of `make_dataset`.
 TEXTS = "{" + ",".join(f"class{label}:{animal}" for label, animal in enumerate(ANIMALS)) + "}"
-TOWER = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
-
-
-def text_model(family, folder, seed=0, tower=TOWER):
-    """Returns the model and the tokenizer that it saves."""
-    import tokenizers
-    import transformers
-
-    words = tokenizers.Tokenizer(tokenizers.models.WordLevel({one: n for n, one in enumerate(WORDS)}, "<unk>"))
-    words.pre_tokenizer, end = tokenizers.pre_tokenizers.Whitespace(), len(WORDS) - 1
-    words.post_processor = tokenizers.processors.TemplateProcessing(single="$A <end>", special_tokens=[("<end>", end)])
-    tokenizer = transformers.TokenizersBackend(
-        tokenizer_object=words, unk_token="<unk>", pad_token="<pad>", eos_token="<end>"
-    )
-    text = tower | {"vocab_size": len(WORDS), "max_position_embeddings": 10, "bos_token_id": None, "eos_token_id": end}
-    towers = {"text_config": text, "vision_config": tower | {"image_size": 8, "patch_size": 4}}
-    with torch.random.fork_rng(devices=[]), torch.no_grad():
-        torch.manual_seed(seed)
-        if family == "clip":
-            model = transformers.CLIPModel(transformers.CLIPConfig(**towers, projection_dim=24))
-        else:
-            model = transformers.SiglipModel(transformers.SiglipConfig(**towers))
-        for parameter in model.parameters():  # Biases and norms start at values that would hide a mix-up.
-            parameter.add_(0.1 * torch.randn_like(parameter))
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return model.eval(), tokenizer
 
 
 def text_inputs(tokenizer, sentences):

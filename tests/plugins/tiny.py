@@ -7,8 +7,8 @@ import torch
 from timm.models.vision_transformer import VisionTransformer
 from torch import nn
 
+from benchmarks.text_model import text_model
 from cil_lightning import Plugin, Selection
-from tests.nets.text_models import text_model
 
 VIT = {"img_size": 8, "patch_size": 4, "embed_dim": 8, "depth": 2, "num_heads": 2}
 

@@ -7,9 +7,10 @@ import pytest
 import torch
 
 import cil_lightning
+from benchmarks.text_model import text_model
 from cil_lightning.cli.commands import classes
 from tests.contract import check_exports
-from tests.nets.text_models import TEXTS, knowing_model, text_model
+from tests.nets.text_models import TEXTS, knowing_model
 from tests.support import command, picture, refusal, results
 from tests.upkeep.deliveries import PROBES, deliver, extend
 
