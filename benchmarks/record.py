@@ -15,6 +15,7 @@ from cil_lightning.config.keys import differences, flatten, under
 from cil_lightning.config.roles import WITHIN_A_PRESET, KeyRole, role_of
 from cil_lightning.config.settings import Settings
 from cil_lightning.config.traits import Trait
+from cil_lightning.data.readers.published import sizes
 from cil_lightning.job.checks import with_implied
 from cil_lightning.learner.build import build_plugins, options_as_read
 from cil_lightning.store.run_folder import Results, RunFolder
@@ -47,7 +48,8 @@ def refuse_departures(folder: RunFolder, *changes: str) -> list[str]:
         raise UserError(f"{folder.path} was run without experiment=.")
     overrides = [f"experiment={preset}", f"method={settings.method.name}", f"seed={settings.seed}", *changes]
     overrides += ["feature_precision=bfloat16"] * (settings.feature_precision == "bfloat16")
-    if changed := differences(_protocol(settings, classes), _protocol(harness.settings_of(*overrides), classes)):
+    changed = differences(_protocol(settings, classes), _protocol(harness.settings_of(*overrides), classes))
+    if changed := [*changed, *(one for one in settings.origin.departures if one.startswith(sizes.DEPARTURE))]:
         raise UserError(f"{folder.path} is not a run of today's {preset}: {'; '.join(changed)}.")
     return overrides
 

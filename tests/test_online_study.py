@@ -9,6 +9,7 @@ from benchmarks import harness
 from benchmarks.online import __main__ as command
 from benchmarks.online.variants import PRESET, Variant
 from cil_lightning.common.errors import UserError
+from cil_lightning.data.readers.published.sizes import SIZES
 
 
 def test_every_variant_has_settings_of_its_own():
@@ -25,6 +26,7 @@ def test_a_filter_takes_wildcards_and_must_match():
 
 
 @pytest.mark.slow
+@mock.patch.dict(SIZES, cifar100=(60, 20))
 def test_it_stores_and_plots_a_runs_figures_and_refuses_a_departure(tmp_path):
     data = [one for one in harness.write_parquet(tmp_path / "data", [3] * 20, [1] * 20) if "order" not in one]
     tiny = Variant("rotated_replay", "Tiny", ("dataset.image_size=8", "backbone.widths=[4,4]", "dataset.augment.pad=1"))

@@ -9,6 +9,7 @@ from benchmarks.overhead import write_digits
 from benchmarks.reproduce import __main__ as command
 from benchmarks.reproduce.tables import Cell, Row, rows, stored
 from cil_lightning.common.errors import UserError
+from cil_lightning.data.readers.published.sizes import SIZES
 from tests.support import stopping_at
 
 
@@ -33,6 +34,7 @@ def test_a_figure_agrees_within_a_point_or_two_errors_of_the_difference(values, 
     assert Cell("last", 50, error, values).agrees == agrees
 
 
+@mock.patch.dict(SIZES, mnist=(100, 50))
 def test_a_diverged_seed_is_shown_and_makes_a_miss_and_the_other_seeds_go_on(tmp_path):
     write_digits(tmp_path / "digits", 100, 50)
     train, row = command.harness.train, Row("seq_mnist", "er", {"task_mean": 50, "error": 100})
@@ -63,6 +65,7 @@ def test_a_filter_takes_wildcards_and_must_match():
 
 
 @pytest.mark.slow
+@mock.patch.dict(SIZES, mnist=(400, 100))
 def test_it_resumes_a_stopped_run_keeps_a_finished_one_and_refuses_a_departure(tmp_path, capsys):
     write_digits(tmp_path / "digits", 400, 100)
     data, folder = [f"dataset.root={tmp_path}/digits"], tmp_path / "runs/seq_mnist/er/seed1"

@@ -78,7 +78,7 @@ def _execute(job: Job, shared_gpus: Path | None) -> tuple[RunFolder, float | Non
             return folder, None
     results = folder.read_finished_results()
     if requeue.is_first_rank():
-        print(run_summary(results, job.settings), flush=True)
+        print(run_summary(results, folder.read_settings()), flush=True)
     return folder, objective_in(results, job.settings.sweep.objective)
 
 

@@ -23,6 +23,11 @@ class Splits:
     layout: Layout
     grey_range: GreyRange  # still `auto` if no picture needs one
 
+    @property
+    def counts(self) -> tuple[int, int]:
+        train, test = (sum(map(len, part.rows.values())) if part else 0 for part in (self.train, self.test))
+        return train, test
+
 
 def load_splits(options: Dataset, cache: Path, by_name: bool = False) -> Splits:
     """With `by_name`, the training split may have classes without rows."""

@@ -5,6 +5,7 @@ from typing import Any
 from cil_lightning.common.errors import UserError
 from cil_lightning.config.settings import Settings
 from cil_lightning.data.images import as_integers
+from cil_lightning.data.readers.published.sizes import size_departure
 from cil_lightning.engine.distributed.placement import external_placement
 from cil_lightning.engine.hardware import Hardware, has_bfloat16
 from cil_lightning.engine.saving import first_task
@@ -34,6 +35,7 @@ def prepare(job: Job, settings: Settings, hardware: Hardware, needs_weights: boo
     scenario = build_scenario(settings, past)
     network = build_network(settings, needs_weights)  # This downloads pretrained weights, once for all ranks.
     begun = job.resume or job.parent is not None
+    settings = settings if begun else _with_size_departure(settings, scenario)
     settings, changes = (settings, {}) if begun else adapted(settings, scenario, network)
     if told := " ".join(f"{key}={value:g}" for key, value in changes.items()):
         scenario.notices.append(f"Adapted to this backbone and number of steps: {told}. (adapt=false turns it off.)")
@@ -72,6 +74,14 @@ def check_restorable(stored: dict[str, Any], settings: Settings, scenario: Scena
             forget(learner, as_integers(scenario.withdrawn), scenario.class_names)
     if beginning:
         upkeep_checks.refuse_empty_delivery(settings, scenario, refits)
+
+
+def _with_size_departure(settings: Settings, scenario: Scenario) -> Settings:
+    origin, departure = settings.origin, size_departure(settings.dataset, scenario.found_images)
+    if not (departure and "experiment" in origin.choices):
+        return settings
+    origin = origin.model_copy(update={"departures": [*origin.departures, departure]})
+    return settings.model_copy(update={"origin": origin})
 
 
 def _check_trainer(job: Job, settings: Settings, hardware: Hardware) -> None:

@@ -66,6 +66,7 @@ def build_scenario(settings: Settings, past: Past | None = None) -> Scenario:
         fingerprint=fingerprint,
         first_task_fingerprint=first_task_fingerprint,
         assignment=None if by_classes and not lists else _digest_of([*tasks.train, *tasks.test]),
+        found_images=found.counts,
         grey_range=found.grey_range,
         notices=sorting.notices,
     )

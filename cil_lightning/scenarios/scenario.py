@@ -53,6 +53,7 @@ class Scenario(Tasks):
     fingerprint: str
     first_task_fingerprint: str
     assignment: str | None  # a digest of each task's images, where the settings and the data do not settle those
+    found_images: tuple[int, int]  # readable, in the training and the test split
     grey_range: GreyRange
     notices: list[str]
     overview: list[str] = field(default_factory=list)  # the splits, and what was skipped
