@@ -28,10 +28,10 @@ def test_a_new_method_has_only_the_evidence_that_is_recorded(conf, tmp_path):
     methods = read_methods(conf)
     test_data = shutil.copytree(ROOT / "tests/plugins", tmp_path / "data")
     row = "| [`mine`](#mine) | ours | nothing | {} | – | – | {} |"
-    assert row.format("–", "not reproduced, no preset") in methods_page(methods, conf, test_data)
+    assert row.format("–", "no figure") in methods_page(methods, conf, test_data)
     (test_data / "reference_steps.json").write_text(json.dumps({"mine": {"source": "elsewhere"}}))
     (conf / "experiment/mine.yaml").write_text("preset: {source: a paper, published: {mine: {last: 50}}}")
-    assert row.format("steps", "not reproduced") in methods_page(methods, conf, test_data)
+    assert row.format("steps", "not run") in methods_page(methods, conf, test_data)
 
 
 @pytest.mark.parametrize(

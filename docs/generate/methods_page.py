@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from benchmarks.record import RECORDED
-from benchmarks.reproduce.tables import TOLERANCE
 from docs.generate.markup import codes, entries, facts, from_reference, link, page, table, text
 from docs.generate.method_files import Method
-from docs.generate.protocols_page import published_figures, recorded_runs
+from docs.generate.protocols_page import published_figures, recorded_runs, verdict_of
 from docs.generate.tables_page import verdicts
 
 LEGEND = """
@@ -39,9 +38,8 @@ code |
 | Short table | above, below | Where it ends beside fine-tuning, on a short protocol of ours. This shows that a method \
 works, and does not rank it. |
 | Published figure | 3 of 4 reproduced | Of its figures that were run, in [the published protocols](protocols.md) |
-| | not reproduced | A [preset](../methods.md#presets) holds a published figure, but its full \
-protocol has not been run |
-| | not reproduced, no preset | No preset holds a figure to compare with |
+| | not run | A [preset](../methods.md#presets) holds a published figure, but its full protocol has not been run |
+| | no figure | No preset holds a figure to compare with |
 | | no paper | There is no figure to reproduce |
 """
 # Weakest first, so that a method's cell names its strongest.
@@ -108,9 +106,9 @@ def _evidence(
     if met or missed:
         published = link(f"{met} of {met + missed} reproduced", "protocols.md")
     elif presets[method.name]:
-        published = "not reproduced"
+        published = "not run"
     else:
-        published = "no paper" if method.about.paper.startswith("None") else "not reproduced, no preset"
+        published = "no paper" if method.about.paper.startswith("None") else "no figure"
     return {
         "Steps": comparisons[method.name][0] if method.name in comparisons else NONE,
         "Whole run": declared("whole_run"),
@@ -121,8 +119,7 @@ def _evidence(
 
 def _verdicts_of_single_runs(conf: Path) -> list[tuple[str, str]]:
     published, runs = published_figures(conf), recorded_runs(RECORDED)
-    gaps = [(key[1], runs[key]["last_accuracy"] - published[key]["last"]) for key in runs if key in published]
-    return [(method, "reproduced" if abs(gap) <= TOLERANCE else "missed") for method, gap in gaps]
+    return [(key[1], verdict_of(runs[key], published[key])) for key in runs if key in published]
 
 
 def _entry(method: Method, evidence: dict[str, str], reference: str, presets: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks.reproduce.tables import TABLES
+from benchmarks.reproduce.tables import TABLES, TOLERANCE
 from docs.generate.markup import page, table, text
 from docs.generate.method_files import load
 from docs.generate.online_page import online_blocks
@@ -16,8 +16,10 @@ Figures are top-1 accuracies in percent. "Last" is the accuracy after the last t
 tasks.
 """
 SINGLE_RUNS = """
-Each of ours is one run of a whole [preset](../methods.md#presets), whose command is in `benchmarks/recorded`.
-To add a finished run, use `python -m benchmarks.record RUN`.
+Each of ours is one run of a whole [preset](../methods.md#presets), by the command below the table. One seed has no
+standard error, so it is *reproduced* only if its last accuracy is within 1 point. A row has dashes where we found no
+published figure, as for [*A Tale of Two CILs*](../results.md#two-cils-in-full). To add a finished run to
+`benchmarks/recorded`, use `python -m benchmarks.record RUN`.
 """
 NOT_RUN = "A run of one of these presets prints the published figure beside its own result."
 
@@ -39,6 +41,10 @@ def recorded_runs(folder: Path) -> Figures:
     return {(run["preset"], run["method"]): run for run in runs}
 
 
+def verdict_of(run: dict[str, Any], published: dict[str, Any]) -> str:
+    return "reproduced" if abs(run["last_accuracy"] - published["last"]) <= TOLERANCE else "missed"
+
+
 def protocols_page(conf: Path, recorded: Path) -> str:
     published, runs = published_figures(conf), recorded_runs(recorded)
     beside = [
@@ -46,6 +52,7 @@ def protocols_page(conf: Path, recorded: Path) -> str:
             *_names(key),
             *(_figure(run[name]) for name in ("last_accuracy", "average_accuracy")),
             *_published(published.get(key, {})),
+            verdict_of(run, published[key]) if key in published else "–",
             text(machines(run)),
         ]
         for key, run in runs.items()
@@ -59,7 +66,8 @@ def protocols_page(conf: Path, recorded: Path) -> str:
         *table_blocks({preset: figures["source"] for (preset, _), figures in published.items()}),
         "## Single runs in full",
         SINGLE_RUNS,
-        _without_empty_columns([*names, "Last", "Average", *theirs, "Hardware"], beside) if beside else "None.",
+        _without_empty_columns([*names, "Last", "Average", *theirs, "Verdict", "Hardware"], beside),
+        "\n".join(["```sh", *(run["command"] for run in runs.values()), "```"]),
         "## Our online method",
         *online_blocks(),
         "## Not run",

@@ -64,4 +64,5 @@ def test_only_a_run_of_its_preset_is_recorded_and_it_then_stands_beside_the_figu
     assert kept["accuracy"] == pytest.approx(results(folder.path)["classifiers"]["head"]["accuracy"], abs=0.006)
     done, waiting = protocols_page(ROOT / "conf", Path("recorded")).split("## Not run")
     assert f"| replay | {kept['last_accuracy']:.2f} | {kept['average_accuracy']:.2f} | 41.01 | 59.31 |" in done
+    assert "| missed |" in done.split("## Single runs")[1] and f"```sh\n{kept['command']}\n```" in done
     assert "| replay |" not in waiting and "| `survey_cifar100` | icarl | 49.52 |" in waiting
