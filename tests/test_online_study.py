@@ -37,4 +37,4 @@ def test_it_stores_and_plots_a_runs_figures_and_refuses_a_departure(tmp_path):
     results = json.loads((tmp_path / "runs/rotated_replay/seed1/results.json").read_text())
     (stored,) = tiny.stored(tmp_path / "figures")
     assert stored["last_accuracy"] == pytest.approx(results["classifiers"]["turned_head"]["last_accuracy"])
-    assert stored["training_flops"] > max(results["training_flops"]) and (tmp_path / "runs/online.png").exists()
+    assert stored["training_flops"] > max(results["training_flops"]) and (tmp_path / "figures/online.png").exists()

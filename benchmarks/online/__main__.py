@@ -49,7 +49,7 @@ def study(patterns: list[str], overrides: list[str], place: Path, stored: Path) 
             variant.file(seed, stored).write_text(json.dumps(figures) + "\n", encoding="utf-8")
             print(f"{variant.name}, seed {seed}: {figures['last_accuracy']:.2f}", flush=True)
     if any(variant.stored(stored) for variant in IN_FULL):
-        plot(stored, file := place / "online.png")
+        plot(stored, file := stored / "online.png")
         print(file)
 
 

@@ -8,6 +8,7 @@ from docs.generate.markup import table, text
 from docs.generate.tables_page import machines
 
 INTRODUCTION = "These are the runs of [`benchmarks.online`](../reproducing.md#our-online-method). "
+PLOT = "![Last accuracy against the FLOPs of training and of a prediction](../../benchmarks/online/figures/online.png)"
 HEADERS = ["Seeds", "Last accuracy", "Training TFLOPs", "MFLOPs a prediction"]
 
 
@@ -16,6 +17,7 @@ def online_blocks() -> list[str]:
     return [
         INTRODUCTION + text(f"They ran on {machines(*runs)}."),
         _table("On the test set", IN_FULL),
+        PLOT,
         _table("At 16 pixels, on held-out images", ABLATION),
     ]
 
