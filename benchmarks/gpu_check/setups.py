@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from omegaconf import OmegaConf
+
 from benchmarks import harness
 from benchmarks.text_model import ANIMALS, text_model
+from cil_lightning.config.files import CONF
 from cil_lightning.config.traits import Trait
 from cil_lightning.learner.build import needs_of
 
@@ -18,9 +21,9 @@ SMALLER = {
 
 def setup_of(method: str, folder: Path) -> list[str]:
     """The overrides that follow those of `small_run`."""
-    settings = harness.settings_of(f"method={method}", "dataset=cifar100")
-    needs = needs_of(settings)
-    network = with_text_side(folder) if Trait.CLASS_TEXTS in needs else TRANSFORMER * settings.backbone.pretrained
+    needs = needs_of(harness.settings_of(f"method={method}", "backbone=lenet"))  # Its own would ask the Hub.
+    pretrained = OmegaConf.select(OmegaConf.load(CONF / "method" / f"{method}.yaml"), "preset.backbone.pretrained")
+    network = with_text_side(folder) if Trait.CLASS_TEXTS in needs else TRANSFORMER * bool(pretrained)
     labels = ["protocol.task_labels=true"] * (Trait.TASK_LABELS in needs)
     return [f"method={method}", *network, *labels, *SMALLER.get(method, [])]
 
