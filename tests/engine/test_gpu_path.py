@@ -98,7 +98,8 @@ def test_the_gpu_checks_pass_in_rehearsal_and_fail_on_a_graph_that_skips_steps(t
     rows = one_card.captured_against_eager(tmp_path / "good", "eeil") + one_card.resume_and_predict(tmp_path)
     assert [row.result for row in rows] == ["passed", "passed", "not measured"]
     assert rows[0].detail == "5 of 5 stages captured; gap 0.0e+00"
-    monkeypatch.setattr(RecordedGraphs, "record", lambda graphs, run: lambda: None)
+    record = RecordedGraphs.record
+    monkeypatch.setattr(RecordedGraphs, "record", lambda graphs, run: record(graphs, run) and (lambda: None))
     assert [row.result for row in one_card.captured_against_eager(tmp_path / "bad", "wa")] == ["FAILED"]
 
 
