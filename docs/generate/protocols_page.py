@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks.reproduce.tables import TABLES, TOLERANCE
+from benchmarks.reproduce.tables import TABLES, Cell
 from docs.generate.markup import page, table, text
 from docs.generate.method_files import load
 from docs.generate.online_page import online_blocks
@@ -42,7 +42,7 @@ def recorded_runs(folder: Path) -> Figures:
 
 
 def verdict_of(run: dict[str, Any], published: dict[str, Any]) -> str:
-    return "reproduced" if abs(run["last_accuracy"] - published["last"]) <= TOLERANCE else "missed"
+    return "reproduced" if Cell("last", published["last"], 0, [run["last_accuracy"]]).agrees else "missed"
 
 
 def protocols_page(conf: Path, recorded: Path) -> str:
