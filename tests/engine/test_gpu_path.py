@@ -22,7 +22,7 @@ from cil_lightning.job.memory_estimate import BackboneSize
 from cil_lightning.nets.precision import full_float32
 from tests.pretend_gpu import CARD, pretend_gpu
 from tests.support import DISTINCT_METHODS, probe, refusal, results
-from tests.tiers import thorough
+from tests.tiers import tiered
 
 pytestmark = pytest.mark.slow
 
@@ -103,9 +103,7 @@ def test_the_gpu_checks_pass_in_rehearsal_and_fail_on_a_graph_that_skips_steps(t
     assert [row.result for row in one_card.captured_against_eager(tmp_path / "bad", "wa")] == ["FAILED"]
 
 
-@pytest.mark.parametrize(
-    "method", [one if one in ("mos", "rapf", "xdg", "zero_shot") else thorough(one) for one in DISTINCT_METHODS]
-)
+@pytest.mark.parametrize("method", tiered(DISTINCT_METHODS, (), ("mos", "rapf", "xdg", "zero_shot")))
 def test_each_method_passes_its_gpu_check_in_rehearsal(tmp_path, method):
     (row,) = one_card.check_of(method)(tmp_path, method)
     assert row.result == "passed", row
