@@ -50,7 +50,7 @@ def _evaluate(options: argparse.Namespace, out: OutputFolder, scratch: Path) -> 
         from cil_lightning.data.readers.discovery import discover_for_scoring
         from cil_lightning.data.splits import decode_part, refuse_unreadable
         from cil_lightning.scenarios.class_names import respellings
-        from cil_lightning.upkeep import evaluation, evaluation_files
+        from cil_lightning.upkeep import evaluation, evaluation_text
         from cil_lightning.upkeep.predictor import load
 
     device = prediction_device()
@@ -79,10 +79,12 @@ def _evaluate(options: argparse.Namespace, out: OutputFolder, scratch: Path) -> 
         theirs = replace(evaluation.Background.of(parent, earlier, scratch), cache=background.cache)
         change = evaluation.comparison(scored, earlier, theirs, background.history)
         found["parent"] = {"run": str(parent.path), **change}
-    print("\n".join(map(visible, evaluation_files.summary_lines(found, scored))))
-    for grid in evaluation_files.grids(found):
-        print(f"\n{grid.terminal()}")
-    print(f"\nThe worst mistakes as pictures, and all of this: {evaluation_files.write_files(found, scored, out)}")
+    print("\n".join(map(visible, evaluation_text.summary_lines(found, scored))))
+    for grid in evaluation_text.grids(found):
+        print(f"\n{grid.terminal()}", flush=True)
+    with collector_paused():  # Only now, so that the scores do not wait for matplotlib.
+        from cil_lightning.upkeep.evaluation_files import write_files
+    print(f"\nThe worst mistakes as pictures, and all of this: {write_files(found, scored, out)}")
 
 
 def _parent(run: RunFolder, named: Path | None, has_one: bool) -> RunFolder | None:
