@@ -29,7 +29,11 @@ class UncorrectedHead(Classifier):
 
 
 class TurnedHead(CorrectedHead):
-    """Where a plugin teaches rotations as classes, the mean of each quarter turn's own logits."""
+    """Where a plugin teaches rotations as classes, the mean of each quarter turn's own logits.
+
+    Old classes keep their turned outputs only if their exemplars are turned too. `rotations` leaves those of a single
+    pass upright, so use `random_turns` there.
+    """
 
     class_tensors = ()
 

@@ -36,6 +36,8 @@ class Plugin(Part):
     shapes_first_task: bool = True
     # The teacher is copied only if some part uses it.
     uses_teacher: bool = True
+    # Plugins with a lower number transform the batch first, and equal ones in the order of the method's file.
+    transform_order: int = 0
 
     @property
     def follows_drift(self) -> bool:

@@ -99,7 +99,7 @@ class Step:
     def replay(self, source: Memory | Reservoir, count: int | None = None, among: Tensor | None = None) -> "Step":
         """A step of its own on a fresh, augmented draw: `count` images over all ranks, or as many as this one's."""
         count = self.batch.size * self._process_group.world_size if count is None else count
-        return self.on(self.task.draw(source, count, among))
+        return self.on(self.task.as_replayed(self.task.draw(source, count, among)))
 
     def replays(self, source: Memory | Reservoir, draws: int, count: int | None = None) -> list["Step"]:
         """Several `replay`s after this step's own pass, which they share if the network treats rows alike."""

@@ -64,9 +64,10 @@ class Task(Passes, TaskClasses):
         self.is_delivery = 0 < index <= context.network.settings.inherited_tasks
         self.network, self.memory, self.prototypes = context.network, context.memory, context.prototypes
         self.traits, self.single_pass = context.traits, context.network.settings.protocol.single_pass
-        # Plugins may set these two, and others then follow them.
+        # Plugins may set these three, and others then follow them.
         self.views: Callable[[Tensor], Tensor] = lambda images: images  # each image's views, in the head's order
         self.drift: Callable[[Tensor], Tensor] = lambda features: features  # the teacher's features → the network's
+        self.as_replayed: Callable[[Batch], Batch] = lambda batch: batch  # exemplars, for a pass of their own
         self.trainable: list[nn.Parameter] = []  # of the network and the plugins, from `plan` on
         self.features_changed = False  # known after the stages
         self.class_names: list[str] = []  # of the classes so far, from `plan` on

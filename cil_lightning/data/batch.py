@@ -60,7 +60,10 @@ class Batch:
     def take(self, rows: Tensor | slice) -> "Batch":
         """Some of the drawn images, of a batch that has one row for each."""
         if len(self.labels) != self.size:
-            raise UserError("A plugin chose rows of a batch that another has added rows to. List that other one later.")
+            raise UserError(
+                "A plugin chose rows of a batch that another has added rows to. Take them from `step.drawn`, or give "
+                "the plugin `transform_order = -1`."
+            )
         tensors = (self.images, self.labels, self.classes, self.weights, self.pixels, self.ids)
         stored = StoredValues({name: values[rows] for name, values in self.stored.items()})
         return Batch(*(one[rows] for one in tensors), stored)  # type: ignore[call-arg, arg-type]

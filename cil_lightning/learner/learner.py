@@ -229,7 +229,7 @@ class Learner(nn.Module):
         batch = drawn = Batch.of(inputs, images, self.memory.stored_with(inputs.ids))
         if self.seen is not None:
             self.seen.add(drawn, self.process_group)
-        for plugin in plugins.values():
+        for plugin in sorted(plugins.values(), key=lambda one: one.transform_order):
             batch = plugin.transform(self.task, batch)
         step = Step(self.task, stage, batch, drawn)
         if batch is drawn and (kept := self._kept_features.get(stage)):

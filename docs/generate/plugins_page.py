@@ -16,7 +16,8 @@ The [plugins](#plugins), [classifiers](#classifiers) and [heads](#heads) from wh
 Settings are shown with their defaults, which a method's file may override.
 
 A part *needs*, *supplies* or *rules out* [traits](../../cil_lightning/config/traits.py), here at its default settings.
-A run is refused at start-up if neither the core nor a part meets a need, or if it has a trait that some part rules out.
+A run is refused at start-up if neither the core nor a part meets a need, or if one part rules out a trait that another
+needs or supplies.
 
 In the formulas, z = f(x) are an image's features and z_old those under the frozen network from before the task. There
 are O old classes, K new ones and C in all. CE is the cross-entropy, KD the distillation loss, and L a plugin's loss.

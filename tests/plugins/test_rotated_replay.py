@@ -1,9 +1,12 @@
 """The parts of our online method, against naive loops."""
 
+from unittest import mock
+
 import pytest
 import torch
 import torch.nn.functional as F
 
+import cil_lightning
 from cil_lightning import Batch, Step
 from tests.support import inputs_of, refusal, results
 
@@ -98,3 +101,58 @@ def test_the_average_is_a_plain_mean_at_first_and_then_moves_at_its_rate(run):
     assert bias.tolist() == [7] * 4
     bias.data.fill_(0.75 * 3 + 0.25 * 7)
     torch.testing.assert_close(averaged, backbone(images))
+
+
+@pytest.mark.parametrize(
+    "replay",
+    ["reservoir_replay={apart:true}", "interfered_replay={}", "taskwise_projection={}", "averaged_projection={}"],
+)
+def test_exemplars_with_a_pass_of_their_own_are_turned_too(run, replay):
+    parts = ("method=finetune", "+method.plugins.random_turns={}", f"+method.plugins.{replay}", *UNAUGMENTED)
+    passes, begin = [], Step.__init__
+
+    def watched(step, task, stage, batch, drawn=None):
+        passes.extend([batch] * (drawn is None))
+        begin(step, task, stage, batch, drawn)
+
+    with mock.patch.object(Step, "__init__", watched):
+        run(*parts, "train.epochs=1", "speed.capture=false")
+    assert torch.cat([batch.labels % 4 for batch in passes]).unique().tolist() == [0, 1, 2, 3]
+    for batch in passes:
+        for image, pixels, label in zip(batch.images, batch.pixels, batch.labels.tolist(), strict=True):
+            torch.testing.assert_close(image, (pixels.permute(2, 0, 1) / 255).rot90(label % 4, (1, 2)))
+
+
+def test_the_order_of_its_plugins_changes_nothing(run):
+    names = ("repeated_views", "reservoir_replay", "random_turns", "logit_adjustment", "stage_head")
+    first, second = (
+        cil_lightning.load(run("method=finetune", *METHOD[1:], *added)).network.state_dict()
+        for added in ([f"+method.plugins.{name}={{}}" for name in order] for order in (names, names[::-1]))
+    )
+    torch.testing.assert_close(first, second)
+
+
+def test_the_stage_head_follows_a_head_that_drops_its_turns(run):
+    parts = ("method=finetune", *METHOD[1:], "+method.plugins.stage_head={}", "+method.plugins.first_rotations={}")
+    learner = run.learner(*parts, tasks=2)
+    _, terms = learner.losses(learner.task.plan, inputs_of(learner.task.new_images))
+    terms["cross_entropy"].backward()
+    assert learner.plugins["stage_head"].rows.grad.any(2).tolist() == [[True, False, False, False]] * 5
+
+
+def test_dark_replay_stores_the_logits_of_the_first_of_repeated_views(run):
+    learner = run.learner("method=dark_er", "+method.plugins.repeated_views={}")
+    step, _ = learner.losses(learner.task.plan, inputs_of(learner.task.new_images[:4]))
+    learner.plugins["dark_replay"].after_step(step)
+    assert len(step.outputs) == 8 and learner.reservoir.values.logits[:4].equal(step.outputs[:4])
+
+
+def test_the_stage_head_has_no_outputs_for_classes_to_come(run):
+    parts = ("method=finetune", *METHOD[1:], "+method.plugins.stage_head={}", "+method.plugins.spare_outputs={}")
+    learner = run.learner(*parts, "+method.plugins.logit_adjustment={}")
+    step, terms = learner.losses(learner.task.plan, inputs_of(learner.task.new_images))
+    (early,), labels = step.maps.values(), step.batch.labels
+    own = 16 * F.cosine_similarity(early.mean((2, 3))[:, None], learner.plugins["stage_head"].rows[:, 0], 2)
+    shift = labels.bincount().log()
+    expected = F.cross_entropy(step.outputs + F.pad(shift, (0, 3)), labels) + F.cross_entropy(own + shift, labels) / 2
+    torch.testing.assert_close(terms["cross_entropy"], expected)

@@ -47,7 +47,7 @@ class DarkReplay(Plugin):
         return terms
 
     def after_step(self, step: Step) -> None:
-        logits = step.outputs[: step.batch.size]
+        logits = step.outputs[: step.drawn.size]
         step.task.reservoir.offer(step.drawn, logits=logits, outputs=torch.full_like(logits[:, :1], logits.shape[1]))
 
     def remap_classes(self, change: ClassMap, task: Task) -> None:

@@ -1,7 +1,6 @@
 """Deep supervision, as in MOSE (Yan et al., CVPR 2024): an earlier layer's mean over its map gets a cosine head too.
 
 Its cross-entropy times `weight` is added to the head's, under the same labels, shifts and masks. It never predicts.
-List it after any plugin that teaches rotations.
 """
 
 import torch
@@ -16,7 +15,7 @@ class StageHead(Plugin):
     """`layer` is by default the end of the backbone's last stage but one."""
 
     supplies = (Trait.MAIN_LOSS,)
-    rules_out = (Trait.MAIN_LOSS, Trait.EXTRA_OUTPUTS, Trait.SPARE_OUTPUTS, Trait.GROWING_FEATURES)
+    rules_out = (Trait.MAIN_LOSS, Trait.EXTRA_OUTPUTS, Trait.GROWING_FEATURES)
     uses_teacher = False
     takes_known_classes = True
     online = task_free = True
@@ -33,13 +32,16 @@ class StageHead(Plugin):
     def begin_task(self, task: Task) -> None:
         self.layer, channels = self._layer_and_channels(task.network)
         task.watch(self.layer)
-        new = torch.empty(task.classes - len(self.rows), task.network.head.views, channels)
+        views = 4 if Trait.ROTATIONS in task.traits else 1  # The head may get its views only after this hook.
+        new = torch.empty(task.classes - len(self.rows), views, channels)
         new = new.uniform_(-(channels**-0.5), channels**-0.5).to(task.device)
         self.rows = nn.Parameter(torch.cat([self.rows.detach(), new]))
 
     def loss(self, step: Step) -> dict[str, Tensor]:
         means = step.maps[self.layer].float().mean((2, 3))
-        own = self.scale * F.linear(F.normalize(means), F.normalize(self.rows.flatten(0, 1)))
+        rows = self.rows[:, : step.network.head.views].flatten(0, 1)
+        own = self.scale * F.linear(F.normalize(means), F.normalize(rows))
+        own = F.pad(own, (0, step.network.head.outputs - len(rows)), value=-torch.inf)  # for classes to come
 
         def both(outputs: Tensor, labels: Tensor) -> Tensor:
             earlier = F.cross_entropy(step.adjusted(own), labels, reduction="none")

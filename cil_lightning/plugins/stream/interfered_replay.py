@@ -34,7 +34,7 @@ class InterferedReplay(Plugin):
         if task.has_boundaries and not task.index:
             return {}
         earlier = task.reservoir.values.get_buffer("task")[:, 0] < task.index if task.has_boundaries else None
-        candidates = task.draw(task.reservoir, self.candidates, earlier)
+        candidates = task.as_replayed(task.draw(task.reservoir, self.candidates, earlier))
         rises = loss_rises(step, candidates).masked_fill(candidates.weights == 0, -torch.inf)
         count = -(-self.images // ranks) if self.images else step.batch.size
         chosen = candidates.take(rises.topk(min(count, candidates.size)).indices)

@@ -79,7 +79,8 @@ class TaskwiseProjection(Projection):
         self.margin = margin
 
     def project(self, step: Step, parameters: list[nn.Parameter], gradient: Tensor) -> Tensor:
-        batches = (step.task.recall(step.task.reservoir, slots) for slots in self.earlier)
+        task = step.task
+        batches = (task.as_replayed(task.recall(task.reservoir, slots)) for slots in self.earlier)
         rows = torch.stack([flat(step.on(batch).gradients(parameters)) for batch in batches])
         products, gram = ops.to_float64(rows @ gradient), ops.to_float64(rows @ rows.T)
         gram.diagonal().add_(RIDGE)

@@ -1,7 +1,4 @@
-"""Each drawn image enters its step several times, under independent augmentations.
-
-List it before any plugin that adds rows.
-"""
+"""Each drawn image enters its step several times, under independent augmentations."""
 
 from dataclasses import replace
 
@@ -13,6 +10,7 @@ from cil_lightning import Batch, Demand, Plugin, Task
 
 class RepeatedViews(Plugin):
     uses_teacher = False
+    transform_order = -1  # before any rows are added
     takes_known_classes = True
     online = task_free = True
 

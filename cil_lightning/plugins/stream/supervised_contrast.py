@@ -42,7 +42,7 @@ class SupervisedContrast(Plugin):
     def loss(self, step: Step) -> dict[str, Tensor]:
         step.replace_cross_entropy(None)
         # As in the authors' code, a step that replays learns nothing while the memory is empty.
-        replayed = step.batch.weights[step.drawn.size :]
+        replayed = step.batch.weights[step.batch.size :]
         begun = replayed.amax() if len(replayed) else 1
         return {"contrast": begun * step.mean(self._losses(step.network, step.batch, step.features))}
 
