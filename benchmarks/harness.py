@@ -28,6 +28,7 @@ from cil_lightning.cli.train import main
 from cil_lightning.common.errors import UserError
 from cil_lightning.common.gpus import usable_gpus
 from cil_lightning.config.files import CONF
+from cil_lightning.config.roles import FREE_TO_RESUME, role_of
 from cil_lightning.config.settings import Settings
 from cil_lightning.store.run_folder import RunFolder
 
@@ -90,12 +91,20 @@ def study_arguments(description: str | None, filters: str, into: Path) -> tuple[
     return patterns, overrides, options.into, options.store
 
 
+def refuse_changes(overrides: list[str]) -> None:
+    """A study fixes what each run learns."""
+    if fixed := [key for key in override_keys(overrides) if role_of(key) not in FREE_TO_RESUME]:
+        raise UserError(
+            f"This study does not take {', '.join(fixed)}. It takes only keys that say where and how its runs are "
+            "carried out, such as dataset.root and trainer.devices. For others, use python -m cil_lightning -m."
+        )
+
+
 def finish(place: Path, *overrides: str) -> RunFolder:
     """Starts the run, goes on with it if it was stopped, or keeps it if it has finished."""
     if not (folder := RunFolder(place)).holds_run():
-        train(place, *overrides)
-    elif not folder.has_finished():
-        command(f"resume={place}")
+        return train(place, *overrides)
+    command(*overrides, f"resume={place}")  # which refuses overrides that the run was not made with
     return folder
 
 

@@ -50,7 +50,7 @@ def refuse_departures(folder: RunFolder, *changes: str) -> list[str]:
     overrides += ["feature_precision=bfloat16"] * (settings.feature_precision == "bfloat16")
     changed = differences(_protocol(settings, classes), _protocol(harness.settings_of(*overrides), classes))
     if changed := [*changed, *(one for one in settings.origin.departures if one.startswith(sizes.DEPARTURE))]:
-        raise UserError(f"{folder.path} is not a run of today's {preset}: {'; '.join(changed)}.")
+        raise UserError(f"{folder.path} is not a run of today's {preset}: {'; '.join(changed)}. Run it anew elsewhere.")
     return overrides
 
 

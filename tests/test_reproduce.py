@@ -60,19 +60,31 @@ def test_every_stored_row_has_all_its_seeds():
 
 def test_a_filter_takes_wildcards_and_must_match():
     assert [row.preset[12:] for row in command.chosen_rows(["split_*:lwf"])] == ["class", "task", "domain"]
-    with pytest.raises(UserError, match="No row matches seq_mnist:lwf"):
+    with pytest.raises(UserError, match=r"No row matches seq_mnist:lwf\. Its methods are .*derpp"):
         command.chosen_rows(["seq_mnist", "seq_mnist:lwf"])
+    with pytest.raises(UserError, match="The tables are mnist_360"):
+        command.chosen_rows(["mnist:er"])
+
+
+@pytest.mark.parametrize(
+    "key",
+    ["method=finetune", "experiment=mnist_360", "seed=1", "trainer.precision=64", "memory.size=200", "trian.lr=3"],
+)
+def test_a_key_that_changes_the_runs_is_refused_before_any_begins(tmp_path, key):
+    with pytest.raises(UserError, match=f"does not take {key.partition('=')[0]}\\."):
+        command.reproduce(["seq_mnist:er"], [f"dataset.root={tmp_path}", "speed.threads=1", key], tmp_path, keep=False)
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.slow
 @mock.patch.dict(SIZES, mnist=(400, 100))
-def test_it_resumes_a_stopped_run_keeps_a_finished_one_and_refuses_a_departure(tmp_path, capsys):
+def test_it_resumes_a_stopped_run_keeps_a_finished_one_and_refuses_another_seeds(tmp_path, capsys):
     write_digits(tmp_path / "digits", 400, 100)
     data, folder = [f"dataset.root={tmp_path}/digits"], tmp_path / "runs/seq_mnist/er/seed1"
 
-    def reproduce(place, *overrides):
+    def reproduce(place):
         with mock.patch.object(Row, "seeds", range(1, 2)):
-            command.reproduce(["seq_mnist:er"], [*data, *overrides], tmp_path / place, keep=False)
+            command.reproduce(["seq_mnist:er"], data, tmp_path / place, keep=False)
         return capsys.readouterr().out
 
     with stopping_at(12), pytest.raises(SystemExit, match="143"):
@@ -81,5 +93,5 @@ def test_it_resumes_a_stopped_run_keeps_a_finished_one_and_refuses_a_departure(t
     ours = json.loads((folder / "results.json").read_text())["classifiers"]["head"]["task_mean_accuracy"][-1]
     assert f"{ours:.2f}" in printed and "86.12" in printed and "Reproduced: 0 of 2" in printed
     assert reproduce("runs") == printed and (folder / "model.pt").stat().st_mtime_ns == written
-    with pytest.raises(UserError, match=r"not a run of today's seq_mnist: .*train\.lr"):
-        reproduce("other", "train.lr=0.01")
+    with pytest.raises(SystemExit, match=r"changes seed"):
+        command.harness.finish(folder, "experiment=seq_mnist", "method=er", "seed=2")

@@ -42,6 +42,7 @@ def measure(variant: Variant, seed: int, place: Path, overrides: list[str]) -> F
 
 
 def study(patterns: list[str], overrides: list[str], place: Path, stored: Path) -> None:
+    harness.refuse_changes(overrides)
     for variant in chosen(patterns):
         for seed in variant.seeds:
             figures = measure(variant, seed, place, overrides)

@@ -33,8 +33,11 @@ def chosen_rows(patterns: list[str]) -> list[Row]:
         return fnmatchcase(row.preset, table) and fnmatchcase(row.method, method or "*")
 
     every = rows()
-    if unmatched := [pattern for pattern in patterns if not any(matches(row, pattern) for row in every)]:
-        raise UserError(f"No row matches {', '.join(unmatched)}. The tables are {', '.join(TABLES)}.")
+    for pattern in patterns:
+        if not any(matches(row, pattern) for row in every):
+            methods = dict.fromkeys(row.method for row in every if matches(row, pattern.partition(":")[0]))
+            kind = "Its methods" if methods else "The tables"
+            raise UserError(f"No row matches {pattern}. {kind} are {', '.join(methods or TABLES)}.")
     return [row for row in every if any(matches(row, pattern) for pattern in patterns or ["*"])]
 
 
@@ -70,6 +73,7 @@ def measure(row: Row, place: Path, overrides: list[str]) -> dict[str, Any]:
 
 
 def reproduce(patterns: list[str], overrides: list[str], place: Path, keep: bool) -> None:
+    harness.refuse_changes(overrides)
     verdicts: Counter[str] = Counter()
     chosen = chosen_rows(patterns)
     for preset in dict.fromkeys(row.preset for row in chosen):
