@@ -81,7 +81,7 @@ def run_summary(results: Results, settings: Settings) -> str:
     if confidence := results["confidence"]:
         source = "by cross-validation on" if confidence["calibration"] == "cross_validation" else "on held-out"
         lines.append(f"The confidence is calibrated {source} training images ({confidence['images']:,}).")
-    elif not (settings.dataset.benchmark or settings.split.validation):
+    elif settings.is_class_incremental and not (settings.dataset.benchmark or settings.split.validation):
         lines.append(
             "The confidence is not calibrated. confidence.calibration=held_out does that, for a tenth of the images."
         )

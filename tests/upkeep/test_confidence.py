@@ -147,3 +147,9 @@ def test_the_command_the_predictor_and_the_onnx_file_agree(run):
         ("--top=0", "one class"),
     ):
         assert reason in refusal(predict.main, [str(folder), "0.png", option])
+
+
+@pytest.mark.parametrize(("scenario", "offered"), [("class", True), ("online", False)])
+def test_calibration_is_suggested_only_to_a_run_that_can_have_it(run, capsys, scenario, offered):
+    run("method=er", f"scenario={scenario}", "train.epochs=1")
+    assert ("confidence.calibration=held_out" in capsys.readouterr().out) == offered
