@@ -100,7 +100,7 @@ class Row:
                 FIGURES[one.figure].title,
                 str(len(self.seeds)),
                 one.ours,
-                f"{one.published:.2f}",
+                f"{one.published:.2f}" + f" ± {one.published_error:.2f}" * bool(one.published_error),
                 self.verdict(one),
             ]
             for one in self.cells(measured)

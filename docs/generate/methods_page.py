@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from benchmarks.record import RECORDED
+from cil_lightning.metrics.published import FIGURES
 from docs.generate.markup import codes, entries, facts, from_reference, link, page, table, text
 from docs.generate.method_files import Method
 from docs.generate.protocols_page import published_figures, recorded_runs, verdict_of
@@ -87,7 +88,8 @@ def _comparisons(test_data: Path) -> dict[str, tuple[str, str]]:
 def _presets_with_figures(conf: Path) -> dict[str, list[str]]:
     found = defaultdict(list)
     for (preset, method), figures in published_figures(conf).items():
-        figure = figures.get("last") or figures.get("task_mean") or f"{figures['average']} as the average"
+        kind = next(one for one in ("last", "task_mean", "average") if one in figures)
+        figure = f"{figures[kind]}" + f" as the {FIGURES[kind].title.lower()}" * (kind != "last")
         found[method].append(f"`{preset}` ({figure}{', second-hand' * ('second-hand' in figures['source'])})")
     return found
 

@@ -9,7 +9,7 @@ from benchmarks.reproduce.tables import HEADERS, Row, rows, stored
 from docs.generate.markup import table, text
 
 INTRODUCTION = """
-[`make reproduce`](../reproducing.md) runs these tables. Ours is the mean over the seeds, with its standard error. A
+[`make reproduce`](../reproducing.md) runs these tables. Ours is the mean over the seeds. Each ± is a standard error. A
 figure is *reproduced* if the two differ by at most 1 point, or by at most two standard errors of their difference.
 """
 IN_THE_README = re.compile(r"(?<=\[the published tables\]\(docs/reference/protocols.md\)\. ).*")
