@@ -30,7 +30,8 @@ from cil_lightning.engine.module import IncrementalModule
 ON_ONE_THREAD = ["speed.threads=1", "trainer.precision=32-true", "trainer.accelerator=cpu"]
 ROUNDS = 7  # The sides take turns, so that a busy machine slows both.
 MAMMOTH = "--model derpp --dataset seq-mnist --buffer_size 500 --lr 0.03 --batch_size 10 --minibatch_size 10 --alpha 1"
-MAMMOTH += " --beta 0.5 --n_epochs 1 --num_workers 0"
+MAMMOTH += " --beta 0.5 --n_epochs 1"
+MAMMOTH_LOADERS = {"Mammoth, as it comes": [], "Mammoth, without worker processes": ["--num_workers", "0"]}
 Pair = tuple[float, float]  # theirs and ours
 
 
@@ -101,9 +102,11 @@ def measure(scratch: Path, mammoth: Path | None, python: str) -> Iterator[tuple[
 
     if mammoth:
         write_digits(scratch / "MNIST/MyMNIST/raw")
-        theirs = seconds_of(python, "main.py", *MAMMOTH.split(), "--base_path", f"{scratch}/", folder=mammoth)
         ours = seconds_of(sys.executable, *train, f"output_dir={scratch / 'whole'}")
-        yield "DER++'s whole run on seq_mnist, s", "Mammoth", (theirs, ours)
+        for other, loader in MAMMOTH_LOADERS.items():
+            words = [*MAMMOTH.split(), *loader, "--base_path", f"{scratch}/"]
+            theirs = seconds_of(python, "main.py", *words, folder=mammoth)
+            yield "DER++'s whole run on seq_mnist, s", other, (theirs, ours)
 
 
 def main() -> None:
