@@ -11,6 +11,7 @@ memory: {size: 2000, selection: herding}
 train:
   batch_size: 128
   optimizer: sgd
+  carry_state: false
   lr: 0.1
   weight_decay: 2.0e-4
   decay_biases: true

@@ -2,6 +2,7 @@
 # One epoch of SGD at a constant rate, with nothing left of a method's own schedule.
 train:
   optimizer: sgd
+  carry_state: false
   momentum: 0
   weight_decay: 0
   paper_epochs: 1

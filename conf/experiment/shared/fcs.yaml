@@ -4,6 +4,7 @@ memory: {size: null, per_class: 20, selection: herding}
 train:
   batch_size: 64
   optimizer: adam
+  carry_state: false
   lr: 0.001
   eps: 1.0e-8
   weight_decay: 2.0e-4

@@ -9,6 +9,7 @@ memory: {size: 2000, selection: random}
 train:
   batch_size: 128
   optimizer: adam
+  carry_state: false
   lr: 0.001
   eps: 1.0e-7
   weight_decay: 2.0e-4

@@ -17,6 +17,12 @@ def test_a_preset_imposes_its_schedule_on_any_method(method):
     assert plugin_factories(settings).keys() == own
 
 
+@pytest.mark.parametrize("preset", ["two_cils_short", "fcs_short", "der_cifar100", "survey_cifar100", "seq_mnist"])
+def test_a_presets_optimiser_starts_each_task_afresh(preset):
+    assert settings_of("method=rotated_replay").train.carry_state
+    assert not settings_of(f"experiment={preset}", "method=rotated_replay").train.carry_state
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_two_methods_get_the_same_data_tasks_and_memory_from_a_preset(preset, empty_hub):
     one, other = (settings_of(f"experiment={preset}", f"method={name}") for name in ("replay", "eeil"))
