@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from omegaconf import OmegaConf
-
 from benchmarks import harness
 from benchmarks.text_model import ANIMALS, text_model
-from cil_lightning.config.files import CONF
+from cil_lightning.config.files import read_conf
 from cil_lightning.config.traits import Trait
 from cil_lightning.learner.build import needs_of
 
@@ -22,7 +20,7 @@ SMALLER = {
 def setup_of(method: str, folder: Path) -> list[str]:
     """The overrides that follow those of `small_run`."""
     needs = needs_of(harness.settings_of(f"method={method}", "backbone=lenet"))  # Its own would ask the Hub.
-    pretrained = OmegaConf.select(OmegaConf.load(CONF / "method" / f"{method}.yaml"), "preset.backbone.pretrained")
+    pretrained = read_conf(f"method/{method}").get("preset", {}).get("backbone", {}).get("pretrained")
     network = with_text_side(folder) if Trait.CLASS_TEXTS in needs else TRANSFORMER * bool(pretrained)
     labels = ["protocol.task_labels=true"] * (Trait.TASK_LABELS in needs)
     return [f"method={method}", *network, *labels, *SMALLER.get(method, [])]
