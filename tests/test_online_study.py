@@ -28,9 +28,8 @@ def test_a_filter_takes_wildcards_and_must_match():
 @pytest.mark.slow
 @mock.patch.dict(SIZES, cifar100=(60, 20))
 def test_it_stores_and_plots_a_runs_figures_and_refuses_a_departure(tmp_path):
-    data = harness.write_parquet(tmp_path / "data", [3] * 20, [1] * 20)[
-        1:-1
-    ]  # The preset names the data and its order.
+    written = harness.write_parquet(tmp_path / "data", [3] * 20, [1] * 20)
+    data = [one for one in written if one.startswith(("dataset.", "cache_dir"))]
     tiny = Variant("rotated_replay", "Tiny", ("dataset.image_size=8", "backbone.widths=[4,4]", "dataset.augment.pad=1"))
     with mock.patch.object(command, "VARIANTS", [tiny]):
         command.study([], data, tmp_path / "runs", tmp_path / "figures")

@@ -78,20 +78,22 @@ def test_a_key_that_changes_the_runs_is_refused_before_any_begins(tmp_path, key)
 
 @pytest.mark.slow
 @mock.patch.dict(SIZES, mnist=(400, 100))
-def test_it_resumes_a_stopped_run_keeps_a_finished_one_and_refuses_another_seeds(tmp_path, capsys):
+def test_it_resumes_a_stopped_run_keeps_a_finished_one_and_refuses_a_departure(tmp_path, capsys):
     write_digits(tmp_path / "digits", 400, 100)
     data, folder = [f"dataset.root={tmp_path}/digits"], tmp_path / "runs/seq_mnist/er/seed1"
 
-    def reproduce(place):
+    def reproduce():
         with mock.patch.object(Row, "seeds", range(1, 2)):
-            command.reproduce(["seq_mnist:er"], data, tmp_path / place, keep=False)
+            command.reproduce(["seq_mnist:er"], data, tmp_path / "runs", keep=False)
         return capsys.readouterr().out
 
     with stopping_at(12), pytest.raises(SystemExit, match="143"):
-        reproduce("runs")
-    printed, written = reproduce("runs"), (folder / "model.pt").stat().st_mtime_ns
+        reproduce()
+    printed, written = reproduce(), (folder / "model.pt").stat().st_mtime_ns
     ours = json.loads((folder / "results.json").read_text())["classifiers"]["head"]["task_mean_accuracy"][-1]
     assert f"{ours:.2f}" in printed and "86.12" in printed and "Reproduced: 0 of 2" in printed
-    assert reproduce("runs") == printed and (folder / "model.pt").stat().st_mtime_ns == written
+    assert reproduce() == printed and (folder / "model.pt").stat().st_mtime_ns == written
     with pytest.raises(SystemExit, match=r"changes seed"):
         command.harness.finish(folder, "experiment=seq_mnist", "method=er", "seed=2")
+    with pytest.raises(UserError, match=r"not a run of today's seq_mnist: .*train\.lr"):
+        command.finished_run(Row("seq_mnist", "er", {}), 1, tmp_path / "other", [*data, "train.lr=0.01"])
